@@ -1,0 +1,40 @@
+//go:build deps
+
+// Package pollux pins the modules that packages still being written will import.
+package pollux
+
+import (
+	_ "charm.land/bubbles/v2/textarea"
+	_ "charm.land/bubbletea/v2"
+	_ "charm.land/lipgloss/v2"
+	_ "github.com/JohannesKaufmann/html-to-markdown/v2"
+	_ "github.com/alecthomas/chroma/v2"
+	_ "github.com/aymanbagabas/go-udiff"
+	_ "github.com/bmatcuk/doublestar/v4"
+	_ "github.com/charmbracelet/x/ansi"
+	_ "github.com/charmbracelet/x/vt"
+	_ "github.com/creack/pty"
+	_ "github.com/git-pkgs/gitignore"
+	_ "github.com/go-json-experiment/json"
+	_ "github.com/gofrs/flock"
+	_ "github.com/google/go-cmp/cmp"
+	_ "github.com/google/uuid"
+	_ "github.com/jackc/pgx/v5/pgxpool"
+	_ "github.com/landlock-lsm/go-landlock/landlock"
+	_ "github.com/modelcontextprotocol/go-sdk/auth"
+	_ "github.com/modelcontextprotocol/go-sdk/mcp"
+	_ "github.com/pelletier/go-toml/v2"
+	_ "github.com/santhosh-tekuri/jsonschema/v6"
+	_ "github.com/spf13/pflag"
+	_ "github.com/tailscale/hujson"
+	_ "github.com/yuin/goldmark"
+	_ "go.yaml.in/yaml/v3"
+	_ "golang.org/x/net/html/charset"
+	_ "golang.org/x/oauth2/google"
+	_ "golang.org/x/sync/errgroup"
+	_ "golang.org/x/sys/unix"
+	_ "golang.org/x/term"
+	_ "golang.org/x/text/encoding/unicode"
+	_ "mvdan.cc/sh/v3/syntax"
+	_ "pgregory.net/rapid"
+)

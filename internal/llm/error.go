@@ -1,0 +1,39 @@
+package llm
+
+import (
+	"errors"
+	"time"
+)
+
+// Class says what can be done about a failed request.
+type Class int
+
+const (
+	Fatal     Class = iota // nothing: a daily quota, a wrong model name, a server that is not running
+	Auth                   // the credential is missing or refused
+	Transient              // try again: overload, a rate limit, a cut or stalled stream
+	BadReply               // try again a few times: an empty, thoughts-only or malformed reply
+	Overflow               // send less
+	BadMedia               // the provider blames an image, sound or document
+	Invalid                // the provider refuses the request without blaming media
+)
+
+// Error is a failed request. Its message is for the user: it has the
+// provider's own words and no secret.
+type Error struct {
+	Class      Class
+	Message    string
+	Status     int           // of HTTP, if there was one
+	RetryAfter time.Duration // the wait that the server asked for
+	Limit      int           // for Overflow, the window in tokens if the server stated it
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// ClassOf returns err's class, which is Fatal for errors from elsewhere.
+func ClassOf(err error) Class {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e.Class
+	}
+	return Fatal
+}

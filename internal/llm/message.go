@@ -1,0 +1,135 @@
+// Package llm is the contract between the agent and any model provider.
+package llm
+
+import (
+	"strings"
+	"sync/atomic"
+
+	"pollux/internal/jsonx"
+)
+
+// Role says who wrote a message.
+type Role string
+
+const (
+	RoleUser  Role = "user"
+	RoleModel Role = "model"
+)
+
+// Message is one turn of a request's history. It does not change once built.
+type Message struct {
+	Role  Role
+	Parts []Part
+	// Origin is the [Info.Origin] of the model that wrote the message or, for
+	// tool results, that made the calls. Signatures and call ids mean something
+	// only there.
+	Origin string
+
+	encoded atomic.Pointer[encoding]
+}
+
+type encoding struct {
+	dialect string
+	data    []byte
+}
+
+// Encoded returns encode's result, remembered for as long as dialect stays the
+// same, so that a request costs only its new messages. The dialect must name
+// everything besides the message that the encoding depends on.
+func (m *Message) Encoded(dialect string, encode func(*Message) ([]byte, error)) ([]byte, error) {
+	if e := m.encoded.Load(); e != nil && e.dialect == dialect {
+		return e.data, nil
+	}
+	data, err := encode(m)
+	if err == nil {
+		m.encoded.Store(&encoding{dialect, data})
+	}
+	return data, err
+}
+
+// UserText returns a user message of plain text.
+func UserText(text string) *Message {
+	return &Message{Role: RoleUser, Parts: []Part{{Text: text}}}
+}
+
+// Part is text, media, a call or a result. Its JSON form is the one in session
+// logs, which Gemini CLI also reads: add no field that the Gemini API refuses.
+type Part struct {
+	Text      string  `json:"text,omitzero"`
+	Thought   bool    `json:"thought,omitzero"`
+	Media     *Media  `json:"inlineData,omitzero"`
+	Call      *Call   `json:"functionCall,omitzero"`
+	Result    *Result `json:"functionResponse,omitzero"`
+	Signature string  `json:"thoughtSignature,omitzero"`
+}
+
+// Media is an image, a sound or a document.
+type Media struct {
+	MIME string `json:"mimeType"`
+	Data string `json:"data"` // base64, as every interface carries it
+}
+
+// LocalIDPrefix starts the id of a call that its server sent without one.
+// Gemini must not be sent ids that it did not issue.
+const LocalIDPrefix = "pollux_"
+
+// Call is the model's request to run a tool.
+type Call struct {
+	ID   string    `json:"id,omitzero"`
+	Name string    `json:"name"`
+	Args jsonx.Raw `json:"args"` // always an object
+}
+
+// Result answers the call with the same ID and Name.
+type Result struct {
+	ID       string   `json:"id,omitzero"`
+	Name     string   `json:"name"`
+	Response Response `json:"response"`
+	Media    []Part   `json:"parts,omitempty"`
+}
+
+// Response holds a tool's output or its error.
+type Response struct {
+	Output string `json:"output,omitzero"`
+	Error  string `json:"error,omitzero"`
+}
+
+// Join returns parts with neighbouring text of one kind made into one part.
+// A signed part is never joined with another.
+func Join(parts []Part) []Part {
+	var joined []Part
+	for len(parts) > 0 {
+		part, run := parts[0], 1
+		for run < len(parts) && joinable(part, parts[run]) {
+			run++
+		}
+		if run > 1 {
+			var text strings.Builder
+			for _, p := range parts[:run] {
+				text.WriteString(p.Text)
+			}
+			part.Text = text.String()
+		}
+		joined, parts = append(joined, part), parts[run:]
+	}
+	return joined
+}
+
+func joinable(a, b Part) bool {
+	return a.Thought == b.Thought && a.isPlain() && b.isPlain()
+}
+
+func (p Part) isPlain() bool {
+	return p.Signature == "" && p.Media == nil && p.Call == nil && p.Result == nil
+}
+
+// Text returns the text of parts, without thoughts.
+func Text(parts []Part) string {
+	var text strings.Builder
+	for _, p := range parts {
+		if !p.Thought {
+			text.WriteString(p.Text)
+		}
+	}
+	return text.String()
+}

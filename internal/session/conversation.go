@@ -1,0 +1,111 @@
+package session
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Conversation is the state that a log's records add up to. It is not safe
+// for concurrent use.
+type Conversation struct {
+	Header Header
+	// Settings are the latest of each kind. A rewind does not take them back.
+	Settings Settings
+
+	all     []*Record
+	live    []*Record // all but those rewound
+	history *history  // built when first needed
+}
+
+// Settings are the user's choices for a session. Empty means the default.
+type Settings struct {
+	Title, Mode, Model, Thinking string
+	Scope                        Scope
+	Grants                       []string
+}
+
+// NewConversation folds a log.
+func NewConversation(log *Log) *Conversation {
+	c := &Conversation{Header: log.Header}
+	c.Add(log.Records...)
+	return c
+}
+
+// Add takes in records that were appended to the log.
+func (c *Conversation) Add(records ...*Record) {
+	c.all = append(c.all, records...)
+	for _, r := range records {
+		if r.RewindTo != "" {
+			if i := indexOf(c.live, r.RewindTo); i >= 0 {
+				c.live, c.history = slices.Clone(c.live[:i]), nil
+			}
+			continue
+		}
+		c.live = append(c.live, r)
+		c.Settings.Title = cmp.Or(r.Title, c.Settings.Title)
+		switch {
+		case r.Note == nil && c.history != nil:
+			c.history.add(r)
+		case r.Note != nil:
+			c.Settings.apply(r.Note)
+			if r.Note.Compaction != nil || r.Note.Withheld != nil {
+				c.history = nil
+			}
+		}
+	}
+}
+
+func (s *Settings) apply(note *Note) {
+	s.Title = cmp.Or(note.Title, s.Title)
+	s.Mode = cmp.Or(note.Mode, s.Mode)
+	s.Model = cmp.Or(note.Model, s.Model)
+	s.Thinking = cmp.Or(note.Thinking, s.Thinking)
+	s.Grants = append(s.Grants, note.Grants...)
+	if note.Scope != nil {
+		s.Scope = *note.Scope
+	}
+}
+
+// Records returns the records that were not rewound.
+func (c *Conversation) Records() []*Record { return slices.Clip(c.live) }
+
+// Prompts returns the prompts that were not rewound. The nth starts turn n+1.
+func (c *Conversation) Prompts() []*Record {
+	var prompts []*Record
+	for _, r := range c.live {
+		if r.IsPrompt() {
+			prompts = append(prompts, r)
+		}
+	}
+	return prompts
+}
+
+// Title returns the title that a listing gives, or "" before the first prompt.
+func (c *Conversation) Title() string {
+	if i := slices.IndexFunc(c.all, (*Record).IsPrompt); i >= 0 && c.Settings.Title == "" {
+		return TitleOf(c.all[i])
+	}
+	return c.Settings.Title
+}
+
+// Fork returns a new session that holds the first turns of this one, or all of
+// them if turns is 0. Its mode and approvals start afresh.
+func (c *Conversation) Fork(project string, turns int) *Log {
+	fork := &Log{Header: NewHeader("", project)}
+	fork.Header.ForkedFrom = c.Header.ID
+	end := len(c.all)
+	if prompts := c.Prompts(); turns > 0 && turns < len(prompts) {
+		end = slices.Index(c.all, prompts[turns])
+	}
+	// Rewound records come too: later edits are stored as changes to theirs.
+	for _, r := range c.all[:end] {
+		if r.Note == nil || r.Note.Mode == "" && r.Note.Grants == nil {
+			fork.Records = append(fork.Records, r)
+		}
+	}
+	return fork
+}
+
+func indexOf(records []*Record, id string) int {
+	return slices.IndexFunc(records, func(r *Record) bool { return r.ID == id })
+}

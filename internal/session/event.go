@@ -1,0 +1,56 @@
+package session
+
+import (
+	"time"
+
+	"pollux/internal/jsonx"
+	"pollux/internal/tool"
+)
+
+// Event is something to show the user. A replay has the types in this file;
+// a live turn adds those of package agent.
+type Event interface{ IsEvent() }
+
+// Prompt is what the user said.
+type Prompt struct {
+	ID     string
+	Time   time.Time
+	Blocks []Block
+}
+
+// Text is an answer or a thought, or the next piece of one.
+type Text struct {
+	MessageID string
+	Text      string
+	Thought   bool
+}
+
+// CallStarted announces a tool call.
+type CallStarted struct {
+	ID   string // unique in the session, unlike the model's own
+	Name string
+	Args jsonx.Raw
+	tool.Summary
+}
+
+// CallEnded follows every CallStarted once.
+type CallEnded struct {
+	ID     string
+	Name   string
+	Status Status
+	Output string
+	Diffs  []Diff
+}
+
+// Todos is the model's to-do list, whole.
+type Todos struct{ Items []tool.Todo }
+
+// Compacted says that the model's history was shortened here.
+type Compacted struct{ ID, Summary string }
+
+func (Prompt) IsEvent()      {}
+func (Text) IsEvent()        {}
+func (CallStarted) IsEvent() {}
+func (CallEnded) IsEvent()   {}
+func (Todos) IsEvent()       {}
+func (Compacted) IsEvent()   {}

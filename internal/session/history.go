@@ -1,0 +1,202 @@
+package session
+
+import (
+	"slices"
+
+	"pollux/internal/llm"
+)
+
+// What the model reads where its history was repaired. Changing these costs
+// every stored session one miss in the provider's prefix cache.
+const (
+	noReplyText  = "(The turn ended before I replied.)"
+	continueText = "Your last message was cut off. Continue from exactly where it stopped, repeating nothing."
+	lostText     = "(The start of this conversation is missing.)"
+	withheldText = "(Left out, because the model's API rejected it.)"
+	shedText     = "\n(The rest was dropped to save space. Fetch it again if it is needed.)"
+	summaryText  = "The earlier part of this conversation was replaced by this summary:\n\n"
+
+	shedKeeps = 400 // bytes
+)
+
+// History returns the messages for the next request. Whatever the log went
+// through, they satisfy [llm.Request], and they extend the previous request's
+// unless a compaction, rewind or rejection came between.
+func (c *Conversation) History() []*llm.Message {
+	if c.history == nil {
+		c.history = new(history)
+		for _, r := range c.Context() {
+			c.history.add(r)
+		}
+	}
+	h := *c.history
+	h.messages = slices.Clip(h.messages)
+	h.closeBatch()
+	if h.lastRole() == llm.RoleModel {
+		h.push(llm.UserText(continueText))
+	}
+	return h.messages
+}
+
+// Context returns the messages that the model still gets, as it gets them:
+// the latest summary first, and without what was shed or withheld.
+func (c *Conversation) Context() []*Record {
+	var context []*Record
+	for _, r := range c.live {
+		switch {
+		case r.Type != "":
+			context = append(context, r)
+		case r.Note != nil && r.Note.Compaction != nil:
+			context = compact(context, r.Note.Compaction)
+		case r.Note != nil && r.Note.Withheld != nil:
+			rewrite(context, r.Note.Withheld.Messages, r.Note.Withheld.apply)
+		}
+	}
+	return context
+}
+
+// Unanswered returns the calls at the end of the log that have no result.
+func (c *Conversation) Unanswered() []*llm.Call {
+	c.History()
+	var calls []*llm.Call
+	for i, call := range c.history.open.calls {
+		if c.history.open.results[i] == nil {
+			calls = append(calls, call)
+		}
+	}
+	return calls
+}
+
+func compact(context []*Record, c *Compaction) []*Record {
+	rewrite(context, c.Shed, shed)
+	start := len(context)
+	if c.KeepFrom != "" {
+		start = indexOf(context, c.KeepFrom)
+	}
+	if c.Summary == "" || start < 0 {
+		return context
+	}
+	summary := &Record{ID: c.ID, Type: TypeUser, Content: []llm.Part{{Text: summaryText + c.Summary}}, Meta: Meta{Hidden: true}}
+	return append([]*Record{summary}, context[start:]...)
+}
+
+// rewrite replaces the named records with copies whose parts went through change.
+func rewrite(context []*Record, ids []string, change func(llm.Part) llm.Part) {
+	named := make(map[string]bool, len(ids))
+	for _, id := range ids {
+		named[id] = true
+	}
+	for i, r := range context {
+		if named[r.ID] {
+			changed := *r
+			changed.Content = slices.Clone(r.Content)
+			for j, part := range r.Content {
+				changed.Content[j] = change(part)
+			}
+			context[i] = &changed
+		}
+	}
+}
+
+func shed(part llm.Part) llm.Part {
+	if part.Media != nil {
+		return llm.Part{Text: "[" + part.Media.MIME + "]" + shedText}
+	}
+	return changeResponse(part, func(text string) string { return text[:min(len(text), shedKeeps)] + shedText })
+}
+
+func (w *Withheld) apply(part llm.Part) llm.Part {
+	if part.Media != nil || part.Result == nil && !w.MediaOnly {
+		return llm.Part{Text: withheldText}
+	}
+	return changeResponse(part, func(text string) string {
+		if w.MediaOnly {
+			return text + "\n" + withheldText
+		}
+		return withheldText
+	})
+}
+
+// changeResponse returns a result with its text changed and without its media.
+func changeResponse(part llm.Part, change func(string) string) llm.Part {
+	if part.Result == nil {
+		return part
+	}
+	result := *part.Result
+	text := &result.Response.Output
+	if result.Response.Error != "" {
+		text = &result.Response.Error
+	}
+	*text, result.Media = change(*text), nil
+	return llm.Part{Result: &result}
+}
+
+// history builds messages from records, repairing as it goes.
+type history struct {
+	messages []*llm.Message
+	open     batch
+}
+
+func (h *history) add(r *Record) {
+	if r.Result() != nil {
+		if h.open.answer(r) >= 0 && h.open.complete() {
+			h.closeBatch()
+		}
+		return
+	}
+	message := &llm.Message{Role: llm.RoleUser, Parts: r.Content, Origin: r.Origin}
+	if r.Type == TypeModel {
+		message.Role = llm.RoleModel
+	}
+	unfit := func(p llm.Part) bool {
+		return p.Result != nil || p.Call != nil && r.Type != TypeModel || p.Signature == "" && !says(p) && p.Text == ""
+	}
+	if slices.ContainsFunc(r.Content, unfit) {
+		message.Parts = slices.DeleteFunc(slices.Clone(r.Content), unfit)
+	}
+	if r.Type != TypeUser && r.Type != TypeModel || !slices.ContainsFunc(message.Parts, says) {
+		return
+	}
+	h.closeBatch()
+	h.push(message)
+	h.open = newBatch(r)
+}
+
+// says reports whether a part is enough to make a message.
+func says(p llm.Part) bool { return p.Call != nil || p.Media != nil || p.Text != "" && !p.Thought }
+
+// closeBatch adds the open calls' results in the order of the calls.
+func (h *history) closeBatch() {
+	if len(h.open.calls) == 0 {
+		return
+	}
+	results := &llm.Message{Role: llm.RoleUser, Origin: h.open.message.Origin}
+	for i, r := range h.open.results {
+		if r == nil {
+			r = NewInterrupted(h.open.calls[i], "")
+		}
+		results.Parts = append(results.Parts, r.Content[0])
+	}
+	h.push(results)
+	h.open = batch{}
+}
+
+// push keeps the roles alternating, which some chat templates insist on.
+func (h *history) push(message *llm.Message) {
+	switch last := h.lastRole(); {
+	case last == "" && message.Role == llm.RoleModel:
+		h.messages = append(h.messages, llm.UserText(lostText))
+	case last == message.Role && last == llm.RoleModel:
+		h.messages = append(h.messages, llm.UserText(continueText))
+	case last == message.Role:
+		h.messages = append(h.messages, &llm.Message{Role: llm.RoleModel, Parts: []llm.Part{{Text: noReplyText}}})
+	}
+	h.messages = append(h.messages, message)
+}
+
+func (h *history) lastRole() llm.Role {
+	if len(h.messages) == 0 {
+		return ""
+	}
+	return h.messages[len(h.messages)-1].Role
+}
