@@ -1,0 +1,200 @@
+// Package workspace confines file access to the folders that a session may use.
+//
+// A name is first resolved, symbolic links and all, to learn which folder it
+// is in. The access then goes through an [os.Root] of that folder, so a link
+// that is swapped in meanwhile leads nowhere outside it.
+package workspace
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"pollux/internal/tool"
+)
+
+// ErrOutside is the error for a path in none of the workspace's folders.
+var ErrOutside = errors.New("outside the workspace")
+
+// Options describe a workspace. Its folders need not exist yet.
+type Options struct {
+	Root     string   // absolute; relative names start here
+	Dirs     []string // more folders to read and write
+	ReadOnly []string // more folders to read, such as a skill's
+	Editor   tool.Editor
+}
+
+// Workspace implements [tool.Files]. It holds nothing open and is safe for
+// concurrent use. Names may be absolute, relative to the root, or start with ~.
+type Workspace struct {
+	folders  []string // the root, the other writable ones, then the read-only ones
+	writable int
+	editor   tool.Editor
+}
+
+var _ tool.Files = (*Workspace)(nil)
+
+// New returns a workspace, without touching the disk.
+func New(o Options) *Workspace {
+	w := &Workspace{folders: []string{filepath.Clean(o.Root)}, writable: 1 + len(o.Dirs), editor: o.Editor}
+	for _, dir := range slices.Concat(o.Dirs, o.ReadOnly) {
+		w.folders = append(w.folders, w.Abs(dir))
+	}
+	return w
+}
+
+// Root returns the folder that relative names start from.
+func (w *Workspace) Root() string { return w.folders[0] }
+
+// Dirs returns the writable folders, the root first.
+func (w *Workspace) Dirs() []string { return slices.Clone(w.folders[:w.writable]) }
+
+// Abs returns a name's absolute form. It does no I/O and confines nothing.
+func (w *Workspace) Abs(name string) string {
+	if rest, ok := strings.CutPrefix(name, "~"); ok && (rest == "" || os.IsPathSeparator(rest[0])) {
+		if home, err := os.UserHomeDir(); err == nil {
+			return filepath.Join(home, rest)
+		}
+	}
+	if filepath.IsAbs(name) {
+		return filepath.Clean(name)
+	}
+	return filepath.Join(w.Root(), name)
+}
+
+// Short returns a name as people and models should see it: relative to the
+// root if it is inside, else absolute. It does no I/O.
+func (w *Workspace) Short(name string) string {
+	abs := w.Abs(name)
+	if rel, ok := within(w.Root(), abs); ok {
+		return filepath.ToSlash(rel)
+	}
+	return abs
+}
+
+// Path is a place in the workspace, where there may be nothing yet.
+type Path struct {
+	Folder   string // the workspace folder that it is in, with links resolved
+	Rel      string // from Folder, with links resolved
+	Abs      string // by way of the folder's given name, which is how an editor knows it
+	ReadOnly bool
+
+	inRoot bool
+}
+
+// Real returns the absolute path with every symbolic link resolved.
+func (p Path) Real() string { return filepath.Join(p.Folder, p.Rel) }
+
+// Resolve finds where a name leads, and fails with [ErrOutside] if that is
+// not in the workspace.
+func (w *Workspace) Resolve(name string) (Path, error) {
+	abs := w.Abs(name)
+	if !isForeignShare(abs, w.folders) {
+		target, err := resolveLinks(abs)
+		if err != nil {
+			return Path{}, fmt.Errorf("%s: %w", name, err)
+		}
+		for i, given := range w.folders {
+			folder, err := resolveLinks(given)
+			if rel, ok := within(folder, target); ok && err == nil {
+				return Path{Folder: folder, Rel: rel, Abs: filepath.Join(given, rel), ReadOnly: i >= w.writable, inRoot: i == 0}, nil
+			}
+		}
+	}
+	return Path{}, fmt.Errorf("%s leads %w (%s); the user can add a folder with --include-directories",
+		name, ErrOutside, strings.Join(w.Dirs(), ", "))
+}
+
+// ResolveWritable is [Workspace.Resolve] for a place that is to be changed.
+func (w *Workspace) ResolveWritable(name string) (Path, error) {
+	p, err := w.Resolve(name)
+	if err == nil && p.ReadOnly {
+		return Path{}, fmt.Errorf("%s is in a folder that may only be read", name)
+	}
+	return p, err
+}
+
+// Dir returns the absolute path of an existing folder that a command may run
+// in. An empty name means the root.
+func (w *Workspace) Dir(name string) (string, error) {
+	p, err := w.Resolve(name)
+	if err != nil {
+		return "", err
+	}
+	info, err := p.Stat()
+	if err != nil {
+		return "", err
+	}
+	if !info.IsDir() {
+		return "", fmt.Errorf("%s is not a folder", p.Abs)
+	}
+	return p.Abs, nil
+}
+
+// Stat describes what is on disk at p.
+func (p Path) Stat() (fs.FileInfo, error) {
+	root, err := os.OpenRoot(p.Folder)
+	if err != nil {
+		return nil, p.explain(err)
+	}
+	defer root.Close()
+	info, err := root.Stat(p.Rel)
+	return info, p.explain(err)
+}
+
+// explain puts p in place of the system call and partial path that err names.
+func (p Path) explain(err error) error {
+	if e, ok := errors.AsType[*fs.PathError](err); ok {
+		return fmt.Errorf("%s: %w", p.Abs, e.Err)
+	}
+	return err
+}
+
+func within(dir, path string) (rel string, ok bool) {
+	rel, err := filepath.Rel(dir, path)
+	return rel, err == nil && filepath.IsLocal(rel)
+}
+
+// isForeignShare reports whether path is on a Windows network share that none
+// of folders is on. Merely looking there would send the user's credentials to its host.
+func isForeignShare(path string, folders []string) bool {
+	volume := filepath.VolumeName(path)
+	return len(volume) > len("C:") && !slices.ContainsFunc(folders, func(folder string) bool {
+		return strings.EqualFold(filepath.VolumeName(folder), volume)
+	})
+}
+
+// resolveLinks is [filepath.EvalSymlinks] for a path whose end, or the target
+// of whose link, need not exist.
+func resolveLinks(path string) (string, error) {
+	const maxLinks = 40
+	missing := ""
+	for links := 0; links < maxLinks; {
+		resolved, err := filepath.EvalSymlinks(path)
+		if err == nil {
+			return filepath.Join(resolved, missing), nil
+		}
+		parent := filepath.Dir(path)
+		if parent == path {
+			return filepath.Join(path, missing), nil
+		}
+		target, err := os.Readlink(path)
+		if err != nil {
+			path, missing = parent, filepath.Join(filepath.Base(path), missing)
+			continue
+		}
+		if !filepath.IsAbs(target) {
+			if parent, err = filepath.EvalSymlinks(parent); err != nil {
+				return "", err
+			}
+			target = filepath.Join(parent, target)
+		}
+		path = filepath.Clean(target)
+		links++
+	}
+	return "", errors.New("too many levels of symbolic links")
+}

@@ -1,0 +1,132 @@
+package workspace
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+// Write replaces or creates a file, and the folders above it. Text goes through
+// the editor if there is one. On disk the change is atomic and durable, and the
+// file keeps its mode, its owner where the system allows, and the links to it.
+func (w *Workspace) Write(ctx context.Context, name string, data []byte) error {
+	p, err := w.ResolveWritable(name)
+	if err != nil {
+		return err
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(p.Folder)
+	if err != nil {
+		return p.explain(err)
+	}
+	defer root.Close()
+	if err := makeDirs(root, filepath.Dir(p.Rel)); err != nil {
+		return p.explain(err)
+	}
+	if done, err := w.writeToEditor(ctx, p, data); done {
+		return err
+	}
+	return p.explain(p.replace(root, data))
+}
+
+func (w *Workspace) writeToEditor(ctx context.Context, p Path, data []byte) (done bool, err error) {
+	if w.editor.WriteText == nil || !fitsEditor(data) {
+		return false, nil
+	}
+	if saved, err := p.readDisk(editorLimit); !editorCanHold(p, saved, err) {
+		return false, nil
+	}
+	if err := w.editor.WriteText(ctx, p.Abs, string(data)); err != nil {
+		// Editors may serve their own project only.
+		return p.inRoot || ctx.Err() != nil, fmt.Errorf("the editor could not write %s: %w", p.Abs, err)
+	}
+	return true, nil
+}
+
+// Remove deletes a file.
+func (w *Workspace) Remove(name string) error {
+	p, err := w.ResolveWritable(name)
+	if err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(p.Folder)
+	if err != nil {
+		return p.explain(err)
+	}
+	defer root.Close()
+	if _, err := p.statRegular(root); err != nil {
+		return p.explain(err)
+	}
+	if err := root.Remove(p.Rel); err != nil {
+		return p.explain(err)
+	}
+	return syncDir(root, filepath.Dir(p.Rel))
+}
+
+func (p Path) replace(root *os.Root, data []byte) error {
+	perm := fs.FileMode(0o666)
+	old, err := p.statRegular(root)
+	switch {
+	case err == nil:
+		// A rename would get past the file's own permissions.
+		probe, err := root.OpenFile(p.Rel, os.O_WRONLY|syscall.O_NONBLOCK, 0)
+		if err == nil {
+			probe.Close()
+		} else if errors.Is(err, fs.ErrPermission) {
+			return err
+		}
+		perm = 0o600
+	case !errors.Is(err, fs.ErrNotExist):
+		return err
+	}
+	dir := filepath.Dir(p.Rel)
+	temp := filepath.Join(dir, ".pollux-"+rand.Text()[:10]+".tmp")
+	file, err := root.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+	if err != nil {
+		return err
+	}
+	err = errors.Join(fill(file, data, old), file.Close())
+	if err == nil {
+		err = root.Rename(temp, p.Rel)
+	}
+	if err != nil {
+		_ = root.Remove(temp)
+		return err
+	}
+	return syncDir(root, dir)
+}
+
+// fill writes data to a file that is to take the place of old, which may be nil.
+func fill(file *os.File, data []byte, old fs.FileInfo) error {
+	if _, err := file.Write(data); err != nil {
+		return err
+	}
+	if old != nil {
+		copyOwner(file, old)
+		// File systems without modes refuse this, and then there is none to lose.
+		_ = file.Chmod(old.Mode())
+	}
+	return file.Sync()
+}
+
+// makeDirs is [os.Root.MkdirAll] that also makes each new folder durable.
+func makeDirs(root *os.Root, dir string) error {
+	if _, err := root.Stat(dir); dir == "." || !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	parent := filepath.Dir(dir)
+	if err := makeDirs(root, parent); err != nil {
+		return err
+	}
+	if err := root.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	return syncDir(root, parent)
+}
