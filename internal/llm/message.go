@@ -5,6 +5,9 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"pollux/internal/jsonx"
 )
 
@@ -61,6 +64,19 @@ type Part struct {
 	Call      *Call   `json:"functionCall,omitzero"`
 	Result    *Result `json:"functionResponse,omitzero"`
 	Signature string  `json:"thoughtSignature,omitzero"`
+}
+
+// MarshalJSONTo keeps the empty text of a part that is only a signature: the
+// API refuses a part without data.
+func (p Part) MarshalJSONTo(enc *jsontext.Encoder) error {
+	type plain Part
+	if p.Signature == "" || p != (Part{Signature: p.Signature, Thought: p.Thought}) {
+		return json.MarshalEncode(enc, plain(p))
+	}
+	return json.MarshalEncode(enc, struct {
+		Text string `json:"text"`
+		plain
+	}{plain: plain(p)})
 }
 
 // Media is an image, a sound or a document.

@@ -9,7 +9,7 @@ import (
 // What the model reads where its history was repaired. Changing these costs
 // every stored session one miss in the provider's prefix cache.
 const (
-	noReplyText  = "(The turn ended before I replied.)"
+	noReplyText  = "(No reply.)"
 	continueText = "Your last message was cut off. Continue from exactly where it stopped, repeating nothing."
 	lostText     = "(The start of this conversation is missing.)"
 	withheldText = "(Left out, because the model's API rejected it.)"
@@ -89,7 +89,7 @@ func rewrite(context []*Record, ids []string, change func(llm.Part) llm.Part) {
 	for i, r := range context {
 		if named[r.ID] {
 			changed := *r
-			changed.Content = slices.Clone(r.Content)
+			changed.Content, changed.Instructions = slices.Clone(r.Content), nil
 			for j, part := range r.Content {
 				changed.Content[j] = change(part)
 			}

@@ -71,6 +71,8 @@ type Meta struct {
 	Usage  llm.Usage      `json:"usage,omitzero"`
 
 	Outcome *Outcome `json:"outcome,omitzero"` // of the tool result in Content
+	// Instructions names the context files that came to the model with this result.
+	Instructions []string `json:"instructions,omitempty"`
 }
 
 // Outcome is what the user sees of a tool result.

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -91,6 +92,13 @@ type Damage struct {
 	Cause    string `json:"cause"`
 }
 
+func (d Damage) String() string {
+	if d.Line == 0 {
+		return fmt.Sprintf("skipped %s: %s", d.Location, d.Cause)
+	}
+	return fmt.Sprintf("skipped line %d of %s: %s", d.Line, d.Location, d.Cause)
+}
+
 // Query selects sessions, the most recently updated first and then by id.
 type Query struct {
 	Project string // "" for all
@@ -118,6 +126,18 @@ type Summary struct {
 	Imported  bool      `json:"imported"`
 	Recovered bool      `json:"recovered"`
 	Location  string    `json:"location"`
+}
+
+// Annotate durably appends a note to a session that the caller has not locked.
+func Annotate(ctx context.Context, store Store, ref Ref, note Note) error {
+	writer, _, err := store.Lock(ctx, ref, Unknown)
+	if err != nil {
+		return err
+	}
+	if err = writer.Append(NewNote(note)); err == nil {
+		err = writer.Sync()
+	}
+	return errors.Join(err, writer.Close())
 }
 
 // NewHeader returns the header of a new session. An empty id means a random one.

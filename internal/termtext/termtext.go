@@ -1,4 +1,5 @@
-// Package termtext keeps text from models, files and commands from acting on a terminal.
+// Package termtext keeps text from models, files and commands from acting on
+// the terminal or editor that shows it.
 package termtext
 
 import (
@@ -22,4 +23,17 @@ func Safe(text string) string {
 		}
 		return r
 	}, strings.ReplaceAll(text, "\r\n", "\n"))
+}
+
+// Fence returns text as a Markdown code block that nothing in it can end.
+func Fence(text string) string {
+	longest, run := 2, 0
+	for _, b := range []byte(text) {
+		if run++; b != '`' {
+			run = 0
+		}
+		longest = max(longest, run)
+	}
+	fence := strings.Repeat("`", longest+1)
+	return fence + "\n" + strings.TrimSuffix(text, "\n") + "\n" + fence
 }
