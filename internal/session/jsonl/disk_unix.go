@@ -1,0 +1,44 @@
+//go:build unix
+
+package jsonl
+
+import (
+	"errors"
+	"os"
+
+	"golang.org/x/sys/unix"
+
+	"pollux/internal/session"
+)
+
+func (osDisk) Open(path string, flag int) (file, error) {
+	// O_NONBLOCK means nothing to a regular file, and keeps a stray pipe from hanging a listing.
+	f, err := os.OpenFile(path, flag|unix.O_NONBLOCK, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+func (osDisk) SyncDir(path string) error {
+	dir, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	// Some network and virtual file systems have no such operation.
+	if err := dir.Sync(); !errors.Is(err, unix.EINVAL) && !errors.Is(err, errors.ErrUnsupported) {
+		return err
+	}
+	return nil
+}
+
+func tryLock(fd uintptr) error {
+	err := unix.Flock(int(fd), unix.LOCK_EX|unix.LOCK_NB)
+	if errors.Is(err, unix.EWOULDBLOCK) {
+		return session.ErrBusy
+	}
+	return os.NewSyscallError("flock", err)
+}
+
+func unlock(fd uintptr) { _ = unix.Flock(int(fd), unix.LOCK_UN) }

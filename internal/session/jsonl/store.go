@@ -1,0 +1,149 @@
+// Package jsonl keeps each session in an append-only file of JSON lines.
+//
+//	projects/<name>-<hash>/session-<id>.jsonl   the log, which its writer locks
+//	projects/<name>-<hash>/session-<id>.draft   the message in flight, if any
+//	subagents/<parent id>/<id>                  empty; says what to delete with a parent
+//
+// Readers take no lock. docs/sessions.md describes the format and its promises.
+package jsonl
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode"
+
+	"pollux/internal/session"
+)
+
+const (
+	logPrefix = "session-"
+	logSuffix = ".jsonl"
+)
+
+// Store is a [session.Store] in a folder.
+type Store struct {
+	home string
+	disk disk
+}
+
+// New returns the store under home, which need not exist yet. It does no I/O.
+func New(home string) *Store { return &Store{home: home, disk: osDisk{}} }
+
+// Read implements [session.Reader].
+func (s *Store) Read(_ context.Context, ref session.Ref) (*session.Log, error) {
+	path, err := s.find(ref)
+	if err != nil {
+		return nil, err
+	}
+	// The journal comes first: a draft that ends meanwhile is then in the log.
+	pieces, damage, journalErr := readJournal(journalOf(path))
+	f, size, err := openLog(path)
+	if err != nil {
+		return nil, openFailure(err)
+	}
+	defer f.Close()
+	log, err := s.decode(f, size, path, ref)
+	if err = cmp.Or(err, journalErr); err != nil {
+		return nil, fmt.Errorf("read the session: %w", err)
+	}
+	log.Damage = append(log.Damage, damage...)
+	log.AddDraft(pieces)
+	return log, nil
+}
+
+func (s *Store) decode(f file, size int64, path string, ref session.Ref) (*session.Log, error) {
+	log, err := session.DecodeLog(f, size, path)
+	if err != nil {
+		return nil, err
+	}
+	log.End = session.Position(size)
+	s.mendHeader(log, ref)
+	return log, nil
+}
+
+// mendHeader supplies what is known of a header that damage took. The id is
+// always the file's, so that a copy under another name is another session.
+func (s *Store) mendHeader(log *session.Log, ref session.Ref) {
+	header := &log.Header
+	if header.ID == "" {
+		header.Version = session.Version
+		if filepath.Dir(log.Location) == s.projectDir(ref.Project) {
+			header.Project = ref.Project
+		}
+		header.ProjectHash = session.ProjectHash(header.Project)
+		if len(log.Records) > 0 {
+			header.Started = log.Records[0].Time
+		}
+	}
+	header.ID = ref.ID
+}
+
+// find returns the path of a session's log.
+func (s *Store) find(ref session.Ref) (string, error) {
+	if !session.ValidID(ref.ID) {
+		return "", session.ErrNotFound
+	}
+	path := logPath(s.projectDir(ref.Project), ref.ID)
+	if _, err := os.Lstat(path); err == nil {
+		return path, nil
+	}
+	dirs, doubt := s.projectDirs()
+	for _, dir := range dirs {
+		path := logPath(dir, ref.ID)
+		if _, err := os.Lstat(path); err == nil {
+			return path, nil
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			doubt = err
+		}
+	}
+	if doubt != nil {
+		return "", fmt.Errorf("look for the session: %w", doubt)
+	}
+	return "", session.ErrNotFound
+}
+
+func (s *Store) projectsDir() string { return filepath.Join(s.home, "projects") }
+
+func (s *Store) subagentsDir(parent string) string { return filepath.Join(s.home, "subagents", parent) }
+
+// projectDir is named for people by its first half and told apart by its second.
+func (s *Store) projectDir(project string) string {
+	name := strings.Map(func(r rune) rune {
+		if r <= unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r) || r == '_') {
+			return r
+		}
+		return '-'
+	}, filepath.Base(project))
+	name = cmp.Or(strings.Trim(name[:min(len(name), 40)], "-"), "project")
+	return filepath.Join(s.projectsDir(), name+"-"+session.ProjectHash(project)[:12])
+}
+
+func (s *Store) projectDirs() ([]string, error) {
+	entries, err := readDir(s.projectsDir())
+	var dirs []string
+	for _, entry := range entries {
+		if !entry.Type().IsRegular() {
+			dirs = append(dirs, filepath.Join(s.projectsDir(), entry.Name()))
+		}
+	}
+	return dirs, err
+}
+
+func logPath(dir, id string) string { return filepath.Join(dir, logPrefix+id+logSuffix) }
+
+// openFailure explains why a log that was there a moment ago did not open.
+func openFailure(err error) error {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return session.ErrNotFound
+	case errors.Is(err, session.ErrBusy):
+		return err
+	}
+	return fmt.Errorf("open the session: %w", err)
+}

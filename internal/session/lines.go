@@ -1,0 +1,201 @@
+package session
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"pollux/internal/jsonx"
+)
+
+const (
+	lineBuffer = 32 << 10
+	// A log is decoded in stretches, side by side. Each may hold a copy of its
+	// longest line, so their number bounds the extra memory.
+	minStretch   = 96 << 10
+	maxStretches = 4
+)
+
+// AppendLines encodes records onto the end of dst, one a line.
+func AppendLines(dst []byte, records ...*Record) ([]byte, error) {
+	for _, r := range records {
+		line, err := jsonx.Append(dst, r)
+		if err != nil {
+			return nil, fmt.Errorf("encode a record: %w", err)
+		}
+		dst = append(line, '\n')
+	}
+	return dst, nil
+}
+
+// EncodeLog writes a whole log. Each write to w holds whole lines.
+func EncodeLog(w io.Writer, header Header, records []*Record) error {
+	lines, err := jsonx.Marshal(header)
+	if err != nil {
+		return fmt.Errorf("encode a header: %w", err)
+	}
+	lines = append(lines, '\n')
+	for _, r := range records {
+		if len(lines) >= 8*lineBuffer {
+			if _, err := w.Write(lines); err != nil {
+				return err
+			}
+			lines = lines[:0]
+		}
+		if lines, err = AppendLines(lines, r); err != nil {
+			return err
+		}
+	}
+	_, err = w.Write(lines)
+	return err
+}
+
+// DecodeHeader decodes a log's first line, and reports whether it is a header.
+func DecodeHeader(line []byte) (Header, bool) {
+	var header Header
+	if jsonx.Unmarshal(bytes.TrimPrefix(line, []byte("\uFEFF")), &header) != nil || header.ID == "" {
+		return Header{}, false
+	}
+	return header, true
+}
+
+// DecodeRecord decodes any later line. The record is nil if the line is blank
+// or of a kind that this build does not know.
+func DecodeRecord(line []byte) (*Record, error) {
+	if len(bytes.TrimSpace(line)) == 0 {
+		return nil, nil
+	}
+	r := new(Record)
+	if err := jsonx.Unmarshal(line, r); err != nil {
+		return nil, err
+	}
+	if r.ID == "" && r.RewindTo == "" && r.Note == nil {
+		return nil, nil
+	}
+	return r, nil
+}
+
+// DecodeLog reads the first size bytes of a log and fails only if r does. Lines
+// that cannot be decoded become Damage; if the header is one, it is left empty.
+// The caller sets End.
+func DecodeLog(r io.ReaderAt, size int64, location string) (*Log, error) {
+	n := min(size/minStretch+1, int64(runtime.GOMAXPROCS(0)), maxStretches)
+	stretches := make([]stretch, n)
+	decode := func(i int64) error { return stretches[i].decode(r, size*i/n, size*(i+1)/n, size) }
+	var others errgroup.Group
+	for i := int64(1); i < n; i++ {
+		others.Go(func() error { return decode(i) })
+	}
+	if err := cmp.Or(decode(0), others.Wait()); err != nil {
+		return nil, err
+	}
+
+	log := &Log{Header: stretches[0].header, Location: location}
+	lines := 0
+	for _, s := range stretches {
+		log.Records = append(log.Records, s.records...)
+		for _, damage := range s.damage {
+			log.Damage = append(log.Damage, Damage{Location: location, Line: lines + damage.Line, Cause: damage.Cause})
+		}
+		lines += s.lines
+	}
+	if log.Header.ID == "" && (len(log.Damage) == 0 || log.Damage[0].Line != 1) {
+		log.Damage = slices.Insert(log.Damage, 0, Damage{Location: location, Line: 1, Cause: "the header is missing"})
+	}
+	return log, nil
+}
+
+// stretch holds the lines that start within a range of a log.
+type stretch struct {
+	header  Header
+	records []*Record
+	damage  []Damage // with lines counted from the stretch's first
+	lines   int
+}
+
+func (s *stretch) decode(r io.ReaderAt, start, end, size int64) error {
+	lines := NewLineReader(r, max(start-1, 0), size)
+	if start > 0 {
+		// The line that holds the byte before start belongs to an earlier stretch.
+		if _, err := lines.skip(); err != nil {
+			return err
+		}
+	}
+	for lines.offset < end {
+		line, err := lines.Next()
+		if err != nil {
+			return err
+		}
+		if s.lines++; start == 0 && s.lines == 1 {
+			var ok bool
+			if s.header, ok = DecodeHeader(line); ok {
+				continue
+			}
+		}
+		record, err := DecodeRecord(line)
+		switch {
+		case errors.Is(err, io.ErrUnexpectedEOF) || err != nil && !bytes.HasSuffix(bytes.TrimSpace(line), []byte("}")):
+			s.damage = append(s.damage, Damage{Line: s.lines, Cause: "the line is incomplete"})
+		case err != nil:
+			s.damage = append(s.damage, Damage{Line: s.lines, Cause: err.Error()})
+		case record != nil:
+			s.records = append(s.records, record)
+		}
+	}
+	return nil
+}
+
+// LineReader reads lines of any length in no more memory than the longest needs.
+type LineReader struct {
+	source       io.ReaderAt
+	buffer       *bufio.Reader
+	offset, size int64
+	long         []byte
+}
+
+// NewLineReader returns a reader of the lines in r between offset and size.
+func NewLineReader(r io.ReaderAt, offset, size int64) *LineReader {
+	buffer := bufio.NewReaderSize(io.NewSectionReader(r, offset, size-offset), int(min(size-offset+1, lineBuffer)))
+	return &LineReader{source: r, buffer: buffer, offset: offset, size: size}
+}
+
+// Next returns a line with its newline, if it has one, or io.EOF after the
+// last. The line is valid until the next call.
+func (l *LineReader) Next() ([]byte, error) {
+	start := l.offset
+	if start >= l.size {
+		return nil, io.EOF
+	}
+	line, err := l.skip()
+	if length := int(l.offset - start); err == nil && length > len(line) {
+		// Reading a long line again is cheaper than growing a buffer along it.
+		l.long = slices.Grow(l.long[:0], length)[:length]
+		line = l.long
+		_, err = l.source.ReadAt(line, start)
+	}
+	return line, err
+}
+
+// skip passes a line and returns as much of its end as the buffer holds.
+func (l *LineReader) skip() ([]byte, error) {
+	for {
+		piece, err := l.buffer.ReadSlice('\n')
+		l.offset += int64(len(piece))
+		switch {
+		case errors.Is(err, bufio.ErrBufferFull):
+		case errors.Is(err, io.EOF) && l.offset < l.size:
+			return nil, io.ErrUnexpectedEOF
+		case errors.Is(err, io.EOF):
+			return piece, nil
+		default:
+			return piece, err
+		}
+	}
+}
