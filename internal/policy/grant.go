@@ -1,0 +1,88 @@
+package policy
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"pollux/internal/tool"
+)
+
+// Grants are stored in session logs, so their spelling must not change.
+const (
+	editsGrant  = "edits"
+	toolGrant   = "tool:"
+	serverGrant = "server:"
+	hostGrant   = "host:"
+	prefixGrant = "prefix:"
+	lineGrant   = "line:"
+)
+
+const alwaysID = "proceed_always"
+
+// toolChoices returns the grants that would each cover a call that is not a command.
+func toolChoices(call Call) []Choice {
+	switch t := call.Tool; {
+	case t.MCP != nil:
+		return []Choice{
+			{"proceed_always_tool", "Allow " + t.MCP.Tool + " for this session", []string{toolGrant + strconv.Quote(t.MCP.Server) + t.MCP.Tool}},
+			{"proceed_always_server", "Allow all tools of " + t.MCP.Server + " for this session", []string{serverGrant + t.MCP.Server}},
+		}
+	case t.Kind == tool.Edit:
+		return []Choice{{alwaysID, "Allow edits for this session", []string{editsGrant}}}
+	case len(call.Action.Hosts) > 0:
+		return []Choice{choiceOfEach(hostGrant, call.Action.Hosts)}
+	case t.Kind == tool.Execute || t.Kind == tool.Fetch:
+		return nil // the whole tool is too much to give away
+	default:
+		return []Choice{{alwaysID, "Allow " + t.Name + " for this session", []string{toolGrant + t.Name}}}
+	}
+}
+
+func choiceOfEach(kind string, items []string) Choice {
+	items = slices.Compact(slices.Sorted(slices.Values(items)))
+	choice := Choice{ID: alwaysID, Label: "Allow " + strings.Join(items, ", ") + " for this session"}
+	for _, item := range items {
+		choice.Grants = append(choice.Grants, kind+item)
+	}
+	return choice
+}
+
+func exactChoice(line string) Choice {
+	return Choice{alwaysID, "Allow this exact command for this session", []string{fmt.Sprintf("%s%x", lineGrant, sha256.Sum256([]byte(line)))}}
+}
+
+// grantablePrefix returns the first words of a command that say what it does,
+// or "" if no prefix would stop short of allowing anything at all.
+func (p part) grantablePrefix() string {
+	if p.redirects || p.assignments == len(p.words) {
+		return ""
+	}
+	command := p.words[p.assignments:]
+	length := 1
+	switch program := programName(command[0].text); {
+	case runsArguments(program) || obeysArguments(program):
+		return ""
+	case takesSubcommand(program) || isShell(program):
+		length = 2
+		if len(command) > 1 && slices.Contains([]string{"run", "exec", "x", "dlx", "tool", "-m"}, command[1].text) {
+			length = 3
+		}
+		if len(command) < length || strings.HasPrefix(command[length-1].text, "-") || strings.HasPrefix(command[length-1].text, "+") {
+			return ""
+		}
+		if last := programName(command[length-1].text); length == 3 && (runsArguments(last) || isShell(last) || takesSubcommand(last)) {
+			return ""
+		}
+	}
+	var texts []string
+	for _, w := range p.words[:p.assignments+length] {
+		if w.varies || w.text == "" || strings.ContainsAny(w.text, " \t\n") {
+			return ""
+		}
+		texts = append(texts, w.text)
+	}
+	return strings.Join(texts, " ")
+}

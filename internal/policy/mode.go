@@ -1,0 +1,27 @@
+package policy
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Mode is how much the agent may do without asking. Its values are the ids
+// that ACP clients and policy files use.
+type Mode string
+
+const (
+	Default  Mode = "default"
+	AutoEdit Mode = "autoEdit"
+	Yolo     Mode = "yolo"
+	Plan     Mode = "plan"
+)
+
+// ParseMode accepts a mode's id or the flag's spelling, auto_edit.
+func ParseMode(name string) (Mode, error) {
+	for _, mode := range []Mode{Default, AutoEdit, Yolo, Plan} {
+		if strings.EqualFold(strings.NewReplacer("_", "", "-", "").Replace(name), string(mode)) {
+			return mode, nil
+		}
+	}
+	return "", fmt.Errorf("unknown approval mode %q: use default, auto_edit, yolo or plan", name)
+}

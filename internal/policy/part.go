@@ -1,0 +1,133 @@
+package policy
+
+import (
+	"runtime"
+	"slices"
+	"strings"
+)
+
+// part is one thing that a command line does.
+type part struct {
+	text        string // as written; empty for an unusual part
+	words       []word // none if it is not a simple command
+	assignments int    // how many of the first words are NAME=value
+	redirects   bool   // it opens a file or feeds in text
+	substitutes bool   // it uses the output of another part
+	unreadable  bool   // it could be anything
+}
+
+// word is an argument with its quotes removed.
+type word struct {
+	text   string
+	varies bool // only the shell can tell its value, so text is as written
+}
+
+// split returns at least one part for a line in the system's shell.
+func split(line string) []part {
+	if runtime.GOOS == "windows" {
+		return splitPowerShell(line)
+	}
+	return splitBash(line)
+}
+
+// unusual returns a part for a construct that no prefix or pattern may approve.
+// The commands inside it are parts of their own.
+func unusual() part { return part{redirects: true, substitutes: true} }
+
+// unreadable returns a part that could do anything.
+func unreadable() part { return part{redirects: true, substitutes: true, unreadable: true} }
+
+// splitPowerShell reads only plain words and separators. For anything more it
+// adds an unreadable part.
+func splitPowerShell(line string) []part {
+	var parts []part
+	for text := range strings.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune(";|&\r\n(){}", r) }) {
+		p := part{text: strings.TrimSpace(text)}
+		for field := range strings.FieldsSeq(text) {
+			p.words = append(p.words, word{text: strings.Trim(field, `'"`)})
+		}
+		if p.words != nil {
+			parts = append(parts, p)
+		}
+	}
+	if parts == nil || strings.ContainsFunc(line, func(r rune) bool { return nameRune(r) != r && !strings.ContainsRune(" \t\r\n;|&/\\=,*", r) }) {
+		parts = append(parts, unreadable())
+	}
+	return parts
+}
+
+// plainWords returns the words of text if it is one command and nothing in it varies.
+func plainWords(text string) ([]string, bool) {
+	parts := split(text)
+	if len(parts) != 1 || parts[0].redirects {
+		return nil, false
+	}
+	var words []string
+	for _, w := range parts[0].words {
+		// A restriction such as "rm -rf ~" or "rm -rf /*" is about the word as written.
+		if w.varies && strings.ContainsAny(w.text, "`(") {
+			return nil, false
+		}
+		words = append(words, w.text)
+	}
+	return words, words != nil
+}
+
+// startsWith is the match that approves: word for word.
+func (p part) startsWith(prefix []string) bool {
+	return len(p.words) >= len(prefix) && slices.EqualFunc(p.words[:len(prefix)], prefix, func(w word, text string) bool { return w.text == text })
+}
+
+// commands returns each run of words that the part may execute: itself without
+// its assignments and, after a program such as sudo or xargs, every later one.
+func (p part) commands() [][]word {
+	if p.assignments == len(p.words) {
+		return nil
+	}
+	command := p.words[p.assignments:]
+	all := [][]word{command}
+	if runsArguments(programName(command[0].text)) {
+		for i := 1; i < len(command); i++ {
+			all = append(all, command[i:])
+		}
+	}
+	return all
+}
+
+// resembles is the match that restricts. It sees through assignments, wrappers
+// and the program's folder.
+func (p part) resembles(prefix []string) bool {
+	return p.startsWith(prefix) || slices.ContainsFunc(p.commands(), func(command []word) bool {
+		return programName(command[0].text) == programName(prefix[0]) && part{words: command[1:]}.startsWith(prefix[1:])
+	})
+}
+
+// mayBecome reports whether the shell's expansions could give the part this prefix.
+func (p part) mayBecome(prefix []string) bool {
+	for i, w := range p.words[p.assignments:] {
+		switch {
+		case i == len(prefix):
+			return false
+		case w.varies:
+			return true
+		case i == 0 && programName(w.text) != programName(prefix[0]), i > 0 && w.text != prefix[i]:
+			return false
+		}
+	}
+	return false
+}
+
+// scripts returns the text that the part hands to another shell, as in
+// bash -c '...' and eval '...'.
+func (p part) scripts() []string {
+	var scripts []string
+	for _, command := range p.commands() {
+		if program := programName(command[0].text); isShell(program) || program == "eval" || program == "trap" {
+			for _, w := range command[1:] {
+				scripts = append(scripts, w.text)
+			}
+			break
+		}
+	}
+	return scripts
+}

@@ -1,0 +1,106 @@
+// Package policy decides whether a tool call runs, is put to the user, or is
+// refused. It reads its files once, in [New]; deciding does no I/O.
+package policy
+
+import (
+	"cmp"
+	"slices"
+
+	"pollux/internal/jsonx"
+	"pollux/internal/tool"
+)
+
+// Tier ranks policy files: any rule of a higher tier beats all those below it.
+type Tier int
+
+const (
+	Extension Tier = iota // can only restrict
+	Project
+	User
+	Admin  // named by a flag or setting; counts as User where System has rules
+	System // the machine's own folder
+)
+
+// Source is a policy file, or a folder of *.toml files.
+type Source struct {
+	Path     string
+	Tier     Tier
+	Optional bool // a usual place rather than one that the user named, so it may be missing
+}
+
+// Options is what a [Policy] is made from. An entry of a list is a tool's name
+// or run_shell_command(PREFIX).
+type Options struct {
+	Sources              []Source
+	Core                 []string // unless nil, the only built-in tools on offer
+	Allowed              []string // tools.allowed and --allowed-tools
+	Exclude              []string
+	ConfirmationRequired []string
+	DisableAlwaysAllow   bool
+	Roots                []string // the workspace's folders, with symbolic links resolved
+}
+
+// Policy is safe for concurrent use.
+type Policy struct {
+	rules    []rule // strongest first
+	core     []rule // nil if every built-in tool is on offer
+	narrowed bool   // Allowed lists commands, so the others ask even in yolo
+	noGrants bool
+	roots    []string
+}
+
+// New reads the policy files. A rule that it cannot honour is an error.
+func New(options Options) (*Policy, error) {
+	p := &Policy{noGrants: options.DisableAlwaysAllow, roots: options.Roots}
+	var err error
+	if p.rules, err = readSources(options.Sources); err != nil {
+		return nil, err
+	}
+	if err := p.addSettings(options); err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(p.rules, func(a, b rule) int {
+		return cmp.Or(cmp.Compare(b.rank, a.rank), cmp.Compare(b.verdict, a.verdict))
+	})
+	return p, nil
+}
+
+// Situation is what a decision depends on besides the call.
+type Situation struct {
+	Mode     Mode
+	CanAsk   bool     // somebody is there to answer
+	Subagent string   // the caller's name; empty for the main agent
+	Grants   []string // from every [Choice] that the user has made in this session
+}
+
+// Call is a prepared tool call.
+type Call struct {
+	Tool   *tool.Tool
+	Args   jsonx.Raw
+	Action *tool.Action
+}
+
+// Verdict is ordered by strictness.
+type Verdict int
+
+const (
+	Allow Verdict = iota + 1
+	Ask
+	Deny
+)
+
+// Decision is the answer for one call.
+type Decision struct {
+	Verdict Verdict
+	// Reason tells the model why a call is denied. With Ask it is for the user,
+	// and empty when there is nothing unusual to say.
+	Reason string
+	Always []Choice // with Ask, the answers on offer besides yes and no
+}
+
+// Choice is a way to say yes to this call and to others like it.
+type Choice struct {
+	ID     string // proceed_always, proceed_always_tool or proceed_always_server
+	Label  string
+	Grants []string // to be kept with the session and passed back in [Situation]
+}

@@ -1,0 +1,72 @@
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+)
+
+// Settings rank among the user's rules as they do in Gemini CLI.
+const (
+	trustedServerPriority = 200
+	allowedPriority       = 300
+	confirmationPriority  = 350
+)
+
+func (p *Policy) addSettings(options Options) error {
+	p.rules = append(p.rules, rule{verdict: Allow, rank: rankOf(User, trustedServerPriority), tools: []string{"*"}, trusted: true})
+	if options.Core != nil {
+		p.core = []rule{}
+	}
+	for _, list := range []struct {
+		name    string
+		entries []string
+		into    *[]rule
+		base    rule
+	}{
+		{"tools.core", options.Core, &p.core, rule{verdict: Allow}},
+		{"tools.allowed", options.Allowed, &p.rules, rule{verdict: Allow, rank: rankOf(User, allowedPriority)}},
+		{"tools.confirmationRequired", options.ConfirmationRequired, &p.rules,
+			rule{verdict: Ask, rank: rankOf(User, confirmationPriority), reason: "The tools.confirmationRequired setting lists this."}},
+		{"tools.exclude", options.Exclude, &p.rules, rule{verdict: Deny, rank: math.MaxInt, reason: "The tools.exclude setting forbids this."}},
+	} {
+		for _, entry := range list.entries {
+			r := list.base
+			if err := r.setEntry(entry); err != nil {
+				return fmt.Errorf("%s: %q: %w", list.name, entry, err)
+			}
+			*list.into = append(*list.into, r)
+			p.narrowed = p.narrowed || list.name == "tools.allowed" && r.prefixes != nil
+		}
+	}
+	return nil
+}
+
+// setEntry makes the rule about NAME or run_shell_command(PREFIX).
+func (r *rule) setEntry(entry string) error {
+	name, prefix, narrowed := strings.Cut(strings.TrimSpace(entry), "(")
+	r.tools = []string{currentName(strings.TrimSpace(name))}
+	if !narrowed {
+		// Whoever may run any command gains nothing from a redirection.
+		r.allowRedirection, r.allowSubstitution = true, true
+		return nil
+	}
+	prefix, closed := strings.CutSuffix(prefix, ")")
+	if !closed {
+		return errors.New("the closing parenthesis is missing")
+	}
+	if r.tools[0] != shellTool {
+		return errors.New("only " + shellTool + " takes a prefix in parentheses; for other tools, write a policy rule with argsPattern")
+	}
+	return r.addPrefix(prefix)
+}
+
+func (r *rule) addPrefix(prefix string) error {
+	words, ok := plainWords(prefix)
+	if !ok {
+		return fmt.Errorf("the prefix %q is not the first words of one command; for pipes and redirections, write a policy rule with commandRegex", prefix)
+	}
+	r.prefixes = append(r.prefixes, words)
+	return nil
+}
