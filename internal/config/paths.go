@@ -1,0 +1,198 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"iter"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+const (
+	geminiName   = ".gemini"
+	polluxName   = ".pollux"
+	agentsName   = ".agents"
+	settingsName = "settings.json"
+)
+
+// Homes are the user's folders. No file can move them.
+type Homes struct {
+	User   string // the home folder, or GEMINI_CLI_HOME in its place
+	Gemini string // read and never written
+	Pollux string
+}
+
+// FindHomes locates the homes from the process's environment, with no I/O.
+// Its error is an [*Error].
+func FindHomes(getenv func(string) string) (Homes, error) {
+	variable := "HOME"
+	if runtime.GOOS == "windows" {
+		variable = "USERPROFILE"
+	}
+	// With POLLUX_HOME alone, as in a container, that is home enough.
+	user := cmp.Or(getenv("GEMINI_CLI_HOME"), getenv(variable), getenv("POLLUX_HOME"))
+	if user == "" {
+		return Homes{}, &Error{File: variable, Err: errors.New("not set, so there is nowhere to keep sessions; set it or POLLUX_HOME")}
+	}
+	// An editor's settings pass variables on with no shell to expand a tilde.
+	pollux := cmp.Or(expandHome(getenv("POLLUX_HOME"), getenv(variable)), filepath.Join(user, polluxName))
+	user, userErr := filepath.Abs(user)
+	pollux, polluxErr := filepath.Abs(pollux)
+	if err := cmp.Or(userErr, polluxErr); err != nil {
+		return Homes{}, &Error{File: variable, Err: err}
+	}
+	return Homes{User: user, Gemini: filepath.Join(user, geminiName), Pollux: pollux}, nil
+}
+
+// Dirs returns the folders of the user's set-up, the weaker first.
+func (h Homes) Dirs() []string { return unique([]string{h.Gemini, h.Pollux}) }
+
+// SettingsFile returns the file in which Pollux saves the user's settings.
+func (h Homes) SettingsFile() string { return filepath.Join(h.Pollux, settingsName) }
+
+// ProjectSettingsFile returns the file in which Pollux saves a project's settings.
+func ProjectSettingsFile(dir string) string { return filepath.Join(dir, polluxName, settingsName) }
+
+func (l *loader) systemSettingsPath() string {
+	if path := l.env.process("GEMINI_CLI_SYSTEM_SETTINGS_PATH"); path != "" {
+		return path
+	}
+	return filepath.Join(systemDir(), settingsName)
+}
+
+func (l *loader) systemDefaultsPath() string {
+	return cmp.Or(l.env.process("GEMINI_CLI_SYSTEM_DEFAULTS_PATH"), filepath.Join(filepath.Dir(l.systemSettingsPath()), "system-defaults.json"))
+}
+
+func systemDir() string {
+	switch runtime.GOOS {
+	case "darwin":
+		return "/Library/Application Support/GeminiCli"
+	case "windows":
+		return `C:\ProgramData\gemini-cli`
+	}
+	return "/etc/gemini-cli"
+}
+
+// projectDirs returns the folders of the project's set-up that exist, the weaker
+// first. Those that are the user's own, as in the home folder, are left out.
+func (l *loader) projectDirs(more ...string) []string {
+	var dirs []string
+	for _, name := range slices.Concat([]string{geminiName}, more, []string{polluxName}) {
+		dir := filepath.Join(l.Dir, name)
+		if info, err := os.Stat(dir); err == nil && !isFile(info, filepath.Join(l.Homes.User, name)) && !isFile(info, l.Homes.Pollux) {
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs
+}
+
+// isFile reports whether path names the file or folder that info describes.
+func isFile(info os.FileInfo, path string) bool {
+	other, err := os.Stat(path)
+	return err == nil && os.SameFile(info, other)
+}
+
+// upwards yields dir and then each of its parents.
+func upwards(dir string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for yield(dir) && dir != filepath.Dir(dir) {
+			dir = filepath.Dir(dir)
+		}
+	}
+}
+
+func (l *loader) findRoot() string {
+	for dir := range upwards(l.Dir) {
+		for _, marker := range l.extra.boundaryMarkers {
+			if filepath.IsLocal(marker) && exists(filepath.Join(dir, marker)) {
+				return dir
+			}
+		}
+	}
+	return l.Dir
+}
+
+func expandHome(path, home string) string {
+	if rest, ok := strings.CutPrefix(path, "~"); ok && (rest == "" || os.IsPathSeparator(rest[0])) {
+		return home + rest
+	}
+	return path
+}
+
+// resolve makes a path from a setting absolute.
+func (l *loader) resolve(base, path string) string {
+	if path = expandHome(strings.TrimSpace(path), l.Homes.User); filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(base, path)
+}
+
+func (l *loader) resolveAll(paths []string) []string {
+	var resolved []string
+	for _, path := range paths {
+		resolved = append(resolved, l.resolve(l.Dir, path))
+	}
+	return resolved
+}
+
+func (l *loader) listSources() {
+	var project []string
+	if l.Trust.Trusted {
+		project = l.projectDirs(agentsName)
+	}
+	user := unique([]string{l.Homes.Gemini, filepath.Join(l.Homes.User, agentsName), l.Homes.Pollux})
+	sources := func(kind string) []Source {
+		var list []Source
+		for _, e := range l.Extensions {
+			list = append(list, Source{Path: filepath.Join(e.Dir, kind), Tier: TierExtension, Extension: e.Name, Expand: e.expand})
+		}
+		for i, dir := range slices.Concat(user, project) {
+			source := Source{Path: filepath.Join(dir, kind), Tier: TierUser}
+			if i >= len(user) {
+				source.Tier = TierProject
+			}
+			if kind == "skills" || filepath.Base(dir) != agentsName {
+				list = append(list, source)
+			}
+		}
+		return list
+	}
+	l.CommandDirs = sources("commands")
+	if l.extra.skills && l.extra.adminSkills {
+		l.SkillDirs = sources("skills")
+	}
+	if l.Agents.Enabled {
+		l.AgentDirs = sources("agents")
+	}
+	l.Policies = append(sources("policies"), l.namedPolicies()...)
+	slices.SortStableFunc(l.Policies, func(a, b Source) int { return cmp.Compare(a.Tier, b.Tier) })
+}
+
+// namedPolicies returns the system's policies and those from settings and flags.
+func (l *loader) namedPolicies() []Source {
+	system := Source{Path: filepath.Join(systemDir(), "policies"), Tier: TierAdmin}
+	var list []Source
+	add := func(tier Tier, paths []string) {
+		for _, path := range l.resolveAll(paths) {
+			if _, err := os.Stat(path); err != nil {
+				l.fail(&Error{File: path, Err: errors.New("this policy is named in the settings or flags and cannot be found; correct the path or remove it")})
+			}
+			list = append(list, Source{Path: path, Tier: tier})
+		}
+	}
+	add(TierUser, append(l.extra.policyPaths, l.opts.Policies...))
+	if admin := append(l.extra.adminPolicyPaths, l.opts.AdminPolicies...); len(admin) > 0 {
+		// Anyone can name an admin policy, so it must not outbid the machine's.
+		if files, _ := filepath.Glob(filepath.Join(system.Path, "*.toml")); len(files) > 0 {
+			l.tell("The admin policies in the settings and flags count as the user's, because %s holds the machine's.", system.Path)
+			add(TierUser, admin)
+		} else {
+			add(TierAdmin, admin)
+		}
+	}
+	return append(list, system)
+}

@@ -1,0 +1,132 @@
+package config
+
+import "time"
+
+// Settings is the merged value of every key that Pollux acts on, with defaults,
+// variables, the flags in [Options] and extensions' contributions applied.
+type Settings struct {
+	General      General
+	Model        Model
+	Context      Context
+	Tools        Tools
+	Security     Security
+	Skills       Skills
+	Agents       Agents
+	OutputFormat string // "text", "json" or "stream-json"
+
+	MCPServers []MCPServer // those to start, by name
+	MCP        MCPFilter
+	Hooks      []HookGroup // those that are enabled, in running order
+	Providers  []Provider  // by name
+}
+
+type General struct {
+	DefaultApprovalMode string // "default", "auto_edit" or "plan"
+	MaxAttempts         int
+	PlanEnabled         bool
+	PreferredEditor     string
+}
+
+type Model struct {
+	Name                 string // GEMINI_MODEL or model.name; may be empty
+	MaxSessionTurns      int    // 0 for no limit
+	CompressionThreshold float64
+	DisableLoopDetection bool
+	RequestTimeout       time.Duration // for the start of a response; 0 if unset
+}
+
+type Context struct {
+	FileNames            []string // context.fileName, then GEMINI.md and AGENTS.md
+	IncludeDirectories   []string // they exist
+	IncludeDirectoryTree bool
+	RespectGitIgnore     bool
+	RespectGeminiIgnore  bool
+	CustomIgnoreFiles    []string // the earlier outranks the later
+}
+
+type Tools struct {
+	Core                 []string // nil allows every built-in tool; empty allows none
+	Allowed              []string
+	Exclude              []string
+	ConfirmationRequired []string
+	InactivityTimeout    time.Duration // 0 for no limit
+	TruncateOutputAt     int           // characters; 0 for no limit
+	// Sandbox asks for commands to be confined in every mode.
+	Sandbox             bool
+	SandboxAllowedPaths []string
+}
+
+type Security struct {
+	AuthType string // security.auth.selectedType
+	// EnforcedAuthType, if set, equals AuthType and rules out every other way to a model.
+	EnforcedAuthType            string
+	DisableYoloMode             bool
+	DisableAlwaysAllow          bool
+	EnablePermanentToolApproval bool
+}
+
+type Skills struct {
+	Disabled []string // names
+}
+
+type Agents struct {
+	Enabled   bool
+	Overrides map[string]AgentOverride
+}
+
+// AgentOverride changes a subagent's definition. Zero values change nothing.
+type AgentOverride struct {
+	Disabled bool
+	Model    string
+	MaxTurns int
+	Timeout  time.Duration
+}
+
+// Provider is an OpenAI-compatible server, whose models are chosen as NAME/MODEL.
+type Provider struct {
+	Name          string
+	BaseURL       string
+	APIKeyEnv     string // the variable that holds its key, if it needs one
+	ContextWindow int    // 0 if unset
+	Models        []string
+}
+
+func defaultSettings() Settings {
+	return Settings{
+		General:      General{DefaultApprovalMode: "default", MaxAttempts: 10, PlanEnabled: true},
+		Model:        Model{CompressionThreshold: 0.5},
+		Context:      Context{IncludeDirectoryTree: true, RespectGitIgnore: true, RespectGeminiIgnore: true},
+		Tools:        Tools{InactivityTimeout: 5 * time.Minute, TruncateOutputAt: 40000},
+		Agents:       Agents{Enabled: true},
+		OutputFormat: "text",
+	}
+}
+
+// loadSettings are the keys whose effect ends with loading.
+type loadSettings struct {
+	folderTrust     bool
+	ignoreLocalEnv  bool
+	excludedEnvVars []string
+	boundaryMarkers []string
+
+	policyPaths, adminPolicyPaths []string
+	hooks, skills, adminSkills    bool
+	disabledHooks                 []string
+
+	extensions, blockGitExtensions bool
+	allowedExtensions              node
+	disabledExtensions             []string
+
+	// These can stop the start, but only once no stronger file has overridden them.
+	sandbox, toolSandboxing, sandboxNetwork node
+	conseca, enforcedAuth, adminServers     node
+	secureMode                              bool
+}
+
+func defaultLoadSettings() loadSettings {
+	return loadSettings{
+		folderTrust: true, hooks: true, skills: true, adminSkills: true, extensions: true,
+		excludedEnvVars: []string{"DEBUG", "DEBUG_MODE"},
+		boundaryMarkers: []string{".git"},
+	}
+}
