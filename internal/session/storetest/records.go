@@ -1,0 +1,151 @@
+package storetest
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"pollux/internal/jsonx"
+	"pollux/internal/llm"
+	"pollux/internal/session"
+	"pollux/internal/tool"
+)
+
+// Project is the folder of the sessions that tests create.
+const Project = "/home/ada/engine"
+
+// Prompt returns a prompt of plain text.
+func Prompt(text string) *session.Record { return session.NewPrompt([]session.Block{{Text: text}}) }
+
+// Answer returns an answer of plain text.
+func Answer(text string) *session.Record {
+	r := session.NewMessage(session.TypeModel)
+	r.Content = []llm.Part{{Text: text}}
+	return r
+}
+
+// Piece returns a copy of an answer that holds only text.
+func Piece(answer *session.Record, text string) *session.Record {
+	piece := *answer
+	piece.Content = []llm.Part{{Text: text}}
+	return &piece
+}
+
+// Turns returns a conversation of n turns, with answers of about size bytes.
+func Turns(n, size int) []*session.Record {
+	var records []*session.Record
+	for range n {
+		answer := Answer(strings.Repeat("The mill weaves \"algebraic\" patterns.\n", size/38+1))
+		answer.Model, answer.Origin, answer.Usage = "gemini-3-flash", llm.OriginGemini, llm.Usage{Input: 1200, Output: 300}
+		records = append(records, Prompt("What does the mill do next, and why?"), answer)
+	}
+	return records
+}
+
+// EveryKind returns a conversation that uses every field of a record. It is the
+// same on every call, and it is what the frozen log of version 1 holds.
+func EveryKind() (session.Header, []*session.Record) {
+	start := time.Date(2026, 3, 14, 9, 26, 53, 589e6, time.UTC)
+	header := session.NewHeader("0b5e7c1a-1111-4222-8333-944445555666", Project)
+	header.Started, header.Version, header.ForkedFrom, header.Imported, header.Recovered = start, 1, "earlier", true, true
+	image := &llm.Media{MIME: "image/png", Data: "iVBORw0KGgo="}
+	path := Project + "/mill.go"
+	note := func(note session.Note) *session.Record { return &session.Record{Note: &note} }
+	result := func(id string, result llm.Result, outcome session.Outcome) *session.Record {
+		return &session.Record{ID: id, Type: session.TypeUser, Content: []llm.Part{{Result: &result}}, Meta: session.Meta{Outcome: &outcome}}
+	}
+	records := []*session.Record{
+		note(session.Note{Mode: "autoEdit", Model: "pro", Thinking: "high", Scope: &session.Scope{Directories: []string{"/home/ada/cards"}, SystemPrompt: "Be brief.", ReplacePrompt: true}}),
+		{ID: "p1", Type: session.TypeUser, Content: []llm.Part{{Text: "Fix the mill \u2028 ⚙"}, {Media: image}, {Text: "[notes](file:///notes.md)"}}, Meta: session.Meta{Shown: []session.Shown{
+			{Part: new(0)},
+			{Block: session.Block{URI: "file:///plan.png", MIME: "image/png", Blob: true}, Part: new(1)},
+			{Block: session.Block{URI: "file:///notes.md", Link: true, Name: "notes"}},
+			{Block: session.Block{Text: "@plan", Media: image}},
+		}}},
+		{ID: "a1", Type: session.TypeModel, Model: "gemini-3-pro", Content: []llm.Part{
+			{Text: "The carry is wrong.", Thought: true},
+			{Text: "Fixing it."},
+			{Call: &llm.Call{ID: "c1", Name: "replace", Args: jsonx.Raw(`{"file_path":"mill.go"}`)}, Signature: "c2lnbmVk"},
+			{Call: &llm.Call{ID: "c2", Name: "write_todos", Args: jsonx.Raw(`{}`)}},
+		}, Meta: session.Meta{Origin: llm.OriginGemini, Usage: llm.Usage{Input: 900, Cached: 100, Output: 40, Thoughts: 7}, Calls: []tool.Summary{
+			{Kind: tool.Edit, Title: "Edit mill.go", Locations: []tool.Location{{Path: path, Line: 2}}},
+			{Kind: tool.Think, Title: "Plan"},
+		}}},
+		note(session.Note{Grants: []string{"replace"}}),
+		note(session.Note{Edit: &session.Edit{
+			Path: path, Base: []byte("a\x00\xff=1\n"), Head: 4, Tail: 1, Middle: []byte("2"),
+			Before: session.FileState{Data: []byte("a\x00\xff=1\n"), Exists: true}.Digest(),
+			After:  session.FileState{Data: []byte("a\x00\xff=2\n"), Exists: true}.Digest(),
+		}}),
+		result("r1", llm.Result{ID: "c1", Name: "replace", Response: llm.Response{Output: "Done."}, Media: []llm.Part{{Media: image}}},
+			session.Outcome{Status: session.Completed, Echo: true, Diffs: []session.Diff{{Path: path, Old: "1", New: "2", Created: true, Skipped: 3}}}),
+		result("r2", llm.Result{ID: "c2", Name: "write_todos", Response: llm.Response{Error: "No."}},
+			session.Outcome{Status: session.Denied, Display: "Denied.", Todos: []tool.Todo{{Description: "Test it", Status: "pending"}}}),
+		{ID: "h1", Type: session.TypeUser, Content: []llm.Part{{Text: "A hook adds this."}}, Meta: session.Meta{Hidden: true}},
+		note(session.Note{Withheld: &session.Withheld{Messages: []string{"p1"}, MediaOnly: true}}),
+		note(session.Note{Title: "The mill"}),
+		{ID: "p2", Type: session.TypeUser, Content: []llm.Part{{Text: "Never mind."}}, Meta: session.Meta{Title: "The mill"}},
+		{RewindTo: "p2"},
+		note(session.Note{Command: &session.Command{ID: "m1", Input: "/stats", Output: "One turn."}}),
+		{ID: "p3", Type: session.TypeUser, Content: []llm.Part{{Text: "Go on."}}, Meta: session.Meta{Title: "The mill"}},
+		note(session.Note{Compaction: &session.Compaction{ID: "k1", Summary: "The carry was fixed.", KeepFrom: "p3", Shed: []string{"r1"}}}),
+		{ID: "a3", Type: session.TypeModel, Content: []llm.Part{{Text: "All done."}}},
+	}
+	for i, r := range records {
+		r.Time = start.Add(time.Duration(i+1) * time.Second)
+	}
+	return header, records
+}
+
+// Create stores a new session in [Project].
+func Create(t testing.TB, store session.Store, records ...*session.Record) session.Ref {
+	t.Helper()
+	header := session.NewHeader("", Project)
+	_, err := store.Create(t.Context(), header, records...)
+	Must(t, err)
+	return session.Ref{ID: header.ID, Project: Project}
+}
+
+// Read returns a session that must load.
+func Read(t testing.TB, store session.Reader, ref session.Ref) *session.Log {
+	t.Helper()
+	log, err := store.Read(t.Context(), ref)
+	Must(t, err)
+	return log
+}
+
+// Lock returns the writer of a session that must be free. The caller closes it.
+func Lock(t testing.TB, store session.Store, ref session.Ref) session.Writer {
+	t.Helper()
+	w, _, err := store.Lock(t.Context(), ref, session.Unknown)
+	Must(t, err)
+	return w
+}
+
+// Append adds records to a session as one turn would.
+func Append(t testing.TB, store session.Store, ref session.Ref, records ...*session.Record) {
+	t.Helper()
+	w := Lock(t, store, ref)
+	Must(t, w.Append(records...), w.Sync(), w.Close())
+}
+
+// Must ends the test at the first error.
+func Must(t testing.TB, errs ...error) {
+	t.Helper()
+	for _, err := range errs {
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+// Equal ends the test unless got and want are the same.
+func Equal[T any](t testing.TB, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
+		t.Fatalf("(-want +got):\n%.4000s", diff)
+	}
+}
