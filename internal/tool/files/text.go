@@ -1,0 +1,149 @@
+package files
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+)
+
+// document is a file's text, and how to turn that back into the same bytes.
+type document struct {
+	text     string // without the byte order mark; invalid UTF-8 stays as it is
+	mark     string
+	encoding encoding.Encoding
+}
+
+var errNotText = errors.New("it is a binary file")
+
+func parseDocument(data []byte) (document, error) {
+	d := document{encoding: encoding.Nop}
+	switch {
+	case bytes.HasPrefix(data, []byte("\ufeff")):
+		d.mark = "\ufeff"
+	case bytes.HasPrefix(data, []byte("\xff\xfe")):
+		d.mark, d.encoding = "\xff\xfe", unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	case bytes.HasPrefix(data, []byte("\xfe\xff")):
+		d.mark, d.encoding = "\xfe\xff", unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	case !utf8.Valid(data) && isLatin1(string(data)):
+		d.encoding = charmap.Windows1252
+	}
+	d.text = string(data[len(d.mark):])
+	if d.encoding != encoding.Nop {
+		d.text, _ = d.encoding.NewDecoder().String(d.text) // the comparison shows any failure
+		if same, err := d.encode(d.text); err != nil || !bytes.Equal(same, data) {
+			d = document{text: string(data), encoding: encoding.Nop}
+		}
+	}
+	if strings.IndexByte(d.text[:min(len(d.text), binaryProbe)], 0) >= 0 {
+		return document{}, errNotText
+	}
+	return d, nil
+}
+
+func (d document) encode(text string) ([]byte, error) {
+	if d.encoding != encoding.Nop {
+		var err error
+		if text, err = d.encoding.NewEncoder().String(text); err != nil {
+			return nil, err
+		}
+	}
+	return append([]byte(d.mark), text...), nil
+}
+
+// isLatin1 tells, of text that is not valid UTF-8, whether none of it is:
+// otherwise it is more likely UTF-8 with a stray byte.
+func isLatin1(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf && r != utf8.RuneError })
+}
+
+// legible returns a line of a file as valid UTF-8.
+func legible(line string) string {
+	if utf8.ValidString(line) {
+		return line
+	}
+	if isLatin1(line) {
+		line, _ = charmap.Windows1252.NewDecoder().String(line) // every byte decodes
+	}
+	return strings.ToValidUTF8(line, "\ufffd")
+}
+
+// withLF is text as the model reads it, and as edits are matched against it.
+func withLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
+
+// change replaces a span of a text's LF form. Its text has LF line ends.
+type change struct {
+	start, end int
+	text       string
+}
+
+// apply makes changes, which are in order and do not overlap, to a text with any
+// line ends. Lines that stay keep their ends, and new ones take a neighbour's.
+func apply(text string, changes []change) string {
+	var out strings.Builder
+	out.Grow(len(text))
+	_, eol := cutEOL(text[:strings.IndexByte(text, '\n')+1])
+	at := 0
+	for _, c := range changes {
+		kept, rest := splitAtLF(text, c.start-at)
+		old, rest := splitAtLF(rest, c.end-c.start)
+		if i := strings.LastIndexByte(kept, '\n'); i >= 0 {
+			_, eol = cutEOL(kept[:i+1])
+		}
+		out.WriteString(kept)
+		writeWithEndsOf(&out, old, c.text, cmp.Or(eol, "\n"))
+		text, at = rest, c.end
+	}
+	out.WriteString(text)
+	return out.String()
+}
+
+// splitAtLF splits text where n bytes of its LF form end.
+func splitAtLF(text string, n int) (head, tail string) {
+	for from := 0; from < n; {
+		// Each CRLF that starts in the head makes it a byte longer.
+		from, n = n, n+strings.Count(text[from:min(n+1, len(text))], "\r\n")
+	}
+	return text[:n], text[n:]
+}
+
+func cutEOL(line string) (body, eol string) {
+	if body, ok := strings.CutSuffix(line, "\n"); ok {
+		body = strings.TrimSuffix(body, "\r")
+		return body, line[len(body):]
+	}
+	return line, ""
+}
+
+// writeWithEndsOf writes text, which takes the place of old, with old's line
+// ends, or with eol if old has none.
+func writeWithEndsOf(out *strings.Builder, old, text, eol string) {
+	if crlf := strings.Count(old, "\r\n"); crlf == 0 && strings.Contains(old, "\n") {
+		out.WriteString(text)
+		return
+	}
+	ends := map[string][]string{} // of old's lines, by their bodies
+	var inOrder []string
+	for line := range strings.Lines(old) {
+		if body, end := cutEOL(line); end != "" {
+			ends[body], inOrder = append(ends[body], end), append(inOrder, end)
+		}
+	}
+	for line := range strings.Lines(text) {
+		body, ended := strings.CutSuffix(line, "\n")
+		if len(inOrder) > 0 {
+			eol, inOrder = inOrder[0], inOrder[1:]
+		}
+		if same := ends[body]; len(same) > 0 {
+			eol, ends[body] = same[0], same[1:]
+		}
+		if out.WriteString(body); ended {
+			out.WriteString(eol)
+		}
+	}
+}
