@@ -88,7 +88,7 @@ func protect(command string, variables map[string]string) string {
 		for name := range variables {
 			command = strings.ReplaceAll(command, "$"+name, "${env:"+name+"}")
 		}
-		return command + "\nif ($LASTEXITCODE) { exit $LASTEXITCODE }"
+		return command
 	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(command), "")
 	if err != nil {

@@ -1,0 +1,127 @@
+package web
+
+import (
+	"bytes"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"mime"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/table"
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/charset"
+
+	"pollux/internal/llm"
+)
+
+const (
+	sizeLimit = 10 << 20 // bytes of a response, once decompressed
+	timeLimit = 30 * time.Second
+)
+
+// page is text, media or an error.
+type page struct {
+	url   string // after redirects
+	text  string
+	media *llm.Media
+	err   error
+}
+
+func fetchPage(ctx context.Context, transport http.RoundTripper, u *url.URL) page {
+	ctx, cancel := context.WithTimeout(ctx, timeLimit)
+	defer cancel()
+	// Converting a page cannot be interrupted, so a cancelled call leaves it to finish.
+	done := make(chan page, 1)
+	go func() { done <- download(ctx, transport, u) }()
+	select {
+	case p := <-done:
+		return p
+	case <-ctx.Done():
+		return page{url: u.Redacted(), err: fmt.Errorf("not finished after %v", timeLimit)}
+	}
+}
+
+func download(ctx context.Context, transport http.RoundTripper, u *url.URL) page {
+	req := &http.Request{Method: http.MethodGet, URL: u, Header: http.Header{
+		"User-Agent": {"Mozilla/5.0 (compatible; Pollux)"},
+		"Accept":     {"text/markdown, text/html;q=0.9, */*;q=0.8"},
+	}}
+	resp, err := (&http.Client{Transport: transport}).Do(req.WithContext(ctx))
+	if err != nil {
+		return page{url: u.Redacted(), err: errors.Unwrap(err)}
+	}
+	defer resp.Body.Close()
+	p := page{url: resp.Request.URL.Redacted()}
+	body, err := io.ReadAll(io.LimitReader(resp.Body, sizeLimit+1))
+	switch {
+	case err != nil:
+		p.err = err
+	case len(body) > sizeLimit:
+		p.err = fmt.Errorf("it is larger than %d MiB", sizeLimit>>20)
+	case len(body) > 0:
+		p.text, p.media, p.err = decode(body, resp.Header.Get("Content-Type"), resp.Request.URL)
+	}
+	if resp.StatusCode >= http.StatusMultipleChoices {
+		p.err = errors.New(strings.TrimSpace(fmt.Sprintf("HTTP %s %.500s", resp.Status, p.text)))
+	}
+	return p
+}
+
+func decode(body []byte, contentType string, from *url.URL) (string, *llm.Media, error) {
+	declared, params, _ := mime.ParseMediaType(contentType)
+	sniffed, _, _ := strings.Cut(http.DetectContentType(body), ";")
+	switch {
+	case sniffed == "image/png" || sniffed == "image/jpeg" || sniffed == "image/webp" || sniffed == "application/pdf":
+		return "", &llm.Media{MIME: sniffed, Data: base64.StdEncoding.EncodeToString(body)}, nil
+	case !strings.HasPrefix(declared, "text/") && !strings.HasPrefix(sniffed, "text/"):
+		return "", nil, fmt.Errorf("it is %d bytes of %s, not text, an image or a PDF", len(body), sniffed)
+	}
+	isHTML := declared == "text/html" || declared == "application/xhtml+xml" || declared == "" && sniffed == "text/html"
+	if !isHTML && params["charset"] == "" {
+		contentType = "text/plain; charset=utf-8" // only HTML names its own encoding
+	}
+	reader, err := charset.NewReader(bytes.NewReader(body), contentType)
+	if err != nil {
+		return "", nil, err
+	}
+	text, err := io.ReadAll(reader)
+	text = bytes.TrimPrefix(text, []byte("\uFEFF"))
+	if err == nil && isHTML {
+		text, err = toMarkdown(text, from)
+	}
+	return string(text), nil, err
+}
+
+func toMarkdown(source []byte, from *url.URL) ([]byte, error) {
+	document, err := html.Parse(bytes.NewReader(source))
+	if err != nil {
+		return nil, err
+	}
+	var title string
+	for node := range document.Descendants() {
+		if title == "" && node.Type == html.ElementNode && node.Data == "title" && node.Namespace == "" && node.FirstChild != nil {
+			title = "Title: " + strings.Join(strings.Fields(node.FirstChild.Data), " ") + "\n\n"
+		}
+		for i, attribute := range node.Attr {
+			if strings.HasPrefix(attribute.Val, "data:") {
+				node.Attr[i].Val = "" // an inline image is pages of base64
+			}
+		}
+	}
+	c := converter.NewConverter(converter.WithPlugins(base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(),
+		table.NewTablePlugin(table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal), table.WithNewlineBehavior(table.NewlineBehaviorPreserve))))
+	for _, tag := range []string{"svg", "template"} {
+		c.Register.TagType(tag, converter.TagTypeRemove, converter.PriorityStandard)
+	}
+	markdown, err := c.ConvertNode(document, converter.WithDomain(from.String()))
+	return append([]byte(title), markdown...), err
+}
