@@ -16,7 +16,7 @@ func CallID(message *Record, n int) string { return message.ID + "-" + strconv.I
 func (r *Record) ToolCalls() []*llm.Call {
 	var calls []*llm.Call
 	for _, part := range r.Content {
-		if part.Call != nil && r.Type == TypeModel {
+		if part.Call != nil && r.Type != TypeUser {
 			calls = append(calls, part.Call)
 		}
 	}

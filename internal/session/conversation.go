@@ -44,7 +44,7 @@ func (c *Conversation) Add(records ...*Record) {
 		c.live = append(c.live, r)
 		c.Settings.Title = cmp.Or(r.Title, c.Settings.Title)
 		switch {
-		case r.Note == nil && c.history != nil:
+		case r.isMessage() && c.history != nil:
 			c.history.add(r)
 		case r.Note != nil:
 			c.Settings.apply(r.Note)

@@ -23,13 +23,7 @@ const (
 // through, they satisfy [llm.Request], and they extend the previous request's
 // unless a compaction, rewind or rejection came between.
 func (c *Conversation) History() []*llm.Message {
-	if c.history == nil {
-		c.history = new(history)
-		for _, r := range c.Context() {
-			c.history.add(r)
-		}
-	}
-	h := *c.history
+	h := *c.built()
 	h.messages = slices.Clip(h.messages)
 	h.closeBatch()
 	if h.lastRole() == llm.RoleModel {
@@ -38,13 +32,26 @@ func (c *Conversation) History() []*llm.Message {
 	return h.messages
 }
 
+func (c *Conversation) built() *history {
+	if c.history == nil {
+		c.history = new(history)
+		for _, r := range c.Context() {
+			c.history.add(r)
+		}
+	}
+	return c.history
+}
+
+// Instructions returns the context files that the history holds.
+func (c *Conversation) Instructions() []string { return slices.Clip(c.built().instructions) }
+
 // Context returns the messages that the model still gets, as it gets them:
 // the latest summary first, and without what was shed or withheld.
 func (c *Conversation) Context() []*Record {
 	var context []*Record
 	for _, r := range c.live {
 		switch {
-		case r.Type != "":
+		case r.isMessage():
 			context = append(context, r)
 		case r.Note != nil && r.Note.Compaction != nil:
 			context = compact(context, r.Note.Compaction)
@@ -57,10 +64,10 @@ func (c *Conversation) Context() []*Record {
 
 // Unanswered returns the calls at the end of the log that have no result.
 func (c *Conversation) Unanswered() []*llm.Call {
-	c.History()
 	var calls []*llm.Call
-	for i, call := range c.history.open.calls {
-		if c.history.open.results[i] == nil {
+	open := c.built().open
+	for i, call := range open.calls {
+		if open.results[i] == nil {
 			calls = append(calls, call)
 		}
 	}
@@ -133,11 +140,13 @@ func changeResponse(part llm.Part, change func(string) string) llm.Part {
 
 // history builds messages from records, repairing as it goes.
 type history struct {
-	messages []*llm.Message
-	open     batch
+	messages     []*llm.Message
+	open         batch
+	instructions []string
 }
 
 func (h *history) add(r *Record) {
+	h.instructions = append(h.instructions, r.Instructions...)
 	if r.Result() != nil {
 		if h.open.answer(r) >= 0 && h.open.complete() {
 			h.closeBatch()
@@ -154,7 +163,7 @@ func (h *history) add(r *Record) {
 	if slices.ContainsFunc(r.Content, unfit) {
 		message.Parts = slices.DeleteFunc(slices.Clone(r.Content), unfit)
 	}
-	if r.Type != TypeUser && r.Type != TypeModel || !slices.ContainsFunc(message.Parts, says) {
+	if !slices.ContainsFunc(message.Parts, says) {
 		return
 	}
 	h.closeBatch()

@@ -33,7 +33,7 @@ type Shown struct {
 // as attached files, which the user is not shown.
 func NewPrompt(blocks []Block, context ...llm.Part) *Record {
 	r := NewMessage(TypeUser)
-	plain := len(context) == 0
+	plain := true
 	for _, block := range blocks {
 		plain = plain && block.URI == ""
 		switch {
@@ -52,11 +52,21 @@ func NewPrompt(blocks []Block, context ...llm.Part) *Record {
 		block.Text, block.Media = "", nil
 		r.Shown = append(r.Shown, Shown{Block: block, Part: new(len(r.Content) - 1)})
 	}
-	r.Content = append(r.Content, context...)
 	if plain {
 		r.Shown = nil
 	}
+	r.AddContext(context...)
 	return r
+}
+
+// AddContext adds parts that the user is not shown to a prompt not yet appended.
+func (r *Record) AddContext(parts ...llm.Part) {
+	if len(parts) > 0 && len(r.Shown) == 0 {
+		for i := range r.Content {
+			r.Shown = append(r.Shown, Shown{Part: &i})
+		}
+	}
+	r.Content = append(r.Content, parts...)
 }
 
 // Blocks returns a prompt as the user gave it.

@@ -4,6 +4,7 @@ package session
 
 import (
 	"crypto/rand"
+	"slices"
 	"time"
 
 	"pollux/internal/llm"
@@ -39,6 +40,9 @@ type Type string
 const (
 	TypeUser  Type = "user" // a prompt, or one tool result
 	TypeModel Type = "gemini"
+	// TypeAside is a call that the user made, or its result. It is shown like
+	// the model's and is no part of the history.
+	TypeAside Type = "info"
 )
 
 // Record is one line of a log after the header: a message, which has an ID, a
@@ -145,6 +149,14 @@ type Command struct {
 // NewMessage returns an empty message with a new id.
 func NewMessage(t Type) *Record { return &Record{ID: NewRecordID(), Time: now(), Type: t} }
 
+// NewHidden returns a message to the model that the user did not type. Gemini
+// CLI starts its own in the same way.
+func NewHidden(text string) *Record {
+	r := NewMessage(TypeUser)
+	r.Content, r.Hidden = []llm.Part{{Text: "System: " + text}}, true
+	return r
+}
+
 // NewNote returns the record of a note.
 func NewNote(note Note) *Record { return &Record{Time: now(), Note: &note} }
 
@@ -155,7 +167,7 @@ func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
 
 // Result returns the tool result that r holds, or nil.
 func (r *Record) Result() *llm.Result {
-	if r.Type != TypeUser || len(r.Content) == 0 {
+	if r.Type == TypeModel || len(r.Content) == 0 {
 		return nil
 	}
 	return r.Content[0].Result
@@ -163,3 +175,10 @@ func (r *Record) Result() *llm.Result {
 
 // IsPrompt reports whether r is something that the user said to the model.
 func (r *Record) IsPrompt() bool { return r.Type == TypeUser && !r.Hidden && r.Result() == nil }
+
+// HasMedia reports whether a message, or the result in it, holds media.
+func (r *Record) HasMedia() bool {
+	return slices.ContainsFunc(r.Content, func(p llm.Part) bool { return p.Media != nil || p.Result != nil && len(p.Result.Media) > 0 })
+}
+
+func (r *Record) isMessage() bool { return r.Type == TypeUser || r.Type == TypeModel }

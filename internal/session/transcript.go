@@ -26,7 +26,7 @@ func (t *Transcriber) Events(r *Record) []Event {
 		return t.resultEvents(i, r)
 	case r.Type == TypeUser:
 		return append(t.End(), Prompt{ID: r.ID, Time: r.Time, Blocks: r.Blocks()})
-	case r.Type == TypeModel:
+	case r.Type == TypeModel || r.Type == TypeAside:
 		return t.answerEvents(r)
 	}
 	return nil
@@ -53,15 +53,21 @@ func (t *Transcriber) answerEvents(r *Record) []Event {
 		}
 	}
 	t.open = newBatch(r)
-	for i, call := range t.open.calls {
-		var summary tool.Summary
-		if i < len(r.Calls) {
-			summary = r.Calls[i]
-		}
-		summary.Kind, summary.Title = cmp.Or(summary.Kind, tool.Other), cmp.Or(summary.Title, call.Name)
-		events = append(events, CallStarted{ID: CallID(r, i), Name: call.Name, Args: call.Args, Summary: summary})
+	for i := range t.open.calls {
+		events = append(events, Announcement(r, i))
 	}
 	return events
+}
+
+// Announcement returns the event of a message's nth call.
+func Announcement(message *Record, n int) CallStarted {
+	call := message.ToolCalls()[n]
+	var summary tool.Summary
+	if n < len(message.Calls) {
+		summary = message.Calls[n]
+	}
+	summary.Kind, summary.Title = cmp.Or(summary.Kind, tool.Other), cmp.Or(summary.Title, call.Name)
+	return CallStarted{ID: CallID(message, n), Name: call.Name, Args: call.Args, Summary: summary}
 }
 
 func (t *Transcriber) resultEvents(i int, r *Record) []Event {

@@ -8,6 +8,7 @@ import (
 
 // Env is what the agent lends to a running call.
 type Env struct {
+	CallID string // as the client knows it
 	// Progress shows the user the latest few kilobytes of output, in place of
 	// what it showed before. Each call is saved, so ten a second are enough.
 	// It must not be called after Run returns.
