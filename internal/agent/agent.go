@@ -1,0 +1,180 @@
+// Package agent is the one loop behind every front end. It knows no protocol
+// and no screen: input comes as calls on a [Session], and output goes to a
+// [Client] after it has been saved.
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"pollux/internal/policy"
+	"pollux/internal/session"
+	"pollux/internal/tool"
+)
+
+// ErrInvalid marks an error in what the caller asked for.
+var ErrInvalid = errors.New("invalid input")
+
+type invalidError string
+
+func (e invalidError) Error() string        { return string(e) }
+func (e invalidError) Is(target error) bool { return target == ErrInvalid }
+
+func invalid(format string, args ...any) error { return invalidError(fmt.Sprintf(format, args...)) }
+
+// Agent opens sessions.
+type Agent struct {
+	Store session.Store
+	// Configure builds what a session works with. It is called on the path of
+	// every load, so it leaves what it can for later.
+	Configure func(log *session.Log, options Options) (*Setup, error)
+}
+
+// Options are a front end's part in a session.
+type Options struct {
+	Dir string // absolute
+	ID  string // for a new session; "" means a random one
+
+	// Mode and Model outrank what the session has stored. A mode given here is
+	// not stored, so that one run with --yolo does not loosen the next.
+	Mode  policy.Mode
+	Model string
+	// Directories, unless nil, and SystemPrompt, unless empty, replace what
+	// the session has stored.
+	Directories   []string
+	SystemPrompt  string
+	ReplacePrompt bool
+
+	CanApprove bool // [Client.Approve] reaches a person
+	CanAsk     bool // [Client.Ask] does
+	Servers    []Server
+	Editor     tool.Editor
+	Terminal   tool.Terminal
+}
+
+// Server is an MCP server that a client brings.
+type Server struct {
+	Name      string
+	Transport string // "http", "sse", or else a command
+	Command   string
+	Args      []string
+	Env       map[string]string
+	URL       string
+	Headers   map[string]string
+}
+
+// Project returns the one name of a folder under which its sessions are listed.
+func Project(dir string) string {
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		return resolved
+	}
+	return filepath.Clean(dir)
+}
+
+// New creates a session, which can be loaded from then on.
+func (a *Agent) New(ctx context.Context, options Options) (*Session, error) {
+	if options.ID != "" && !session.ValidID(options.ID) {
+		return nil, invalid("%q cannot be a session id; use up to 128 letters, digits, hyphens and underscores", options.ID)
+	}
+	return a.Create(ctx, &session.Log{Header: session.NewHeader(options.ID, Project(options.Dir))}, options)
+}
+
+// Fork creates a session that starts as a copy of another.
+func (a *Agent) Fork(ctx context.Context, id string, options Options) (*Session, error) {
+	log, err := a.read(ctx, id, options)
+	if err != nil {
+		return nil, err
+	}
+	return a.Create(ctx, session.NewConversation(log).Fork(Project(options.Dir), 0), options)
+}
+
+// Create stores a log as a new session, unless no model could answer in it.
+func (a *Agent) Create(ctx context.Context, log *session.Log, options Options) (*Session, error) {
+	s, err := a.open(log, options)
+	if err != nil {
+		return nil, err
+	}
+	if s.model == "" && s.setup.PinModel {
+		s.model = s.setup.Model
+	}
+	notes := s.optionNotes()
+	if _, err = s.openModel(); err == nil {
+		s.end, err = a.Store.Create(ctx, log.Header, append(log.Records, notes...)...)
+	}
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
+	s.conversation.Add(notes...)
+	return s, nil
+}
+
+// Load opens a stored session and writes nothing.
+func (a *Agent) Load(ctx context.Context, id string, options Options) (*Session, error) {
+	log, err := a.read(ctx, id, options)
+	if err != nil {
+		return nil, err
+	}
+	return a.open(log, options)
+}
+
+func (a *Agent) read(ctx context.Context, id string, options Options) (*session.Log, error) {
+	log, err := a.Store.Read(ctx, session.Ref{ID: id, Project: Project(options.Dir)})
+	if err == session.ErrNotFound { //nolint:errorlint // a store that wraps it has named the session
+		err = fmt.Errorf("%w: %q", err, id)
+	}
+	return log, err
+}
+
+func (a *Agent) open(log *session.Log, options Options) (*Session, error) {
+	if info, err := os.Stat(options.Dir); err != nil || !info.IsDir() {
+		// Not ErrInvalid: clients take that code to mean that the session is gone.
+		return nil, fmt.Errorf("%s is not a folder that Pollux can work in; choose one that exists", options.Dir)
+	}
+	conversation := session.NewConversation(log)
+	stored := conversation.Settings.Scope
+	if options.Directories == nil {
+		options.Directories = stored.Directories
+	}
+	if options.SystemPrompt == "" {
+		options.SystemPrompt, options.ReplacePrompt = stored.SystemPrompt, stored.ReplacePrompt
+	}
+	setup, err := a.Configure(log, options)
+	if err != nil {
+		return nil, err
+	}
+	s := &Session{
+		store:        a.Store,
+		ref:          session.Ref{ID: log.Header.ID, Project: cmp.Or(log.Header.Project, options.Dir)},
+		options:      options,
+		setup:        setup,
+		conversation: conversation,
+		end:          log.End,
+		mode:         options.Mode,
+		model:        options.Model,
+		notices:      append(damageNotices(log.Damage), setup.Notices...),
+		resumed:      len(log.Records) > 0,
+	}
+	for _, mode := range []policy.Mode{options.Mode, setup.Mode} {
+		if err := s.checkMode(mode); err != nil {
+			s.Close()
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+func damageNotices(damage []session.Damage) []Notice {
+	if len(damage) == 0 {
+		return nil
+	}
+	text := damage[0].String()
+	if len(damage) > 1 {
+		text += fmt.Sprintf(", and %d more that `pollux sessions verify` lists", len(damage)-1)
+	}
+	return []Notice{{Text: text}}
+}

@@ -1,0 +1,37 @@
+package slash
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"pollux/internal/agent"
+	"pollux/internal/llm"
+	"pollux/internal/session"
+)
+
+func stats(_ context.Context, turn *agent.Turn, _ string) (string, error) {
+	usage := map[string]llm.Usage{}
+	calls, failed := 0, 0
+	for _, r := range turn.Records() {
+		if r.Usage.Total() > 0 {
+			usage[r.Model] = usage[r.Model].Plus(r.Usage)
+		}
+		calls += len(r.ToolCalls())
+		if r.Outcome != nil && r.Outcome.Status != session.Completed {
+			failed++
+		}
+	}
+	status := turn.Status()
+	items := []string{
+		fmt.Sprintf("Prompts: %d", len(turn.Prompts())),
+		fmt.Sprintf("Tool calls: %d, of which %d did not succeed", calls, failed),
+		fmt.Sprintf("Context: about %d of %d tokens", status.Context, status.Model.InputTokens),
+	}
+	for _, model := range slices.Sorted(maps.Keys(usage)) {
+		u := usage[model]
+		items = append(items, fmt.Sprintf("%s: %d tokens in (%d cached), %d out, %d of thought", model, u.Input, u.Cached, u.Output, u.Thoughts))
+	}
+	return list("This session:", items, ""), nil
+}
