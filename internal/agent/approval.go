@@ -69,7 +69,6 @@ func (t *Turn) ask(ctx context.Context, j *job, decision policy.Decision) error 
 	case !answer.Allow:
 		return &refusal{session.Denied, "The user rejected this call. Do not try to get the same effect another way."}
 	}
-	j.asked = true
 	if answer.Always != nil {
 		return t.root.append(session.NewNote(session.Note{Grants: answer.Always.Grants}))
 	}

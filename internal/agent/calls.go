@@ -23,7 +23,6 @@ type job struct {
 	kind     session.Type // of its result
 
 	action *tool.Action
-	asked  bool
 	stop   error // ends the turn once the result is saved
 
 	// When done is closed, either result is set or the call has run to its end.
@@ -147,7 +146,7 @@ func (t *Turn) readyToRun(j *job) (*tool.Env, error) {
 			return nil, err
 		}
 	}
-	return env, t.show(CallRunning{ID: j.started.ID, Asked: j.asked})
+	return env, t.show(CallRunning{ID: j.started.ID})
 }
 
 func (t *Turn) execute(ctx context.Context, j *job, env *tool.Env, alone bool) {

@@ -67,7 +67,6 @@ type CallRunning struct {
 	ID       string
 	Output   string
 	Terminal string // the client's terminal that it runs in
-	Asked    bool   // in the first one: the user approved it
 }
 
 // Requested follows each request to a model.

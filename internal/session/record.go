@@ -112,6 +112,8 @@ type Note struct {
 	Compaction *Compaction `json:"compaction,omitzero"`
 	Withheld   *Withheld   `json:"withheld,omitzero"`
 	Command    *Command    `json:"command,omitzero"`
+	// Merged identifies the state of Gemini CLI's files that the log has caught up with.
+	Merged string `json:"merged,omitzero"`
 }
 
 // Scope is what a client added to the session.
