@@ -1,0 +1,160 @@
+package shell
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"pollux/internal/proc"
+)
+
+// maxFinishedJobs is how many finished background jobs can still be read.
+const maxFinishedJobs = 50
+
+// job is a command that runs on this machine.
+type job struct {
+	command  string
+	pid      int
+	started  time.Time
+	confined bool
+	group    *proc.Group
+	pipe     *os.File
+	output   *output
+
+	background atomic.Bool   // its call has returned and the model knows its pid
+	drained    chan struct{} // closed when nothing can write to the pipe any more
+	exited     chan struct{} // closed when the shell has exited
+	exit       exit          // set before exited is closed
+}
+
+// exit is how a shell ended.
+type exit struct {
+	code   int
+	signal string
+}
+
+func (e exit) failed() bool { return e != exit{} }
+
+func (e exit) String() string {
+	if e.signal != "" {
+		return "Ended by signal " + e.signal
+	}
+	return fmt.Sprintf("Exit code %d", e.code)
+}
+
+func (s *Shell) start(ctx context.Context, command, dir string, confine bool) (*job, error) {
+	cmd := proc.Shell(command)
+	cmd.Dir, cmd.Env = dir, slices.Concat(s.options.Env, addedEnv(), []string{"PWD=" + dir})
+	if confine {
+		if err := s.sandbox.Confine(cmd); err != nil {
+			return nil, fmt.Errorf("the command did not run: %w", err)
+		}
+	}
+	// One pipe keeps stdout and stderr in order.
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer writer.Close()
+	cmd.Stdout, cmd.Stderr = writer, writer
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var group *proc.Group
+	if s.closed {
+		err = errors.New("the session has been closed")
+	} else if err = ctx.Err(); err == nil {
+		group, err = proc.Start(context.WithoutCancel(ctx), cmd) // it may outlive its call
+	}
+	if err != nil {
+		reader.Close()
+		return nil, fmt.Errorf("the command did not run: %w", err)
+	}
+	j := &job{
+		command: command, pid: cmd.Process.Pid, started: time.Now(), confined: confine, group: group, pipe: reader,
+		output: s.newOutput(), drained: make(chan struct{}), exited: make(chan struct{}),
+	}
+	go func() {
+		defer close(j.drained)
+		defer reader.Close()
+		defer j.output.close()
+		_, _ = io.Copy(j.output, reader) // fails only once close has closed the pipe
+	}()
+	go func() {
+		defer close(j.exited)
+		_ = group.Wait() // the state says it all
+		j.exit = exit{code: -1}
+		if state := cmd.ProcessState; state != nil {
+			j.exit = exit{state.ExitCode(), proc.Signal(state)}
+		}
+	}()
+	s.jobs = append(s.jobs, j)
+	return j, nil
+}
+
+// forgetFinished drops the jobs that nobody can ask about, and the oldest of the rest.
+func (s *Shell) forgetFinished(latest *job) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	kept := 0
+	for i, j := range slices.Backward(s.jobs) {
+		if j.background.Load() {
+			if kept++; kept <= maxFinishedJobs || j.group.Alive() {
+				continue
+			}
+		} else if j != latest {
+			continue
+		}
+		// A daemon that has left the group may still be writing to the pipe.
+		if j != latest || isClosed(j.drained) {
+			s.jobs = slices.Delete(s.jobs, i, i+1)
+		}
+	}
+}
+
+// settle waits for the output of a shell that has exited. What it left running
+// may hold the pipe open for ever, so a pause in the output counts as its end.
+func (j *job) settle(ctx context.Context) {
+	const pause, longest = 50 * time.Millisecond, 10
+	for range longest {
+		before := j.output.size()
+		select {
+		case <-j.drained:
+			return
+		case <-ctx.Done():
+			return
+		case <-time.After(pause):
+		}
+		if j.output.size() == before {
+			return
+		}
+	}
+}
+
+// stop ends the job and collects its last words.
+func (j *job) stop() {
+	j.group.End()
+	select {
+	case <-j.drained:
+	case <-time.After(10 * time.Millisecond):
+	}
+}
+
+func (j *job) close() {
+	j.group.End()
+	j.pipe.Close()
+}
+
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}
