@@ -1,0 +1,117 @@
+package custom
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Agent is the definition of a subagent.
+type Agent struct {
+	Name, Description string // one line each
+	Path              string
+	Prompt            string // its system prompt
+	// Tools are names, or the patterns *, mcp_* and mcp_SERVER_*.
+	// Nil means all of its parent's, and empty means none.
+	Tools       []string
+	Model       string   // empty for its parent's
+	Temperature *float64 // nil for the model's default
+	MaxTurns    int
+	Timeout     time.Duration
+}
+
+// Agents returns the subagents in dirs, by name.
+func Agents(dirs []Dir) ([]Agent, []error) {
+	var skipped problems
+	agents := map[string]Agent{}
+	for _, dir := range dirs {
+		for _, entry := range skipped.entries(dir.Path) {
+			if _, ok := cutExt(entry.Name(), ".md"); !ok || entry.IsDir() || strings.HasPrefix(entry.Name(), "_") {
+				continue
+			}
+			path := filepath.Join(dir.Path, entry.Name())
+			if agent, err := readAgent(path, dir); err != nil {
+				skipped.skip(path, err)
+			} else {
+				agents[agent.Name] = agent
+			}
+		}
+	}
+	return byName(agents), skipped
+}
+
+func readAgent(path string, dir Dir) (Agent, error) {
+	fields, body, err := readMarkdown(path)
+	if err != nil {
+		return Agent{}, err
+	}
+	if strings.EqualFold(fields.text("kind"), "remote") || fields["agent_card_url"] != nil {
+		return Agent{}, errors.New("Pollux runs only local subagents") //nolint:staticcheck // a name
+	}
+	agent := Agent{Path: path, Prompt: dir.expand(body), MaxTurns: 30, Timeout: 10 * time.Minute}
+	if agent.Name, agent.Description, err = fields.identity(); err != nil {
+		return Agent{}, err
+	}
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		if err := agent.set(key, fields); err != nil {
+			return Agent{}, lineError{fields[key].Line, fmt.Errorf("%s %w", key, err)}
+		}
+	}
+	return agent, nil
+}
+
+// set refuses a key that it does not know, which may be meant to restrict.
+func (a *Agent) set(key string, fields header) error {
+	text := fields.text(key)
+	switch key {
+	case "description", "display_name", "kind":
+	case "name":
+		if strings.ContainsFunc(text, func(r rune) bool { return r != '-' && r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+			return errors.New("may hold only letters, digits, - and _")
+		}
+	case "model":
+		if !strings.EqualFold(text, "inherit") {
+			a.Model = text
+		}
+	case "tools":
+		return a.setTools(fields[key], text)
+	case "temperature":
+		value, err := strconv.ParseFloat(text, 64)
+		if a.Temperature = &value; err != nil || !(value >= 0 && value <= 2) {
+			return errors.New("must be a number from 0 to 2")
+		}
+	case "max_turns", "timeout_mins":
+		count, err := strconv.Atoi(text)
+		if err != nil || count < 1 || count > 1_000_000 {
+			return errors.New("must be a whole number from 1 to 1000000")
+		}
+		if key == "max_turns" {
+			a.MaxTurns = count
+		} else {
+			a.Timeout = time.Duration(count) * time.Minute
+		}
+	case "mcp_servers", "mcpservers":
+		return errors.New("is not supported: define the servers in settings.json, and list mcp_SERVER_* under tools")
+	default:
+		return errors.New("is not one of name, description, tools, model, temperature, max_turns and timeout_mins")
+	}
+	return nil
+}
+
+func (a *Agent) setTools(node *yaml.Node, text string) error {
+	a.Tools = []string{}
+	if node.Kind == yaml.ScalarNode {
+		a.Tools = append(a.Tools, strings.Fields(strings.ReplaceAll(text, ",", " "))...)
+	} else if node.Decode(&a.Tools) != nil {
+		return errors.New("must be a list of tool names")
+	}
+	return nil
+}
