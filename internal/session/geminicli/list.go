@@ -1,0 +1,165 @@
+package geminicli
+
+import (
+	"bytes"
+	"context"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"pollux/internal/session"
+)
+
+// List returns the sessions of both programs. One that is in both is listed
+// once, as of its latest turn in either.
+func (s *Store) List(ctx context.Context, query session.Query) (session.Listing, error) {
+	theirs := s.listTheirs(ctx, query)
+	if err := ctx.Err(); err != nil {
+		return session.Listing{}, err
+	}
+	ownQuery := query
+	if len(theirs.Sessions) > 0 {
+		ownQuery.Limit, ownQuery.After = 0, nil
+	}
+	listing, err := s.own.List(ctx, ownQuery)
+	if err != nil {
+		return session.Listing{}, err
+	}
+	index := make(map[string]int, len(listing.Sessions)+len(theirs.Sessions))
+	for i, summary := range listing.Sessions {
+		index[summary.ID] = i
+	}
+	for _, summary := range theirs.Sessions {
+		i, seen := index[summary.ID]
+		if !seen {
+			index[summary.ID], listing.Sessions = len(listing.Sessions), append(listing.Sessions, summary)
+		} else if first := &listing.Sessions[i]; first.Imported && first.Project == summary.Project {
+			first.Recovered = first.Recovered || summary.Recovered
+			if summary.Updated.After(first.Updated) {
+				first.Updated = summary.Updated
+			}
+		}
+	}
+	listing.Sessions = query.Page(listing.Sessions)
+	listing.Damage = append(listing.Damage, theirs.Damage...)
+	return listing, nil
+}
+
+func (s *Store) listTheirs(ctx context.Context, query session.Query) session.Listing {
+	var listing session.Listing
+	var projects []project
+	var err error
+	if query.Project != "" {
+		projects = []project{s.projectAt(query.Project)}
+	} else if projects, err = s.projects(); err != nil {
+		listing.Damage = append(listing.Damage, damageOf(filepath.Join(s.home, "tmp"), err))
+	}
+	for _, p := range projects {
+		paths, damage := s.files(p, "session-", 0)
+		files := skimAll(ctx, paths)
+		listing.Damage = append(listing.Damage, damage...)
+		var ids []string
+		siblings := make(map[string][]skimmed, len(files))
+		for _, file := range files {
+			switch cause := file.fault(); {
+			case cause != "":
+				listing.Damage = append(listing.Damage, session.Damage{Location: file.path, Cause: cause})
+			case file.id != "" && !file.subagent:
+				if siblings[file.id] == nil {
+					ids = append(ids, file.id)
+				}
+				siblings[file.id] = append(siblings[file.id], file)
+			}
+		}
+		for _, id := range ids {
+			if t := unionOfSkimmed(siblings[id]); t.listed() || query.Everything {
+				listing.Sessions = append(listing.Sessions, t.summary(p.root))
+			}
+		}
+	}
+	return listing
+}
+
+// skimmed is what a listing knows of one file.
+type skimmed struct {
+	*transcript
+	err error
+}
+
+// skimAll leaves out files that vanish, and the rest once ctx ends.
+func skimAll(ctx context.Context, paths []string) []skimmed {
+	const maxWorkers = 8 // each holds a whole file
+	files := make([]skimmed, len(paths))
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range min(len(paths), runtime.GOMAXPROCS(0), maxWorkers) {
+		workers.Go(func() {
+			var buffer bytes.Buffer
+			for i := int(next.Add(1)) - 1; i < len(paths) && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
+				if err := readInto(&buffer, paths[i]); err == nil {
+					files[i].transcript = skim(paths[i], buffer.Bytes())
+				} else if unlessAbsent(err) != nil {
+					files[i] = skimmed{&transcript{path: paths[i]}, err}
+				}
+			}
+		})
+	}
+	workers.Wait()
+	return slices.DeleteFunc(files, func(file skimmed) bool { return file.transcript == nil })
+}
+
+// fault returns why the file's session cannot be loaded, if there is a reason.
+func (file skimmed) fault() string {
+	const wayOut = "; open it with --session-file"
+	switch {
+	case file.err != nil:
+		return damageOf(file.path, file.err).Cause
+	case file.id == "" && file.listed():
+		return "its header is missing" + wayOut
+	case file.id == "":
+		return "it holds no session"
+	case !session.ValidID(file.id):
+		return "its session id is not valid" + wayOut
+	case !strings.Contains(filepath.Base(file.path), idMark(file.id)):
+		return "its name does not end with the start of its session id, " + file.id + wayOut
+	}
+	return ""
+}
+
+// unionOfSkimmed reads the files again in full if they could change one
+// another's first prompt.
+func unionOfSkimmed(files []skimmed) *transcript {
+	siblings := make([]*transcript, len(files))
+	firstIDs, tangled := map[string]bool{}, false
+	for i, file := range files {
+		siblings[i], tangled = file.transcript, tangled || len(file.rewound) > 0
+		if len(file.messages) > 0 {
+			firstIDs[file.messages[0].ID] = true
+			tangled = tangled || !file.messages[0].isPrompt()
+		}
+	}
+	if len(files) > 1 && (len(firstIDs) > 1 || tangled) {
+		var buffer bytes.Buffer
+		for i, file := range files {
+			if readInto(&buffer, file.path) == nil {
+				siblings[i] = parse(file.path, buffer.Bytes())
+			}
+		}
+	}
+	return union(siblings)
+}
+
+func (t *transcript) summary(root string) session.Summary {
+	t.date()
+	title := t.givenTitle()
+	if first := t.firstPrompt(); title == "" && first != nil {
+		title = session.TitleOf(first.input())
+	}
+	return session.Summary{
+		ID: t.id, Project: root, Title: title, Started: t.started, Updated: t.updated,
+		Imported: true, Recovered: t.erased, Location: t.path,
+	}
+}

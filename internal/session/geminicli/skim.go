@@ -1,0 +1,119 @@
+package geminicli
+
+import "bytes"
+
+// skim is [parse] for a listing. After the first turn it folds only the lines
+// that can change a session's title, time or erasure, and finds those without
+// decoding the others. The transcript may lack later messages.
+func skim(path string, data []byte) *transcript {
+	f := newFolder(path)
+	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
+	if isDocument(data) {
+		f.document(data, true)
+		return f.finish()
+	}
+	rest := data
+	for len(rest) > 0 && !f.begun() {
+		var line []byte
+		line, rest, _ = bytes.Cut(rest, []byte("\n"))
+		f.line(line)
+	}
+	if len(rest) > 0 && !f.skimLines(rest) {
+		return parse(path, data)
+	}
+	return f.finish()
+}
+
+// begun reports whether the first prompt is known. It takes the next record to
+// tell a prompt from the summary that starts a compression.
+func (f *folder) begun() bool {
+	for ; f.beforePrompt < len(f.messages); f.beforePrompt++ {
+		if f.messages[f.beforePrompt].isPrompt() {
+			return !f.compressed && f.rewindTo == "" && (f.run == 0 || f.beforePrompt < len(f.messages)-1)
+		}
+	}
+	return false
+}
+
+// skimLines reports false if it meets something that could replace the first prompt.
+func (f *folder) skimLines(data []byte) bool {
+	f.endRun()
+	rewritten := []byte(`{"id":"` + f.firstPrompt().ID + `"`)
+	var previous, lastMessage []byte
+	rewinding := false
+	for line := range bytes.Lines(data) {
+		kind := kindOf(line)
+		switch {
+		case rewinding && kind != touchLine, bytes.HasPrefix(line, rewritten):
+			return false
+		case kind == plainLine && len(line) > len("\r\n") && !bytes.HasPrefix(line, []byte(`{"sessionId":`)):
+			lastMessage = line
+		case kind == checkpointLine && bytes.Contains(previous, []byte(`"sessionId"`)):
+			f.line(previous)
+			f.line(line)
+		case kind == checkpointLine && f.afterHeader:
+			f.line(line)
+		case kind == otherLine:
+			if bytes.Contains(line, []byte(`"$rewindTo"`)) {
+				return false
+			}
+			f.afterHeader = false
+			if bytes.Contains(previous, []byte(`"sessionId"`)) {
+				f.line(previous)
+			}
+			f.line(line)
+			previous = nil
+			continue
+		}
+		if len(line) > len("\r\n") {
+			previous, rewinding, f.afterHeader = line, kind == rewindLine, false
+		}
+	}
+	if records, _ := decodeLine(lastMessage); len(records) > 0 && records[0].Timestamp != "" {
+		f.updated = records[0].time()
+	}
+	return !rewinding
+}
+
+type lineKind int
+
+const (
+	plainLine lineKind = iota // a message or a header
+	touchLine
+	rewindLine
+	patchLine
+	checkpointLine
+	otherLine // any other update, or several records on a torn line
+)
+
+// kindOf goes by the keys that start with "$". A string cannot pass for one,
+// because quotes in it are escaped.
+func kindOf(line []byte) lineKind {
+	kind := plainLine
+	for i := 0; ; i++ {
+		n := bytes.IndexByte(line[i:], '$')
+		if n < 0 {
+			return kind
+		}
+		if i += n; i == 0 || line[i-1] != '"' {
+			continue
+		}
+		has := func(prefix string) bool { return bytes.HasPrefix(line[i:], []byte(prefix)) }
+		const touch = `$set":{"lastUpdated":"2006-01-02T15:04:05.000Z"}}`
+		switch {
+		case !has(`$set"`) && !has(`$patch"`) && !has(`$rewindTo"`):
+		case i != len(`{"`):
+			return otherLine
+		case has(`$set":{"lastUpdated":"`) && len(bytes.TrimSpace(line[i:])) == len(touch) && line[i+len(touch)-1] == '}':
+			kind = touchLine
+		case has(`$set":{"messages":`):
+			kind = checkpointLine
+		case has(`$patch"`):
+			kind = patchLine
+		case has(`$rewindTo"`):
+			kind = rewindLine
+		default:
+			return otherLine
+		}
+	}
+}
