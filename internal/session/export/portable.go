@@ -1,9 +1,7 @@
 // Package export writes a conversation for use outside its store.
 package export
 
-import (
-	"pollux/internal/session"
-)
+import "pollux/internal/session"
 
 // Portable returns the records that make up the conversation itself. It leaves
 // out rewound turns and all that belongs to one user or machine: modes, grants,
@@ -13,7 +11,9 @@ func Portable(c *session.Conversation) []*session.Record {
 	for _, r := range c.Records() {
 		switch note := r.Note; {
 		case note == nil:
-			records = append(records, r)
+			message := *r
+			message.Instructions = nil // the files of another machine
+			records = append(records, &message)
 		case note.Compaction != nil || note.Withheld != nil || note.Command != nil:
 			kept := &session.Note{Compaction: note.Compaction, Withheld: note.Withheld, Command: note.Command}
 			records = append(records, &session.Record{Time: r.Time, Note: kept})

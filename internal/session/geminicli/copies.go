@@ -1,10 +1,6 @@
 package geminicli
 
-import (
-	"slices"
-
-	"pollux/internal/session"
-)
+import "slices"
 
 // When Gemini CLI compresses its context, or trims tool output in it, it stores
 // the turns that it keeps a second time, under new ids and without a model.
@@ -31,7 +27,7 @@ func (f *folder) removed(ids []string) {
 	last := gone
 	for _, id := range ids {
 		if i, seen := f.index[id]; seen {
-			last = max(last, i)
+			last = max(last, i, f.settled-1) // a copy has no position of its own
 		}
 	}
 	f.replacedBy(last + 1)
@@ -44,7 +40,7 @@ func (f *folder) replacedBy(i int) {
 		return
 	}
 	tail := f.messages[i:]
-	if !slices.ContainsFunc(tail, fromModel) && slices.ContainsFunc(tail, func(m *message) bool { return m.Type == session.TypeModel }) {
+	if !slices.ContainsFunc(tail, fromModel) && slices.ContainsFunc(tail, (*message).isAnswer) {
 		f.absorb(f.cut(i))
 	}
 	f.settled = len(f.messages)

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"path/filepath"
 
+	"github.com/go-json-experiment/json"
+
 	"pollux/internal/jsonx"
 	"pollux/internal/llm"
 	"pollux/internal/session"
@@ -89,14 +91,11 @@ func (c *call) result() *session.Record {
 
 // body returns a response of any other shape than ours as its JSON.
 func (r *response) body() llm.Response {
-	var body struct {
-		llm.Response
-		Other jsonx.Raw `json:",unknown"`
-	}
-	if len(r.Body) > 0 && (jsonx.Unmarshal(r.Body, &body) != nil || len(body.Other) > 0) {
+	var body llm.Response
+	if len(r.Body) > 0 && json.Unmarshal(r.Body, &body, jsonx.Options(), json.RejectUnknownMembers(true)) != nil {
 		return llm.Response{Output: string(r.Body)}
 	}
-	return body.Response
+	return body
 }
 
 // outcome returns what Gemini CLI showed of a result. The receiver may be nil.
