@@ -1,0 +1,201 @@
+//go:build unix
+
+package postgres
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"pollux/internal/session"
+	"pollux/internal/session/postgres/pgtest"
+	st "pollux/internal/session/storetest"
+)
+
+// scene is a session whose writer reaches the database through a proxy.
+type scene struct {
+	*testing.T
+	proxy        *pgtest.Proxy
+	store, rival *Store
+	ref          session.Ref
+}
+
+const shortLease = 2 * time.Second
+
+// inScenes runs a test directly on a server and through PgBouncer.
+func inScenes(t *testing.T, tests map[string]func(scene)) {
+	server := pgtest.Start(t)
+	database := server.Database(t)
+	for route, address := range map[string]func(*testing.T) string{
+		"direct":    func(*testing.T) string { return server.Address },
+		"PgBouncer": func(t *testing.T) string { return server.Bouncer(t, 20) },
+	} {
+		t.Run(route, func(t *testing.T) {
+			address := address(t)
+			for name, test := range tests {
+				t.Run(name, func(t *testing.T) {
+					t.Parallel()
+					s := scene{T: t, proxy: pgtest.NewProxy(t, address)}
+					s.store, s.rival = open(t, pgtest.URL(s.proxy.Address, database), ""), open(t, pgtest.URL(address, database), "")
+					s.store.limits.lease, s.rival.limits.lease = shortLease, shortLease
+					s.ref = st.Create(t, s.rival)
+					test(s)
+				})
+			}
+		})
+	}
+}
+
+func (s scene) wantRecords(want ...*session.Record) {
+	s.Helper()
+	st.Equal(s, st.Read(s, s.rival, s.ref).Records, want)
+}
+
+// takeOver waits until the rival is the writer.
+func (s scene) takeOver() session.Writer {
+	s.Helper()
+	for giveUp := time.Now().Add(20 * time.Second); ; time.Sleep(10 * time.Millisecond) {
+		w, _, err := s.rival.Lock(s.Context(), s.ref, session.Unknown)
+		if !errors.Is(err, session.ErrBusy) || time.Now().After(giveUp) {
+			st.Must(s, err)
+			return w
+		}
+	}
+}
+
+func TestUnreliableNetwork(t *testing.T) {
+	t.Parallel()
+	inScenes(t, map[string]func(scene){
+		"a lost request is sent again":           func(s scene) { writesOnce(s, pgtest.LoseRequest) },
+		"a lost acknowledgement doubles nothing": func(s scene) { writesOnce(s, pgtest.LoseAnswer) },
+		"a vanished writer is fenced":            func(s scene) { isFenced(s, pgtest.Vanish) },
+		"also one that was still sending":        func(s scene) { isFenced(s, pgtest.VanishMidRequest) },
+		"a waiting writer keeps its session":     keepsSession,
+		"a closed connection frees it at once":   freesAtOnce,
+		"a turn's cost":                          costs,
+	})
+}
+
+func writesOnce(s scene, fault pgtest.Fault) {
+	s.store.limits.lease = time.Minute // so that no heartbeat takes the fault
+	prompt, answer, header := st.Prompt("hello"), st.Answer("One, two."), session.NewHeader("", st.Project)
+	st.Read(s, s.store, s.ref)
+	s.proxy.Inject(fault)
+	_, err := s.store.Create(s.Context(), header, prompt)
+	st.Must(s, err)
+	st.Equal(s, st.Read(s, s.rival, session.Ref{ID: header.ID}).Records, []*session.Record{prompt})
+
+	w := st.Lock(s, s.store, s.ref)
+	defer w.Close()
+	for _, step := range []func() error{
+		func() error { return w.Append(prompt) },
+		w.Sync,
+		func() error { return w.Draft(st.Piece(answer, "One,")) },
+		func() error { return w.Draft(st.Piece(answer, " two.")) },
+	} {
+		before := s.proxy.Connections.Load()
+		s.proxy.Inject(fault)
+		st.Must(s, step())
+		st.Equal(s, s.proxy.Connections.Load() > before, true)
+	}
+	s.wantRecords(prompt, answer)
+	s.proxy.Inject(fault)
+	st.Must(s, w.Append(answer))
+	s.wantRecords(prompt, answer)
+	_, _, err = s.rival.Lock(s.Context(), s.ref, session.Unknown)
+	st.Equal(s, errors.Is(err, session.ErrBusy), true)
+}
+
+func isFenced(s scene, fault pgtest.Fault) {
+	s.store.limits.silence = 2 * shortLease
+	shown, next := st.Answer("Shown."), st.Prompt("from the rival")
+	w := st.Lock(s, s.store, s.ref)
+	defer w.Close()
+	st.Must(s, w.Draft(shown))
+	s.proxy.Down.Store(true)
+	s.proxy.Inject(fault) // on the next heartbeat
+	rival := s.takeOver()
+	st.Must(s, rival.Append(next), rival.Close())
+
+	s.proxy.Down.Store(false)
+	wantMessage(s.T, w.Append(st.Piece(shown, "Shown. And more.")), "another has changed the session")
+	wantMessage(s.T, w.Sync(), "another has changed the session")
+	st.Equal(s, w.End(), session.Unknown)
+	s.wantRecords(shown, next)
+}
+
+func keepsSession(s scene) {
+	w := st.Lock(s, s.store, s.ref)
+	defer w.Close()
+	for start := time.Now(); time.Since(start) < shortLease*3/2; time.Sleep(20 * time.Millisecond) {
+		_, _, err := s.rival.Lock(s.Context(), s.ref, session.Unknown)
+		st.Equal(s, errors.Is(err, session.ErrBusy), true)
+	}
+	st.Must(s, w.Append(st.Prompt("still here")))
+	st.Equal(s, s.proxy.Connections.Load(), 1)
+}
+
+func freesAtOnce(s scene) {
+	s.store.limits.lease, s.rival.limits.lease = time.Hour, time.Hour
+	w := st.Lock(s, s.store, s.ref)
+	defer w.Close()
+	st.Must(s, w.Append(st.Prompt("last words")), s.store.conn.pg.Conn().Close())
+	st.Must(s, s.takeOver().Close())
+}
+
+// costs holds the figures in docs/postgres.md.
+func costs(s scene) {
+	s.store.limits.lease = time.Minute
+	st.Must(s, s.store.do(s.Context(), func(context.Context, *conn) error { return nil }))
+	const authentication, schemaCheck = 2, 1
+	st.Equal(s, s.proxy.Requests.Swap(0), authentication+schemaCheck)
+	seen := st.Read(s, s.store, s.ref).End
+	st.Equal(s, s.proxy.Requests.Swap(0), 1)
+	w, _, err := s.store.Lock(s.Context(), s.ref, seen)
+	st.Must(s, err)
+	answer := st.Answer("Hello.")
+	st.Must(s, w.Append(st.Prompt("hello")), w.Sync(), w.Draft(answer), w.Append(answer), w.Sync(), w.Close())
+	st.Equal(s, s.proxy.Requests.Load(), 7)
+	st.Equal(s, s.proxy.Connections.Load(), 1)
+}
+
+func TestDatabaseCrash(t *testing.T) {
+	t.Parallel()
+	// With these settings a crash loses any commit that the store did not have flushed.
+	server := pgtest.Start(t, "synchronous_commit=off", "wal_writer_delay=10s")
+	database := server.Database(t)
+	store := open(t, pgtest.URL(server.Address, database), "")
+	store.limits.outage = time.Minute
+	prompt, answer := st.Prompt("hello"), st.Answer("One, two.")
+	ref := st.Create(t, store)
+	w := st.Lock(t, store, ref)
+	st.Must(t, w.Append(prompt), w.Draft(st.Piece(answer, "One,")))
+
+	server.Kill()
+	riddenOut := make(chan error)
+	go func() { riddenOut <- w.Draft(st.Piece(answer, " two.")) }()
+	server.Revive(t)
+	st.Must(t, <-riddenOut)
+
+	server.Kill()
+	store.limits.outage = 0
+	wantMessage(t, w.Append(st.Piece(answer, "One, two. Three.")), "connection refused")
+	server.Revive(t)
+	wantMessage(t, w.Append(st.Prompt("after a gap")), "connection refused")
+	st.Must(t, w.Close())
+
+	next := st.Prompt("again")
+	st.Append(t, store, ref, next)
+	st.Equal(t, st.Read(t, store, ref).Records, []*session.Record{prompt, answer, next})
+	st.Equal(t, server.Admin(t, database, "SELECT count(*) FROM pollux.entries WHERE draft"), "0")
+
+	// The rows are a log as the file store would write it, and damage to one stays local.
+	server.Admin(t, database, `UPDATE pollux.entries SET lines = substr(lines, 1, 20) WHERE position('hello' IN lines) > 0`)
+	log := st.Read(t, store, ref)
+	st.Equal(t, log.Records, []*session.Record{answer, next})
+	if len(log.Damage) != 1 || log.Damage[0].Line != 2 || strings.Contains(log.Damage[0].Location, pgtest.Password) {
+		t.Errorf("damage is %+v", log.Damage)
+	}
+}

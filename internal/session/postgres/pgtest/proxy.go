@@ -1,0 +1,130 @@
+// Package pgtest runs a real PostgreSQL and PgBouncer on loopback for tests.
+package pgtest
+
+import (
+	"net"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"pollux/internal/session/storetest"
+)
+
+// Fault is what a [Proxy] does to a connection when its client next sends something.
+type Fault int32
+
+const (
+	None Fault = iota
+	// LoseRequest cuts the connection before the server hears the request.
+	LoseRequest
+	// LoseAnswer cuts it when the server answers.
+	LoseAnswer
+	// Vanish passes nothing more either way and leaves both ends open, as a host
+	// that lost power would.
+	Vanish
+	// VanishMidRequest does so after all but the request's last bytes.
+	VanishMidRequest
+)
+
+// Proxy is an unreliable network in front of a server.
+type Proxy struct {
+	Address string
+	// Down makes it close new connections at once.
+	Down atomic.Bool
+	// Connections and Requests count what it has passed on.
+	Connections, Requests atomic.Int64
+
+	fault atomic.Int32
+}
+
+// NewProxy returns a proxy for the server at an address.
+func NewProxy(t testing.TB, server string) *Proxy {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	storetest.Must(t, err)
+	p := &Proxy{Address: listener.Addr().String()}
+	var relays sync.WaitGroup
+	var open []net.Conn
+	accepting := make(chan struct{})
+	t.Cleanup(func() {
+		listener.Close()
+		<-accepting
+		for _, conn := range open {
+			conn.Close()
+		}
+		relays.Wait()
+	})
+	go func() {
+		defer close(accepting)
+		for {
+			client, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			if p.Down.Load() {
+				client.Close()
+			} else if upstream, err := net.Dial("tcp", server); err != nil {
+				client.Close()
+			} else {
+				p.Connections.Add(1)
+				open = append(open, client, upstream)
+				l := &link{proxy: p, client: client, server: upstream}
+				relays.Go(l.relayRequests)
+				relays.Go(l.relayAnswers)
+			}
+		}
+	}()
+	return p
+}
+
+// Inject arranges one fault.
+func (p *Proxy) Inject(fault Fault) { p.fault.Store(int32(fault)) }
+
+type link struct {
+	proxy          *Proxy
+	client, server net.Conn
+	fault          atomic.Int32
+	answered       atomic.Bool
+}
+
+func (l *link) relayRequests() {
+	buffer := make([]byte, 64<<10)
+	for {
+		n, err := l.client.Read(buffer)
+		if err == nil && l.answered.Swap(false) {
+			l.proxy.Requests.Add(1)
+			l.fault.CompareAndSwap(int32(None), l.proxy.fault.Swap(int32(None)))
+		}
+		switch fault := Fault(l.fault.Load()); {
+		case fault == VanishMidRequest:
+			_, _ = l.server.Write(buffer[:max(n-2, 0)])
+			return
+		case fault == Vanish:
+			return
+		case fault == LoseRequest || err != nil:
+			l.cut()
+			return
+		}
+		_, _ = l.server.Write(buffer[:n])
+	}
+}
+
+func (l *link) relayAnswers() {
+	buffer := make([]byte, 64<<10)
+	for {
+		n, err := l.server.Read(buffer)
+		switch fault := Fault(l.fault.Load()); {
+		case fault == Vanish || fault == VanishMidRequest:
+			return
+		case fault == LoseAnswer || err != nil:
+			l.cut()
+			return
+		}
+		l.answered.Store(true)
+		_, _ = l.client.Write(buffer[:n])
+	}
+}
+
+func (l *link) cut() {
+	l.client.Close()
+	l.server.Close()
+}

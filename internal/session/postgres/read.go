@@ -1,0 +1,100 @@
+package postgres
+
+import (
+	"bytes"
+	"context"
+	"math"
+
+	"pollux/internal/session"
+)
+
+// Read implements [session.Reader].
+func (s *Store) Read(ctx context.Context, ref session.Ref) (*session.Log, error) {
+	if !session.ValidID(ref.ID) {
+		return nil, session.ErrNotFound
+	}
+	var entries *logReader
+	err := s.do(ctx, func(ctx context.Context, c *conn) error {
+		entries = s.newLogReader(ref.ID)
+		return c.commit(ctx, entries.statement(s.namespace))
+	})
+	if err != nil {
+		return nil, err
+	}
+	if entries.log.End == session.Unknown {
+		return nil, session.ErrNotFound
+	}
+	entries.log.AddDraft(entries.pieces)
+	return entries.log, nil
+}
+
+// logReader decodes a session's entries while the server is still sending them.
+type logReader struct {
+	log    *session.Log
+	pieces []*session.Record
+	lines  int
+}
+
+func (s *Store) newLogReader(id string) *logReader {
+	return &logReader{log: &session.Log{Header: session.Header{ID: id}, Location: s.location(id)}}
+}
+
+// statement is a single one, so that it sees the log and its draft at one moment.
+func (l *logReader) statement(namespace string) statement {
+	return sql(`SELECT session, seq, draft, lines FROM pollux.entries
+		WHERE session = (SELECT key FROM pollux.sessions WHERE namespace = $1 AND id = $2)
+		ORDER BY seq`, namespace, l.log.Header.ID).each(l.add)
+}
+
+func (l *logReader) add(entry row) {
+	l.log.End = position(entry.int(0), entry.int(1))
+	records := &l.log.Records
+	if entry.bool(2) {
+		records = &l.pieces
+	}
+	for line := range bytes.Lines(entry[3]) {
+		if l.lines++; l.lines == 1 {
+			if header, ok := session.DecodeHeader(line); ok {
+				l.log.Header = header
+				continue
+			}
+		}
+		if r, err := session.DecodeRecord(line); err != nil {
+			l.log.Damage = append(l.log.Damage, session.Damage{Location: l.log.Location, Line: l.lines, Cause: err.Error()})
+		} else if r != nil {
+			*records = append(*records, r)
+		}
+	}
+}
+
+// List implements [session.Reader].
+func (s *Store) List(ctx context.Context, query session.Query) (session.Listing, error) {
+	var after session.Summary
+	if query.After != nil {
+		after = *query.After
+	}
+	limit := int64(math.MaxInt64)
+	if query.Limit > 0 {
+		limit = int64(query.Limit)
+	}
+	var listing session.Listing
+	// The server plans with the arguments in hand, so the unused conditions drop out.
+	page := sql(`SELECT id, header, title, updated FROM pollux.sessions
+		WHERE namespace = $1 AND ($2 OR project = $3) AND ($4 OR listed)
+			AND ($5 OR updated <= $6 AND (updated < $6 OR id > $7))
+		ORDER BY updated DESC, id LIMIT $8`,
+		s.namespace, query.Project == "", session.ProjectHash(query.Project), query.Everything,
+		query.After == nil, after.Updated, after.ID, limit,
+	).each(func(r row) {
+		log := session.Log{Location: s.location(string(r[0]))}
+		log.Header, _ = session.DecodeHeader(r[1])
+		summary := log.Summary()
+		summary.ID, summary.Title, summary.Updated = string(r[0]), string(r[2]), r.time(3)
+		listing.Sessions = append(listing.Sessions, summary)
+	})
+	err := s.do(ctx, func(ctx context.Context, c *conn) error {
+		listing = session.Listing{}
+		return c.commit(ctx, page)
+	})
+	return listing, err
+}

@@ -1,0 +1,74 @@
+package postgres
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+//go:embed schema1.sql
+var schema1 string
+
+// migrations take the schema from each version to the next. One that has been
+// released never changes.
+func migrations() []string { return []string{schema1} }
+
+// migrationLock lies just below the sessions' own locks.
+const migrationLock int64 = 0x706c7578<<32 - 1
+
+var errNewerSchema = errors.New("the database was set up by a newer Pollux; upgrade to use it")
+
+// checkSchema costs one query unless there is something to migrate.
+func (c *conn) checkSchema(ctx context.Context) error {
+	const undefinedTable = "42P01"
+	var version int64
+	err := c.roundTrip(ctx, readVersion(&version))
+	if pgErr, ok := errors.AsType[*pgconn.PgError](err); err != nil && (!ok || pgErr.Code != undefinedTable) {
+		return err
+	}
+	switch latest := int64(len(migrations())); {
+	case version > latest:
+		return errNewerSchema
+	case version < latest:
+		if err := c.migrate(ctx); err != nil {
+			return fmt.Errorf("set up the schema: %w", err)
+		}
+	}
+	return nil
+}
+
+func readVersion(version *int64) statement {
+	return sql(`SELECT version FROM pollux.version`).each(func(r row) { *version = r.int(0) })
+}
+
+// migrate is one transaction, for which processes that start together queue.
+func (c *conn) migrate(ctx context.Context) error {
+	var hasSchema, hasTables bool
+	err := c.query(ctx,
+		sql(`SELECT pg_advisory_xact_lock($1)`, migrationLock),
+		sql(`SELECT EXISTS (SELECT FROM pg_namespace WHERE nspname = 'pollux'),
+			EXISTS (SELECT FROM pg_tables WHERE schemaname = 'pollux' AND tablename = 'version')`,
+		).each(func(r row) { hasSchema, hasTables = r.bool(0), r.bool(1) }))
+	var version int64
+	if err == nil && hasTables {
+		err = c.query(ctx, readVersion(&version))
+	} else if err == nil && !hasSchema {
+		// IF NOT EXISTS would need the right to create one even where it exists.
+		err = c.query(ctx, sql(`CREATE SCHEMA pollux`))
+	}
+	if err != nil {
+		return err
+	}
+	if version > int64(len(migrations())) {
+		return errNewerSchema
+	}
+	for _, script := range migrations()[version:] {
+		if err := c.query(ctx, sql(`DO $script$ BEGIN `+script+` UPDATE pollux.version SET version = version + 1; END $script$`)); err != nil {
+			return err
+		}
+	}
+	return c.commit(ctx)
+}
