@@ -1,0 +1,111 @@
+package gemini
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"pollux/internal/jsonx"
+	"pollux/internal/llm"
+	"pollux/internal/llm/remote"
+)
+
+type event struct {
+	Candidates []candidate `json:"candidates"`
+	Feedback   struct {
+		BlockReason string `json:"blockReason"`
+	} `json:"promptFeedback"`
+	Usage struct {
+		Prompt     int `json:"promptTokenCount"`
+		ToolPrompt int `json:"toolUsePromptTokenCount"`
+		Cached     int `json:"cachedContentTokenCount"`
+		Candidates int `json:"candidatesTokenCount"`
+		Thoughts   int `json:"thoughtsTokenCount"`
+	} `json:"usageMetadata"`
+	Error jsonx.Raw `json:"error"`
+}
+
+type candidate struct {
+	Content struct {
+		Parts []llm.Part `json:"parts"`
+	} `json:"content"`
+	FinishReason  string `json:"finishReason"`
+	FinishMessage string `json:"finishMessage"`
+	Grounding     struct {
+		Chunks []struct {
+			Web struct {
+				Title string `json:"title"`
+				URL   string `json:"uri"`
+			} `json:"web"`
+		} `json:"groundingChunks"`
+	} `json:"groundingMetadata"`
+}
+
+type decoder struct{ event event }
+
+func (d *decoder) Event(data []byte, reply *llm.Reply) error {
+	e := &d.event
+	*e = event{Candidates: e.Candidates[:0]}
+	if err := jsonx.Unmarshal(data, e); err != nil {
+		return err
+	}
+	if remote.Reports(e.Error) {
+		return remote.ErrReported
+	}
+	// Usage is cumulative, but Vertex AI leaves the counts out of all but the last event.
+	if u := e.Usage; u.Prompt+u.Candidates > 0 {
+		reply.Usage = llm.Usage{Input: u.Prompt + u.ToolPrompt, Cached: u.Cached, Output: u.Candidates, Thoughts: u.Thoughts}
+	}
+	if reason := e.Feedback.BlockReason; reason != "" && !strings.HasSuffix(reason, "_UNSPECIFIED") {
+		reply.Stop, reply.Reason = llm.StopRefusal, reason
+	}
+	if len(e.Candidates) == 0 {
+		return nil
+	}
+	return e.Candidates[0].addTo(reply)
+}
+
+func (*decoder) End(*llm.Reply) error { return nil }
+
+func (c *candidate) addTo(reply *llm.Reply) error {
+	for _, p := range c.Content.Parts {
+		if p.Call != nil {
+			if p.Call.Name == "" {
+				return remote.Errorf(llm.BadReply, "The model made a tool call without a name.")
+			}
+			p.Call.Args = remote.Arguments(p.Call.Args)
+		}
+		if p.Result == nil && (p.Text != "" || p.Signature != "" || p.Call != nil || p.Media != nil) {
+			reply.Parts = append(reply.Parts, p)
+		}
+	}
+	for _, chunk := range c.Grounding.Chunks {
+		if source := llm.Source(chunk.Web); source.URL != "" && !slices.Contains(reply.Sources, source) {
+			reply.Sources = append(reply.Sources, source)
+		}
+	}
+	return c.finish(reply)
+}
+
+func (c *candidate) finish(reply *llm.Reply) error {
+	class := llm.Fatal
+	switch reason := c.FinishReason; reason {
+	case "", "FINISH_REASON_UNSPECIFIED":
+		return nil
+	case "STOP":
+		reply.Stop = cmp.Or(reply.Stop, llm.StopEnd)
+		return nil
+	case "MAX_TOKENS", "CONTINUATION":
+		reply.Stop = llm.StopMaxTokens
+		return nil
+	case "MALFORMED_FUNCTION_CALL", "MALFORMED_RESPONSE", "UNEXPECTED_TOOL_CALL", "MISSING_THOUGHT_SIGNATURE":
+		class = llm.BadReply
+	default:
+		blocks := []string{"SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "ESCALATION", "MODEL_ARMOR"}
+		if slices.Contains(blocks, reason) || strings.HasPrefix(reason, "IMAGE_") {
+			reply.Stop, reply.Reason = llm.StopRefusal, reason
+			return nil
+		}
+	}
+	return remote.Errorf(class, "The model's reply ended with %s%.300s", c.FinishReason, strings.TrimSpace(". "+c.FinishMessage))
+}

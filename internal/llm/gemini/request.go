@@ -1,0 +1,166 @@
+package gemini
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"pollux/internal/jsonx"
+	"pollux/internal/llm"
+	"pollux/internal/llm/remote"
+)
+
+// placeholder is accepted, by the Gemini API and Vertex AI, in place of the
+// signature of a call that they did not make.
+const placeholder = "skip_thought_signature_validator"
+
+// head is a request without its contents.
+type head struct {
+	System *content `json:"systemInstruction,omitzero"`
+	Tools  []tool   `json:"tools,omitempty"`
+	Config struct {
+		Thinking thinkingConfig `json:"thinkingConfig,omitzero"`
+	} `json:"generationConfig,omitzero"`
+}
+
+type tool struct {
+	Functions []declaration `json:"functionDeclarations,omitempty"`
+	Search    *struct{}     `json:"googleSearch,omitzero"`
+}
+
+type declaration struct {
+	Name        string    `json:"name"`
+	Description string    `json:"description,omitzero"`
+	Schema      jsonx.Raw `json:"parametersJsonSchema,omitzero"`
+}
+
+type content struct {
+	Role  llm.Role `json:"role,omitzero"`
+	Parts []part   `json:"parts"`
+}
+
+// part differs from [llm.Part] in that it can hold an empty text.
+type part struct {
+	Text      *string    `json:"text,omitzero"`
+	Thought   bool       `json:"thought,omitzero"`
+	Media     *llm.Media `json:"inlineData,omitzero"`
+	Call      *llm.Call  `json:"functionCall,omitzero"`
+	Result    *result    `json:"functionResponse,omitzero"`
+	Signature string     `json:"thoughtSignature,omitzero"`
+}
+
+type result struct {
+	ID       string `json:"id,omitzero"`
+	Name     string `json:"name"`
+	Response struct {
+		Output *string `json:"output,omitzero"`
+		Error  string  `json:"error,omitzero"`
+	} `json:"response"`
+	Parts []part `json:"parts,omitempty"`
+}
+
+func (m *model) encode(req *llm.Request) (remote.Body, error) {
+	body, err := remote.NewBody(m.head(req), "contents", len(req.Messages))
+	if err != nil {
+		return nil, err
+	}
+	s := m.service
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	rejected := func(p llm.Part) bool { return s.rejected[p.Signature] }
+	var last dialect
+	name := last.String()
+	for _, message := range req.Messages {
+		d := dialect{nestedMedia: m.family.nestedMedia, ids: message.Origin == s.Origin}
+		d.signatures = d.ids && !slices.ContainsFunc(message.Parts, rejected)
+		if d != last {
+			last, name = d, d.String()
+		}
+		data, err := message.Encoded(name, d.encode)
+		if err != nil {
+			return nil, err
+		}
+		body = body.Add(data)
+	}
+	return body.End(), nil
+}
+
+func (m *model) head(req *llm.Request) *head {
+	h := new(head)
+	if req.System != "" {
+		h.System = &content{Parts: []part{{Text: &req.System}}}
+	}
+	if req.Search {
+		h.Tools = []tool{{Search: new(struct{})}}
+	} else if len(req.Tools) > 0 {
+		functions := make([]declaration, len(req.Tools))
+		for i, spec := range req.Tools {
+			functions[i] = declaration(spec)
+		}
+		h.Tools = []tool{{Functions: functions}}
+	}
+	h.Config.Thinking = m.family.thinking(req.Thinking)
+	return h
+}
+
+// dialect is all that a message's encoding depends on.
+type dialect struct{ nestedMedia, ids, signatures bool }
+
+func (d dialect) String() string { return fmt.Sprint("gemini", d.nestedMedia, d.ids, d.signatures) }
+
+func (d dialect) encode(m *llm.Message) ([]byte, error) {
+	var parts, media []part
+	firstCall := true
+	for _, p := range m.Parts {
+		out := part{Thought: p.Thought, Media: p.Media}
+		if d.signatures {
+			out.Signature = p.Signature
+		}
+		switch {
+		case p.Call != nil:
+			out.Call = &llm.Call{ID: d.id(p.Call.ID), Name: p.Call.Name, Args: remote.Arguments(p.Call.Args)}
+			if firstCall {
+				out.Signature, firstCall = cmp.Or(out.Signature, placeholder), false
+			}
+		case p.Result != nil:
+			out.Result, media = d.result(p.Result, media)
+		case p.Media != nil:
+		case out.Signature == "" && (p.Thought || p.Text == ""):
+			continue // the signatures carry the model's reasoning; summaries of it only cost tokens
+		default:
+			out.Text = &p.Text
+		}
+		parts = append(parts, out)
+	}
+	if len(parts) == 0 {
+		parts = []part{{Text: new(remote.Nothing)}}
+	}
+	return jsonx.Marshal(&content{Role: m.Role, Parts: append(parts, media...)})
+}
+
+// result encodes r, and appends to beside the media that cannot go inside it.
+func (d dialect) result(r *llm.Result, beside []part) (*result, []part) {
+	out := &result{ID: d.id(r.ID), Name: r.Name}
+	if out.Response.Error = r.Response.Error; r.Response.Output != "" || r.Response.Error == "" {
+		out.Response.Output = &r.Response.Output
+	}
+	for _, p := range r.Media {
+		switch {
+		case p.Media == nil:
+		case d.nestedMedia && slices.Contains([]string{"image/png", "image/jpeg", "image/webp", "application/pdf"}, p.Media.MIME):
+			out.Parts = append(out.Parts, part{Media: p.Media})
+		default:
+			beside = append(beside, part{Media: p.Media})
+		}
+	}
+	return out, beside
+}
+
+// id returns a call's id if this server issued it.
+func (d dialect) id(id string) string {
+	if !d.ids || strings.HasPrefix(id, llm.LocalIDPrefix) {
+		return ""
+	}
+	return id
+}

@@ -1,0 +1,64 @@
+package remote
+
+import (
+	"io"
+	"net"
+	"slices"
+
+	"pollux/internal/jsonx"
+)
+
+// Body is a JSON request in pieces, so that history is sent from where it was
+// encoded and never gathered into one buffer.
+type Body [][]byte
+
+var comma = []byte(",")
+
+// NewBody starts a body with the members of the object head, followed by an
+// open array under name. History comes last so that each request extends the
+// one before.
+func NewBody(head any, name string, items int) (Body, error) {
+	data, err := jsonx.Marshal(head)
+	if err != nil {
+		return nil, err
+	}
+	data = data[:len(data)-1]
+	if len(data) > 1 {
+		data = append(data, ',')
+	}
+	return append(make(Body, 0, 2*items+2), data, []byte(`"`+name+`":[`)), nil
+}
+
+// Add appends encoded items to the array.
+func (b Body) Add(items []byte) Body {
+	if len(b) > 2 {
+		b = append(b, comma)
+	}
+	return append(b, items)
+}
+
+// End closes the array and the object.
+func (b Body) End() Body { return append(b, []byte("]}")) }
+
+func (b Body) size() (n int64) {
+	for _, piece := range b {
+		n += int64(len(piece))
+	}
+	return n
+}
+
+func (b Body) open() (io.ReadCloser, error) {
+	return io.NopCloser(new(net.Buffers(slices.Clone(b)))), nil
+}
+
+// Nothing stands for a message of which no part can be sent, since servers
+// refuse an empty one.
+const Nothing = "(No content.)"
+
+// Arguments returns a call's arguments, or an empty object if it has none.
+func Arguments(args jsonx.Raw) jsonx.Raw {
+	if args.Kind() != '{' {
+		return jsonx.Raw("{}")
+	}
+	return args
+}

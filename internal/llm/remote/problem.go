@@ -1,0 +1,161 @@
+package remote
+
+import (
+	"bytes"
+	"cmp"
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"pollux/internal/jsonx"
+	"pollux/internal/llm"
+)
+
+// problem is a server's description of a failure.
+type problem struct {
+	message string
+	code    int    // the HTTP status that the body states
+	text    string // the whole description in lower case, with its codes and details
+}
+
+// parseProblem reads the shapes in use: Google's and OpenAI's "error" object,
+// the same inside an array, an "error" string, and a bare "message" or "detail".
+func parseProblem(data []byte) (problem, bool) {
+	p := problem{text: strings.ToLower(string(data))}
+	p.read(bytes.TrimSpace(data), 0)
+	return p, p.message != ""
+}
+
+func (p *problem) read(value jsonx.Raw, depth int) {
+	var list []jsonx.Raw
+	var object struct {
+		Error    jsonx.Raw `json:"error"`
+		Message  jsonx.Raw `json:"message"`
+		Detail   jsonx.Raw `json:"detail"`
+		Code     jsonx.Raw `json:"code"`
+		Metadata struct {
+			Raw string `json:"raw"` // OpenRouter's copy of its upstream's error
+		} `json:"metadata"`
+	}
+	switch {
+	case value.Kind() == '"':
+		_ = jsonx.Unmarshal(value, &p.message)
+	case depth > 3:
+	case value.Kind() == '[' && jsonx.Unmarshal(value, &list) == nil && len(list) > 0:
+		p.read(list[0], depth+1)
+	case value.Kind() == '{' && jsonx.Unmarshal(value, &object) == nil:
+		if code, _ := strconv.Atoi(strings.Trim(string(object.Code), `"`)); code >= 400 && code < 600 {
+			p.code = code
+		}
+		for _, inner := range []jsonx.Raw{object.Error, object.Message, object.Detail} {
+			if p.message == "" {
+				p.read(inner, depth+1)
+			}
+		}
+		if object.Metadata.Raw != "" {
+			p.message += ": " + object.Metadata.Raw
+		}
+	}
+}
+
+func (p problem) mentions(phrases ...string) bool {
+	for _, phrase := range phrases {
+		if strings.Contains(p.text, phrase) {
+			return true
+		}
+	}
+	return false
+}
+
+// class decides by words before status, because servers disagree on statuses:
+// Gemini answers a bad key with 400, and llama.cpp a bad image with 500.
+func (p problem) class(status int, hasMedia bool) llm.Class {
+	switch {
+	case status == http.StatusUnauthorized, p.mentions("api_key_invalid", "invalid_api_key", "api key not valid", "incorrect api key"),
+		status == http.StatusForbidden && p.mentions("api key"):
+		return llm.Auth
+	case status == http.StatusTooManyRequests:
+		if p.mentions("perday", "daily", "per day", "per-day", "insufficient_quota") || patterns().noQuota.MatchString(p.text) {
+			return llm.Fatal
+		}
+		return llm.Transient
+	case p.overflows():
+		return llm.Overflow
+	case hasMedia && p.blamesMedia(status):
+		return llm.BadMedia
+	case status == http.StatusRequestEntityTooLarge, p.mentions("payload size exceeds"):
+		if hasMedia && !p.mentions("token") {
+			return llm.BadMedia
+		}
+		return llm.Overflow
+	case p.mentions("tool_use_failed", "failed to parse tool call", "error parsing tool call"):
+		return llm.BadReply
+	case p.blamesModel(), p.blamesSetup():
+		return llm.Fatal
+	case status == http.StatusBadRequest, status == http.StatusUnprocessableEntity:
+		return llm.Invalid
+	case status == http.StatusRequestTimeout, status == 499, // Google's CANCELLED
+		status >= 500 && status != http.StatusNotImplemented && status != http.StatusHTTPVersionNotSupported:
+		return llm.Transient
+	}
+	return llm.Fatal
+}
+
+func (p problem) overflows() bool {
+	return p.mentions("input token count", "context_length_exceeded", "context length", "context window", "context size",
+		"exceed_context_size", "maximum model length", "maximum prompt length", "prompt is too long", "reduce the length of the messages")
+}
+
+func (p problem) blamesMedia(status int) bool {
+	refusal := status == http.StatusBadRequest || status == http.StatusUnprocessableEntity || status == http.StatusUnsupportedMediaType
+	return refusal && p.mentions("image", "audio", "video", "pdf", "document", "mime", "inline_data", "multimodal", "multi-modal", "vision") ||
+		p.mentions("image input", "audio input", "failed to load image", "unsupported content")
+}
+
+func (p problem) blamesModel() bool {
+	return p.mentions("model_not_found", "invalid model", "not a valid model", "model not found", "model name format", "model_decommissioned")
+}
+
+// blamesSetup reports a refusal that no change to the conversation would cure.
+func (p problem) blamesSetup() bool {
+	return p.mentions("failed_precondition", "thinking level", "thinking budget", "function declaration", "function_declarations",
+		"functiondeclaration", "invalid function name", "invalid schema for function", "reference to undefined schema", "invalid resource field",
+		"does not support tools", "--jinja", "--enable-auto-tool-choice", "unexpected endpoint", "no models loaded")
+}
+
+var patterns = sync.OnceValue(func() (p struct{ noQuota, window, wait *regexp.Regexp }) {
+	p.noQuota = regexp.MustCompile(`limit: 0(?:[^.\d]|\.\D|$)`)
+	p.window = regexp.MustCompile(`(?:tokens allowed|supports up to|(?:context|prompt|model) (?:length|size|window)(?: is| of)?(?: only)?|` +
+		`configured limit of|n_ctx"?:) ?\(?(\d+)|(\d+) maximum`)
+	p.wait = regexp.MustCompile(`(?:"retrydelay":\s*"|(?:retry|try again) in )((?:[\d.]+(?:ms|h|m|s))+)`)
+	return p
+})
+
+// window returns the size of the context window that an overflow states, or 0.
+func (p problem) window() int {
+	match := patterns().window.FindStringSubmatch(p.text)
+	if match == nil {
+		return 0
+	}
+	tokens, _ := strconv.Atoi(cmp.Or(match[1], match[2]))
+	return tokens
+}
+
+// wait returns the longest wait that the body or the headers ask for.
+func (p problem) wait(header http.Header) (longest time.Duration) {
+	asked := []string{header.Get("Retry-After") + "s", header.Get("Retry-After-Ms") + "ms"}
+	for _, match := range patterns().wait.FindAllStringSubmatch(p.text, -1) {
+		asked = append(asked, match[1])
+	}
+	for _, text := range asked {
+		wait, _ := time.ParseDuration(text)
+		longest = max(longest, wait)
+	}
+	if at, err := http.ParseTime(header.Get("Retry-After")); err == nil {
+		longest = max(longest, time.Until(at))
+	}
+	return longest
+}

@@ -1,0 +1,135 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"pollux/internal/jsonx"
+	"pollux/internal/llm"
+	"pollux/internal/sse"
+)
+
+// After the finish reason come usage and the end of the body, which frees the
+// connection for the next request. They are not worth a long wait.
+const lingering = 2 * time.Second
+
+// Decoder turns one API's events into a reply.
+type Decoder interface {
+	// Event adds to the reply. It sets Stop on seeing a finish reason, and only
+	// appends to Parts. An error other than an [*llm.Error] means that the event
+	// is a failure's description or is unreadable.
+	Event(data []byte, reply *llm.Reply) error
+	// End completes a reply whose Stop is set.
+	End(reply *llm.Reply) error
+}
+
+// ErrReported is a [Decoder]'s result for an event that describes a failure.
+var ErrReported = errors.New("the server reported a failure")
+
+// stream reads a reply. As the event reader's source it learns when that has
+// run out of events, which is the moment to pass text on.
+type stream struct {
+	*attempt
+	body     io.Reader
+	watchdog *time.Timer
+	stall    time.Duration
+
+	reply  llm.Reply
+	passed int // how many of the reply's parts OnText has had
+}
+
+func (s *stream) read(ctx context.Context) (*llm.Reply, error) {
+	err := sse.Read(s, s.event)
+	_, classed := errors.AsType[*llm.Error](err)
+	switch {
+	case s.consumerErr != nil:
+		return nil, s.consumerErr
+	case classed:
+	case s.reply.Stop != "":
+		return s.finish()
+	case errors.Is(err, sse.ErrTooLarge):
+		err = Errorf(llm.Fatal, "The reply from %s cannot be read: %v.", s.Name, err)
+	case ctx.Err() != nil:
+		return nil, s.stalled(s.stall)
+	default:
+		err = s.cut()
+	}
+	// What the caller has seen of a failed reply must not depend on how it was split into packets.
+	if llm.ClassOf(err) != llm.BadReply && s.pass() != nil {
+		return nil, s.consumerErr
+	}
+	return nil, err
+}
+
+func (s *stream) cut() error {
+	return Errorf(llm.Transient, "The reply from %s broke off before its end.", s.Name)
+}
+
+func (s *stream) Read(p []byte) (int, error) {
+	limit := lingering
+	if s.reply.Stop == "" {
+		limit = s.stall
+		if err := s.pass(); err != nil {
+			return 0, err
+		}
+	}
+	// Only time spent waiting for the server counts, not a slow consumer's.
+	s.watchdog.Reset(limit)
+	defer s.watchdog.Stop()
+	return s.body.Read(p)
+}
+
+func (s *stream) event(data []byte) error {
+	err := s.Decoder.Event(data, &s.reply)
+	if _, classed := errors.AsType[*llm.Error](err); classed || err == nil {
+		return err
+	}
+	if p, ok := parseProblem(data); ok {
+		return s.classify(p, 0, nil)
+	}
+	if s.reply.Stop != "" {
+		return nil
+	}
+	return s.cut()
+}
+
+// pass gives the consumer the text that it has not had.
+func (s *stream) pass() error {
+	fresh := s.reply.Parts[s.passed:]
+	s.passed = len(s.reply.Parts)
+	texts := make([]llm.Part, 0, len(fresh))
+	for _, p := range fresh {
+		if p.Text != "" {
+			texts = append(texts, llm.Part{Text: p.Text, Thought: p.Thought})
+		}
+	}
+	if len(texts) > 0 {
+		s.consumerErr = s.OnText(llm.Join(texts))
+	}
+	return s.consumerErr
+}
+
+func (s *stream) finish() (*llm.Reply, error) {
+	reply := s.reply
+	if err := s.Decoder.End(&reply); err != nil {
+		return nil, err
+	}
+	reply.Parts = llm.Join(reply.Parts)
+	if reply.Stop == llm.StopRefusal {
+		reply.Parts = slices.DeleteFunc(reply.Parts, func(p llm.Part) bool { return p.Call != nil })
+	}
+	answers := func(p llm.Part) bool {
+		return p.Call != nil || p.Media != nil || !p.Thought && strings.TrimSpace(p.Text) != ""
+	}
+	if reply.Stop == llm.StopEnd && !slices.ContainsFunc(reply.Parts, answers) {
+		return nil, Errorf(llm.BadReply, "The model's reply was empty: it held no answer and no tool call.")
+	}
+	return &reply, nil
+}
+
+// Reports tells whether an event's "error" member holds anything.
+func Reports(member jsonx.Raw) bool { return member.Kind() == '{' || member.Kind() == '"' }
