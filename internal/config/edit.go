@@ -121,7 +121,7 @@ func edit(path string, change func(root *hujson.Value) error) error {
 	}
 	defer lock.Close()
 	text, err := textfile.Read(path)
-	if err != nil && !absent(err) {
+	if err != nil && !textfile.Absent(err) {
 		return fileError(path, err)
 	}
 	root, fault := parseObject(path, text)

@@ -62,48 +62,6 @@ func (c *Config) Getenv(name string) string { return c.env.get(name) }
 // EnvFile returns the .env file that a variable comes from, if it comes from one.
 func (c *Config) EnvFile(name string) string { return c.env.vars[foldName(name)].file }
 
-func (e *environment) expand(text string) string { return expandVariables(text, e.lookup) }
-
-// expandVariables replaces $NAME, ${NAME} and ${NAME:-default}. Unlike
-// [os.Expand] it leaves an unset variable as written, for a hook's shell.
-func expandVariables(text string, lookup func(string) (string, bool)) string {
-	if !strings.Contains(text, "$") {
-		return text
-	}
-	var out strings.Builder
-	lastBrace := strings.LastIndexByte(text, '}')
-	for at := 0; ; {
-		before, rest, found := strings.Cut(text[at:], "$")
-		out.WriteString(before)
-		if !found {
-			return out.String()
-		}
-		at += len(before) + 1
-		length := nameLength(rest)
-		name, fallback, hasFallback := rest[:length], "", false
-		if strings.HasPrefix(rest, "{") && at < lastBrace {
-			length = strings.IndexByte(rest, '}') + 1
-			name, fallback, hasFallback = strings.Cut(rest[1:length-1], ":-")
-		}
-		switch value, ok := lookup(name); {
-		case ok && (value != "" || !hasFallback):
-			out.WriteString(value)
-		case hasFallback:
-			out.WriteString(fallback)
-		default:
-			out.WriteString(text[at-1 : at+length])
-		}
-		at += length
-	}
-}
-
-// nameLength returns how many letters, digits and underscores s starts with.
-func nameLength(s string) int {
-	return len(s) - len(strings.TrimLeft(s, wordCharacters))
-}
-
-const wordCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
-
 // loadEnvFiles reads the first .env from the project upwards, or else the user's.
 // An untrusted project's file comes after the user's, which it could otherwise
 // hide. Pollux's own are read besides, and outrank their neighbours.
@@ -174,7 +132,7 @@ func firstFile(paths ...string) []string {
 func (l *loader) readEnvFile(path string) map[string]string {
 	text, err := textfile.Read(path)
 	if err != nil {
-		if !absent(err) {
+		if !textfile.Absent(err) {
 			l.tell("%s is ignored: %v.", path, fileError(path, err).Err)
 		}
 		return nil

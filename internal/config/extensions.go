@@ -2,12 +2,13 @@ package config
 
 import (
 	"cmp"
-	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+
+	"pollux/internal/textfile"
 )
 
 // Extension is a bundle installed under a home's extensions folder. Its servers,
@@ -17,7 +18,7 @@ type Extension struct {
 	Dir           string
 	ContextFiles  []string // they need not exist
 
-	expand func(string) string
+	variables variables
 }
 
 // manifest is an extension that is installed, though perhaps not in use.
@@ -36,7 +37,7 @@ func (l *loader) loadExtensions() {
 	for _, home := range l.Homes.Dirs() {
 		dir := filepath.Join(home, "extensions")
 		entries, err := os.ReadDir(dir)
-		if err != nil && !absent(err) {
+		if err != nil && !textfile.Absent(err) {
 			l.fail(fileError(dir, err))
 		}
 		for _, entry := range entries {
@@ -74,7 +75,7 @@ func (l *loader) readEnablement(path string, enabled map[string]bool) {
 	if !ok {
 		return
 	}
-	root.doc.expand = func(text string) string { return text }
+	root.doc.variables = variables{}
 	dir := strings.TrimSuffix("/"+strings.Trim(filepath.ToSlash(l.Dir), "/"), "/") + "/"
 	for name, member := range root.members() {
 		var rules []string
@@ -156,19 +157,7 @@ func (l *loader) useExtension(m manifest) {
 		"extensionPath": m.Dir, "workspacePath": l.Dir,
 		"/": string(filepath.Separator), "pathSeparator": string(filepath.Separator),
 	}, own)
-	var pairs []string
-	for _, name := range slices.Sorted(maps.Keys(vars)) {
-		pairs = append(pairs, "${"+name+"}", vars[name])
-	}
-	m.expand = strings.NewReplacer(pairs...).Replace
-	m.root.doc.expand = func(text string) string {
-		return expandVariables(text, func(name string) (string, bool) {
-			if value, ok := vars[name]; ok {
-				return value, true
-			}
-			return l.env.lookup(name)
-		})
-	}
+	m.variables, m.root.doc.own = variables{own: vars}, vars
 
 	contextNames := []string{"GEMINI.md"}
 	m.root.decode([]field{
@@ -221,7 +210,7 @@ func (l *loader) readExtensionHooks(e Extension, env map[string]string) {
 	if !ok {
 		return
 	}
-	root.doc.expand, root.doc.extension = e.expand, true
+	root.doc.variables, root.doc.extension = e.variables, true
 	root.decode([]field{{"hooks", func(n node) {
 		for _, group := range l.readHooks(n) {
 			for i, hook := range group.Hooks {

@@ -57,14 +57,17 @@ func (l *loader) readHookGroup(event string, n node) HookGroup {
 	}
 	for _, element := range hooks.elements() {
 		var hook Hook
+		var referenced map[string]string
 		element.decode([]field{
 			{"type", choice(new(string), "command")},
-			{"name", &hook.Name}, {"command", &hook.Command}, {"env", &hook.Env}, {"description", nil},
+			{"name", &hook.Name}, {"env", &hook.Env}, {"description", nil},
+			{"command", func(n node) { hook.Command, referenced = n.doc.expandCommand(n.literal()) }},
 			{"timeout", duration(&hook.Timeout, time.Millisecond)},
 		}, l.ignore)
 		if strings.TrimSpace(hook.Command) == "" {
 			element.reject("needs a command")
 		}
+		hook.Env = overlay(hook.Env, referenced)
 		group.Hooks = append(group.Hooks, hook)
 	}
 	return group

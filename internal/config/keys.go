@@ -191,7 +191,7 @@ func (l *loader) readProviders(n node) {
 			{"contextWindow", &provider.ContextWindow},
 			{"models", &provider.Models},
 			{"apiKeyEnv", func(n node) {
-				if provider.APIKeyEnv = n.text(); nameLength(provider.APIKeyEnv) < len(provider.APIKeyEnv) || strings.HasPrefix(unquote(n.value.Value), "$") {
+				if provider.APIKeyEnv = n.text(); nameLength(provider.APIKeyEnv) < len(provider.APIKeyEnv) || strings.HasPrefix(n.literal(), "$") {
 					n.reject("must be the name of a variable, with no $, and not the key itself")
 				}
 			}},

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/tailscale/hujson"
@@ -23,9 +22,9 @@ const maxBrackets = 100_000
 
 // document is a JSON file that may hold comments and trailing commas.
 type document struct {
-	path      string
-	text      []byte
-	expand    func(string) string // applied to every string value
+	path string
+	text []byte
+	variables
 	fail      func(*Error)
 	extension bool // it belongs to one, and not to the user
 }
@@ -39,16 +38,11 @@ type node struct {
 	value *hujson.Value
 }
 
-// absent reports whether err says that a file, or a folder on its way, is not there.
-func absent(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
-}
-
 // read returns a file's text, or false if the file is missing or at fault.
 func (l *loader) read(path string) ([]byte, bool) {
 	text, err := textfile.Read(path)
 	if err != nil {
-		if !absent(err) {
+		if !textfile.Absent(err) {
 			l.fail(fileError(path, err))
 		}
 		return nil, false
@@ -75,7 +69,7 @@ func (l *loader) open(path string) (node, bool) {
 		l.fail(err)
 		return node{}, false
 	}
-	return node{doc: &document{path: path, text: text, expand: l.env.expand, fail: l.fail}, value: value}, true
+	return node{doc: &document{path: path, text: text, variables: variables{env: l.env}, fail: l.fail}, value: value}, true
 }
 
 // parseObject parses text, which holds one object or nothing but comments.
@@ -169,14 +163,16 @@ func unquote(value hujson.ValueTrimmed) string {
 	return literal.String()
 }
 
-// text returns a string, number or boolean as text. Numbers and booleans are in
-// turn read from text, so that they can come from a variable.
-func (n node) text() string {
+// text returns a string, number or boolean with its variables filled in. Numbers
+// and booleans are in turn read from text, so that they can come from a variable.
+func (n node) text() string { return n.doc.expand(n.literal()) }
+
+func (n node) literal() string {
 	if kind := n.kind(); kind == '{' || kind == '[' || kind == 'n' {
 		n.reject("must be a single value, not a list, an object or null")
 		return ""
 	}
-	return n.doc.expand(unquote(n.value.Value))
+	return unquote(n.value.Value)
 }
 
 func (n node) boolean() bool {

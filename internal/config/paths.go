@@ -148,7 +148,7 @@ func (l *loader) listSources() {
 	sources := func(kind string) []Source {
 		var list []Source
 		for _, e := range l.Extensions {
-			list = append(list, Source{Path: filepath.Join(e.Dir, kind), Tier: TierExtension, Extension: e.Name, Expand: e.expand})
+			list = append(list, Source{Path: filepath.Join(e.Dir, kind), Tier: TierExtension, Extension: e.Name, Expand: e.variables.expand})
 		}
 		for i, dir := range slices.Concat(user, project) {
 			source := Source{Path: filepath.Join(dir, kind), Tier: TierUser}

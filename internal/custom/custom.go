@@ -11,7 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
+
+	"pollux/internal/textfile"
 )
 
 // Dir is a folder of definitions, which need not exist. Lists of them go from
@@ -50,17 +51,13 @@ type lineError struct {
 // entries lists a folder by name, without what editors and tools leave there.
 func (p *problems) entries(dir string) []fs.DirEntry {
 	entries, err := os.ReadDir(dir)
-	if err != nil && !absent(err) {
+	if err != nil && !textfile.Absent(err) {
 		p.skip(dir, err)
 	}
 	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool {
 		name := entry.Name()
 		return name == ".git" || name == "node_modules" || strings.HasPrefix(name, "._") || strings.HasPrefix(name, ".#")
 	})
-}
-
-func absent(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 
 // cutExt returns name without its extension, if that is ext in any letter case.

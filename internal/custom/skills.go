@@ -11,6 +11,8 @@ import (
 
 	"pollux/internal/jsonx"
 	"pollux/internal/tool"
+
+	"pollux/internal/textfile"
 )
 
 const (
@@ -39,13 +41,13 @@ func Skills(dirs []Dir, disabled []string) ([]Skill, []error) {
 				path = filepath.Join(path, skillFile)
 			}
 			skill, err := readSkill(path, dir)
-			if absent(err) {
+			if textfile.Absent(err) {
 				path = otherCase(path)
 				skill, err = readSkill(path, dir)
 			}
 			if err == nil && !slices.ContainsFunc(disabled, func(name string) bool { return strings.EqualFold(name, skill.Name) }) {
 				skills[skill.Name] = skill
-			} else if err != nil && !absent(err) {
+			} else if err != nil && !textfile.Absent(err) {
 				skipped.skip(path, err)
 			}
 		}

@@ -6,6 +6,8 @@ import (
 	"iter"
 	"path/filepath"
 	"strings"
+
+	"pollux/internal/textfile"
 )
 
 const (
@@ -29,7 +31,7 @@ func (g *gatherer) expand(text, path, root string, depth int) {
 			g.out.WriteString("\n</import>")
 			written = start + len("@") + len(name)
 		} else if !errors.Is(err, errSeen) && looksLikeFile(name) && len(g.Problems) < maxProblems {
-			if absent(err) {
+			if textfile.Absent(err) {
 				err = errors.New("there is no such file")
 			}
 			g.Problems = append(g.Problems, fmt.Errorf("%s: @%s is not imported: %w", path, name, err))

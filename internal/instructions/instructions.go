@@ -5,12 +5,10 @@ package instructions
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"pollux/internal/textfile"
 )
@@ -147,7 +145,7 @@ func (g *gatherer) addFolder(dir, root, scope string) {
 // since projects keep the same text under each agent's file name.
 func (g *gatherer) add(path, root, scope, previous string) string {
 	text, err := g.read(path, root)
-	if err != nil && !errors.Is(err, errSeen) && !absent(err) {
+	if err != nil && !errors.Is(err, errSeen) && !textfile.Absent(err) {
 		g.Problems = append(g.Problems, fmt.Errorf("%s is left out: %w", path, err))
 	}
 	if text != "" && text != previous {
@@ -188,10 +186,6 @@ func (g *gatherer) read(path, root string) (string, error) {
 	}
 	g.seen[path], g.size, g.Files = true, g.size+len(data), append(g.Files, path)
 	return strings.TrimSpace(string(data)), nil
-}
-
-func absent(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 
 // locate makes a path that a person wrote absolute.
