@@ -55,7 +55,8 @@ const (
 	TierExtension Tier = iota + 1
 	TierProject
 	TierUser
-	TierAdmin
+	TierAdmin  // named by adminPolicyPaths or --admin-policy
+	TierSystem // the machine's own folder
 )
 
 // Source is a place that holds commands, skills, subagents or policies.

@@ -174,7 +174,6 @@ func (l *loader) listSources() {
 
 // namedPolicies returns the system's policies and those from settings and flags.
 func (l *loader) namedPolicies() []Source {
-	system := Source{Path: filepath.Join(systemDir(), "policies"), Tier: TierAdmin}
 	var list []Source
 	add := func(tier Tier, paths []string) {
 		for _, path := range l.resolveAll(paths) {
@@ -185,14 +184,6 @@ func (l *loader) namedPolicies() []Source {
 		}
 	}
 	add(TierUser, append(l.extra.policyPaths, l.opts.Policies...))
-	if admin := append(l.extra.adminPolicyPaths, l.opts.AdminPolicies...); len(admin) > 0 {
-		// Anyone can name an admin policy, so it must not outbid the machine's.
-		if files, _ := filepath.Glob(filepath.Join(system.Path, "*.toml")); len(files) > 0 {
-			l.tell("The admin policies in the settings and flags count as the user's, because %s holds the machine's.", system.Path)
-			add(TierUser, admin)
-		} else {
-			add(TierAdmin, admin)
-		}
-	}
-	return append(list, system)
+	add(TierAdmin, append(l.extra.adminPolicyPaths, l.opts.AdminPolicies...))
+	return append(list, Source{Path: filepath.Join(systemDir(), "policies"), Tier: TierSystem})
 }

@@ -49,7 +49,11 @@ func Agents(dirs []Dir) ([]Agent, []error) {
 }
 
 func readAgent(path string, dir Dir) (Agent, error) {
-	fields, body, err := readMarkdown(path)
+	head, body, err := readMarkdown(path)
+	if err != nil {
+		return Agent{}, err
+	}
+	fields, err := strictHeader(head)
 	if err != nil {
 		return Agent{}, err
 	}

@@ -17,10 +17,10 @@ const maxHeader = 64 << 10
 type header map[string]*yaml.Node
 
 // readMarkdown splits a file into the header between two lines of "---", and the body.
-func readMarkdown(path string) (header, string, error) {
+func readMarkdown(path string) (head, body string, err error) {
 	data, err := textfile.Read(path)
 	if err != nil {
-		return nil, "", err
+		return "", "", err
 	}
 	text, at, fences := string(data), 0, 0
 	for line := range strings.Lines(text) {
@@ -30,21 +30,19 @@ func readMarkdown(path string) (header, string, error) {
 			break
 		}
 		if at > maxHeader {
-			return nil, "", fmt.Errorf("its header is longer than %d KiB, or has no closing ---", maxHeader>>10)
+			return "", "", fmt.Errorf("its header is longer than %d KiB, or has no closing ---", maxHeader>>10)
 		}
 		if fences == 2 {
-			fields, err := parseHeader(text[:at])
-			return fields, strings.TrimSpace(text[at+len(line):]), err
+			return text[:at], strings.TrimSpace(text[at+len(line):]), nil
 		}
 		at += len(line)
 	}
-	return nil, "", errors.New("it must start with a name and a description between two lines of ---")
+	return "", "", errors.New("it must start with a name and a description between two lines of ---")
 }
 
-func parseHeader(text string) (header, error) {
+func strictHeader(text string) (header, error) {
 	var document yaml.Node
-	err := yaml.Unmarshal([]byte(text), &document)
-	if err != nil && yaml.Unmarshal([]byte(quoteDescription(text)), &document) != nil {
+	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
 		return nil, err
 	}
 	fields := header{}
@@ -61,18 +59,29 @@ func parseHeader(text string) (header, error) {
 	return fields, nil
 }
 
-// quoteDescription turns the description into a block, in which a colon is only a
-// colon. "description: Use when: ..." is not YAML, but Gemini CLI accepts it.
-func quoteDescription(text string) string {
-	const key = "description:"
-	var out strings.Builder
+// looseHeader takes each "key:" at the margin, and the lines indented below it, as
+// text. "description: Use when: ..." is not YAML, but many skills have it and
+// Gemini CLI accepts it.
+func looseHeader(text string) header {
+	values, key := map[string][]string{}, ""
 	for line := range strings.Lines(text) {
-		if len(line) > len(key) && strings.EqualFold(line[:len(key)], key) && len(strings.TrimSpace(line[len(key):])) > len(">-") {
-			line = key + " >-\n " + strings.TrimLeft(line[len(key):], " \t")
+		if line[0] != ' ' && line[0] != '\t' && line[0] != '\n' {
+			key, line, _ = strings.Cut(line, ":")
+			key = strings.ToLower(strings.TrimSpace(key))
 		}
-		out.WriteString(line)
+		if line = strings.TrimSpace(line); strings.Trim(line, ">|+-") != "" {
+			values[key] = append(values[key], line)
+		}
 	}
-	return out.String()
+	fields := header{}
+	for key, lines := range values {
+		value := strings.Join(lines, " ")
+		if quote := value[:1]; (quote == `"` || quote == "'") && strings.HasSuffix(value[1:], quote) {
+			value = value[1 : len(value)-1]
+		}
+		fields[key] = &yaml.Node{Kind: yaml.ScalarNode, Value: value}
+	}
+	return fields
 }
 
 // text returns a key's value on one line, or "" if it has no single value.

@@ -41,7 +41,7 @@ func withArguments(command, args string) (string, error) {
 		}
 		at += len(before)
 		quote, safe := quotes[at]
-		if !safe || quote != "'" && strings.HasSuffix(before, `\`) {
+		if !safe {
 			return "", errUnsafe
 		}
 		out.WriteString(quote + proc.Quote(args) + quote)
@@ -51,14 +51,16 @@ func withArguments(command, args string) (string, error) {
 // places holds, by offset, the quote around each stand-in that is plain data.
 type places map[int]string
 
-// add records the stand-ins in command[from:to] that it does not have yet.
+// add records the stand-ins in command[from:to] that it does not have yet,
+// other than after a backslash, which would escape the opening quote.
 func (p places) add(command string, from, to int, quote string) {
 	for {
 		i := strings.Index(command[from:to], standIn)
 		if i < 0 {
 			return
 		}
-		if _, known := p[from+i]; !known {
+		escaped := quote != "'" && strings.HasSuffix(command[:from+i], `\`)
+		if _, known := p[from+i]; !known && !escaped {
 			p[from+i] = quote
 		}
 		from += i + len(standIn)

@@ -67,11 +67,15 @@ func otherCase(path string) string {
 }
 
 func readSkill(path string, dir Dir) (Skill, error) {
-	fields, body, err := readMarkdown(path)
+	head, body, err := readMarkdown(path)
 	if err != nil {
 		return Skill{}, err
 	}
+	fields, _ := strictHeader(head)
 	name, description, err := fields.identity()
+	if err != nil {
+		name, description, err = looseHeader(head).identity()
+	}
 	return Skill{Name: name, Description: dir.expand(description), Dir: filepath.Dir(path), body: dir.expand(body)}, err
 }
 
