@@ -6,15 +6,14 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// maxLine is above the longest line that a system can hand to a shell in one
-// argument, and bounds the parser's recursion.
-const maxLine = 128 << 10
+// maxSubstitutions bounds the work on nested commands, which is quadratic.
+const maxSubstitutions = 1000
 
 // splitBash knows the constructs that do nothing but run the commands written
 // in them. Any other, such as arithmetic, which can run code held in a variable,
 // becomes an unusual part.
 func splitBash(line string) []part {
-	if len(line) > maxLine {
+	if strings.Count(line, "$(") > maxSubstitutions || strings.Contains(line, strings.Repeat("(", 100)) {
 		return []part{unreadable()}
 	}
 	file, err := syntax.NewParser(syntax.KeepComments(true)).Parse(strings.NewReader(line), "")
@@ -53,7 +52,9 @@ func (s *bashSplitter) visit(node syntax.Node) bool {
 		*syntax.WhileClause, *syntax.ForClause, *syntax.CaseClause, *syntax.CaseItem, *syntax.TimeClause,
 		*syntax.Word, *syntax.Lit, *syntax.ProcSubst, *syntax.Redirect:
 	case *syntax.Comment:
-		ordinary = !strings.Contains(node.Text, `\`) // the parser joins it to the next line
+		if strings.Contains(node.Text, "\\\n") { // the parser joins it to the next line, and bash does not
+			s.parts = append(s.parts, unreadable())
+		}
 	case *syntax.WordIter:
 		ordinary = node.Name.Value == strings.ToLower(node.Name.Value) // not PATH and its like
 	case *syntax.Assign:

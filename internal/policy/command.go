@@ -78,7 +78,8 @@ func (c *callCase) matches(r *rule, p part) bool {
 	case r.prefixes != nil:
 		return slices.ContainsFunc(r.prefixes, p.resembles)
 	case r.pattern != nil:
-		return p.text != "" && r.pattern.MatchString(c.stableArgs(p.text))
+		found := func(text string) bool { return text != "" && r.pattern.MatchString(c.stableArgs(text)) }
+		return found(p.text) || r.verdict != Allow && found(p.bare())
 	}
 	return true
 }

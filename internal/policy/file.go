@@ -128,7 +128,11 @@ func decodeError(path string, err error) error {
 	}
 	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := malformed.Position()
-		return fmt.Errorf("%s:%d: %w", path, line, err)
+		cause := strings.TrimPrefix(err.Error(), "toml: ")
+		if key := malformed.Key(); len(key) > 0 && strings.Contains(cause, "struct field") {
+			cause = key[len(key)-1] + " has a value of the wrong type"
+		}
+		return fmt.Errorf("%s:%d: %s", path, line, cause)
 	}
 	return fmt.Errorf("%s: %w", path, err)
 }

@@ -73,7 +73,8 @@ func (p part) grantablePrefix() string {
 		if len(command) < length || strings.HasPrefix(command[length-1].text, "-") || strings.HasPrefix(command[length-1].text, "+") {
 			return ""
 		}
-		if last := programName(command[length-1].text); length == 3 && (runsArguments(last) || isShell(last) || takesSubcommand(last)) {
+		// As in npx node, or uv run python.
+		if last := programName(command[length-1].text); runsArguments(last) || isShell(last) || takesSubcommand(last) {
 			return ""
 		}
 	}

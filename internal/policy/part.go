@@ -78,6 +78,15 @@ func (p part) startsWith(prefix []string) bool {
 	return len(p.words) >= len(prefix) && slices.EqualFunc(p.words[:len(prefix)], prefix, func(w word, text string) bool { return w.text == text })
 }
 
+// bare returns the command without its assignments, quotes and redirections.
+func (p part) bare() string {
+	var texts []string
+	for _, w := range p.words[p.assignments:] {
+		texts = append(texts, w.text)
+	}
+	return strings.Join(texts, " ")
+}
+
 // commands returns each run of words that the part may execute: itself without
 // its assignments and, after a program such as sudo or xargs, every later one.
 func (p part) commands() [][]word {
@@ -87,7 +96,8 @@ func (p part) commands() [][]word {
 	command := p.words[p.assignments:]
 	all := [][]word{command}
 	if runsArguments(programName(command[0].text)) {
-		for i := 1; i < len(command); i++ {
+		const reach = 200 // far more words than a wrapper takes for itself
+		for i := 1; i < min(len(command), reach); i++ {
 			all = append(all, command[i:])
 		}
 	}
@@ -123,7 +133,8 @@ func (p part) scripts() []string {
 	var scripts []string
 	for _, command := range p.commands() {
 		if program := programName(command[0].text); isShell(program) || program == "eval" || program == "trap" {
-			for _, w := range command[1:] {
+			const reach = 10 // the script follows a few flags at most
+			for _, w := range command[1:min(len(command), reach)] {
 				scripts = append(scripts, w.text)
 			}
 			break

@@ -28,7 +28,7 @@ func (s *Shell) backgroundJobs() []*job {
 }
 
 func (j *job) state() string {
-	if !isClosed(j.exited) || j.group.Alive() {
+	if j.running() {
 		return fmt.Sprintf("Running for %v", time.Since(j.started).Round(time.Second))
 	}
 	return "Finished. " + j.exit.String()
@@ -88,7 +88,7 @@ func (s *Shell) prepareRead(_ context.Context, args readArgs) (*tool.Action, err
 
 func (s *Shell) read(ctx context.Context, j *job, args readArgs) (tool.Result, error) {
 	deadline := time.Now().Add(delay(args.DelayMS))
-	for time.Now().Before(deadline) && (!isClosed(j.exited) || j.group.Alive()) {
+	for time.Now().Before(deadline) && j.running() {
 		select {
 		case <-ctx.Done():
 			return tool.Result{}, ctx.Err()
@@ -97,7 +97,7 @@ func (s *Shell) read(ctx context.Context, j *job, args readArgs) (tool.Result, e
 	}
 	// The state comes first, so that a finished job's output is complete.
 	state := j.state()
-	if isClosed(j.exited) && !j.group.Alive() {
+	if !j.running() {
 		j.settle(ctx)
 	}
 	lines := slices.Collect(strings.Lines(j.output.latest(s.options.OutputLimit)))

@@ -25,7 +25,8 @@ const (
 
 // follow shows a job's output until it exits, falls silent or goes to the background.
 func (s *Shell) follow(ctx context.Context, env *tool.Env, j *job, args runArgs) (tool.Result, error) {
-	defer s.forgetFinished(j)
+	defer s.forgetFinished()
+	defer j.returned.Store(true)
 	var leave <-chan time.Time
 	if args.Background {
 		leave = time.After(cmp.Or(delay(args.DelayMS), defaultDelay))

@@ -26,7 +26,8 @@ type job struct {
 	pipe     *os.File
 	output   *output
 
-	background atomic.Bool   // its call has returned and the model knows its pid
+	returned   atomic.Bool   // its call is over
+	background atomic.Bool   // the model has been told its pid
 	drained    chan struct{} // closed when nothing can write to the pipe any more
 	exited     chan struct{} // closed when the shell has exited
 	exit       exit          // set before exited is closed
@@ -97,44 +98,47 @@ func (s *Shell) start(ctx context.Context, command, dir string, confine bool) (*
 	return j, nil
 }
 
-// forgetFinished drops the jobs that nobody can ask about, and the oldest of the rest.
-func (s *Shell) forgetFinished(latest *job) {
+// forgetFinished drops the finished jobs that nobody can ask about, and the
+// oldest of the rest.
+func (s *Shell) forgetFinished() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	kept := 0
+	readable := 0
 	for i, j := range slices.Backward(s.jobs) {
 		if j.background.Load() {
-			if kept++; kept <= maxFinishedJobs || j.group.Alive() {
+			if readable++; readable <= maxFinishedJobs {
 				continue
 			}
-		} else if j != latest {
-			continue
 		}
-		// A daemon that has left the group may still be writing to the pipe.
-		if j != latest || isClosed(j.drained) {
+		if j.returned.Load() && isClosed(j.drained) && !j.running() {
 			s.jobs = slices.Delete(s.jobs, i, i+1)
 		}
 	}
 }
 
 // settle waits for the output of a shell that has exited. What it left running
-// may hold the pipe open for ever, so a pause in the output counts as its end.
+// may hold the pipe open for ever, so then a pause counts as the end. Time is
+// counted in steps, which a stall of the whole machine cannot use up.
 func (j *job) settle(ctx context.Context) {
-	const pause, longest = 50 * time.Millisecond, 10
-	for range longest {
-		before := j.output.size()
+	const step, pauseSteps, allSteps = 10 * time.Millisecond, 10, 100
+	seen, quiet := j.output.size(), 0
+	for range allSteps {
 		select {
 		case <-j.drained:
 			return
 		case <-ctx.Done():
 			return
-		case <-time.After(pause):
+		case <-time.After(step):
 		}
-		if j.output.size() == before {
+		if size := j.output.size(); size != seen {
+			seen, quiet = size, 0
+		} else if quiet++; quiet == pauseSteps && j.group.Alive() {
 			return
 		}
 	}
 }
+
+func (j *job) running() bool { return !isClosed(j.exited) || j.group.Alive() }
 
 // stop ends the job and collects its last words.
 func (j *job) stop() {

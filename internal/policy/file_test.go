@@ -1,0 +1,85 @@
+package policy
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+const goodRule = "[[rule]]\ntoolName = 'read_file'\ndecision = 'deny' # why not\n"
+
+func brokenFiles() map[string]string {
+	return map[string]string{
+		"[[rule]\n":                   ":4: ",
+		"[[rules]]\ndecision='deny'":  `:4: unknown key "rules"`,
+		rules(`commandPrefx="git"`):   `:5: unknown key "rule.commandPrefx"`,
+		rules(`priority="high"`):      ":5: priority",
+		rules(`decision="block"`):     `:4: decision is "block"`,
+		rules(`decision="deny"`):      ":4: toolName is missing",
+		"[[safety_checker]]\nmodes=1": ":4: Pollux cannot run this safety_checker",
+
+		rules(`toolName=[]; decision="deny"`):                           ":4: toolName must be",
+		rules(`toolName="run_shell_command(rm)"; decision="deny"`):      ":4: toolName",
+		rules(`toolName="*"; decision="deny"; priority=1000`):           ":4: priority is 1000",
+		rules(`toolName="*"; decision="deny"; modes=["fast"]`):          `:4: unknown approval mode "fast"`,
+		rules(`toolName="*"; decision="deny"; argsPattern="(?!x)"`):     ":4: patterns use RE2",
+		rules(`toolName="glob"; decision="deny"; commandPrefix="rm"`):   ":4: commandPrefix and commandRegex are only for",
+		rules(`decision="deny"; commandPrefix="a"; commandRegex="b"`):   ":4: a rule takes only one",
+		rules(`decision="deny"; commandPrefix=["rm", "curl x | bash"]`): ":4: the prefix",
+	}
+}
+
+func TestBrokenFilesNameLineAndCause(t *testing.T) {
+	for text, want := range brokenFiles() {
+		source := file(t, User, goodRule+text)
+		if _, err := New(Options{Sources: []Source{source}}); err == nil || !strings.Contains(err.Error(), source.Path+want) {
+			t.Errorf("%q: %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestBrokenSettings(t *testing.T) {
+	for _, entry := range []string{"read_file(.env)", "run_shell_command(rm", "run_shell_command()"} {
+		if _, err := New(Options{Exclude: []string{entry}}); err == nil || !strings.Contains(err.Error(), "tools.exclude") {
+			t.Errorf("%q: %v", entry, err)
+		}
+	}
+}
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	for _, text := range []string{
+		"\ufeff" + strings.ReplaceAll(goodRule, "\n", "\r\n"),
+		"\xff\xfe" + strings.Join(strings.Split(goodRule, ""), "\x00") + "\x00",
+		"[[Rule]]\nname='x'\ntoolname=['read_file',]\nDecision='Deny'\ndeny_message='no'",
+		"rule = [{toolName='read_file', decision='deny'}]",
+		goodRule + "[[safety_checker]]\ntoolName='replace'\n[safety_checker.checker]\ntype='in-process'\nname='allowed-path'",
+	} {
+		dir := t.TempDir()
+		for name, text := range map[string]string{"a.TOML": text, "notes.md": "not [toml", "._a.toml": "\x00"} {
+			if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+		expect(t, mustNew(t, Options{Sources: []Source{{Path: dir, Tier: User}}}), in(Default), Deny, read())
+	}
+}
+
+func TestOnlyUsualPlacesMayBeMissing(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "absent")
+	mustNew(t, Options{Sources: []Source{{Path: path, Optional: true}}})
+	if _, err := New(Options{Sources: []Source{{Path: path}}}); err == nil || !strings.Contains(err.Error(), path) {
+		t.Errorf("a missing file gave %v", err)
+	}
+}
+
+func FuzzParseFile(f *testing.F) {
+	for text := range brokenFiles() {
+		f.Add(goodRule + text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if _, err := parseFile("f.toml", []byte(text), User); err != nil && !strings.HasPrefix(err.Error(), "f.toml") {
+			t.Errorf("the error does not name the file: %v", err)
+		}
+	})
+}

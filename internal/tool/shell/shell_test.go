@@ -1,0 +1,170 @@
+//go:build !windows
+
+package shell
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"pollux/internal/jsonx"
+	"pollux/internal/tool"
+)
+
+func newShell(t testing.TB, options Options) *Shell {
+	dir := t.TempDir()
+	options.ResolveDir = func(path string) (string, error) { return filepath.Join(dir, path), nil }
+	options.Env = append(options.Env, "PATH="+os.Getenv("PATH"))
+	options.Scratch = filepath.Join(dir, "scratch")
+	s := New(options)
+	t.Cleanup(s.Close)
+	return s
+}
+
+func call(ctx context.Context, t *tool.Tool, args any, env tool.Env) (tool.Result, error) {
+	raw, err := jsonx.Marshal(args)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	action, err := t.Prepare(ctx, raw)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	return action.Run(ctx, &env)
+}
+
+func must(t testing.TB, which *tool.Tool, args any, want ...string) tool.Result {
+	t.Helper()
+	result, err := call(t.Context(), which, args, tool.Env{})
+	for _, text := range want {
+		if err != nil || !strings.Contains(result.Output, text) {
+			t.Fatalf("%+v gave %.500q, %v; want %q", args, result.Output, err, text)
+		}
+	}
+	return result
+}
+
+func pidIn(result tool.Result) int {
+	pid, _ := strconv.Atoi(regexp.MustCompile(`PID (\d+)`).FindStringSubmatch(result.Output)[1])
+	return pid
+}
+
+func TestResults(t *testing.T) {
+	s := newShell(t, Options{Env: []string{"PAGER=less", "A=b"}})
+	for line, want := range map[string]tool.Result{
+		"true":                                {Output: "[No output. Exit code 0.]"},
+		"echo a; echo b >&2; echo c":          {Output: "a\nb\nc\n"},
+		"printf a; exit 3":                    {Output: "a\n[Exit code 3.]", Failed: true},
+		"kill -9 $$":                          {Output: "[Ended by signal SIGKILL.]", Failed: true},
+		"cat; echo $A $PAGER $GEMINI_CLI":     {Output: "b cat 1\n"},
+		"(: </dev/tty) 2>&- || echo no tty":   {Output: "no tty\n"},
+		`printf '\033[31ma\033[0m\377\033]b'`: {Output: "a\ufffd\x1b]b"},
+	} {
+		if got := must(t, s.runTool(), runArgs{Command: line}); got.Output != want.Output || got.Failed != want.Failed {
+			t.Errorf("%s gave %+v, want %+v", line, got, want)
+		}
+	}
+	if _, err := os.Stat(s.options.Scratch); err == nil || len(s.jobs) != 0 {
+		t.Errorf("short commands left the scratch folder or %d jobs", len(s.jobs))
+	}
+}
+
+func TestBadArguments(t *testing.T) {
+	s := newShell(t, Options{})
+	for want, args := range map[string]runArgs{
+		"empty": {Command: " "}, "NUL": {Command: "a\x00"}, "to a file": {Command: strings.Repeat("a", maxCommand+1)}, "not an existing folder": {Command: "ls", Dir: "absent"},
+	} {
+		if _, err := call(t.Context(), s.runTool(), args, tool.Env{}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+	must(t, s.runTool(), runArgs{Command: "echo ok #" + strings.Repeat("a", maxCommand-9)}, "ok")
+	if _, err := call(t.Context(), s.readTool(), readArgs{PID: 1}, tool.Env{}); err == nil {
+		t.Error("read the output of a stranger")
+	}
+}
+
+func TestCancelKeepsTheOutputSoFar(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	result, err := call(ctx, newShell(t, Options{}).runTool(), runArgs{Command: "echo up; sleep 60"}, tool.Env{Progress: func(text string) {
+		if text == "up\n" {
+			cancel()
+		}
+	}})
+	if !errors.Is(err, context.Canceled) || result.Output != "up\n[Cancelled.]" {
+		t.Errorf("got %+v, %v", result, err)
+	}
+}
+
+func TestEndlessCommandsGiveControlBack(t *testing.T) {
+	s := newShell(t, Options{Inactivity: time.Second})
+	t.Run("silent", func(t *testing.T) {
+		t.Parallel()
+		if !must(t, s.runTool(), runArgs{Command: "echo Password:; sleep 60"}, "Password:", "Stopped after 1s").Failed {
+			t.Error("it did not fail")
+		}
+	})
+	t.Run("chatty", func(t *testing.T) {
+		t.Parallel()
+		result := must(t, s.runTool(), runArgs{Command: "while echo tick; do sleep 0.05; done"}, "tick", "in the background")
+		must(t, s.readTool(), readArgs{PID: pidIn(result)}, "tick", "Running")
+	})
+}
+
+func TestBackgroundJobs(t *testing.T) {
+	const server = "read line <requests; seq 5; echo got $line"
+	for name, args := range map[string]runArgs{
+		"is_background": {Command: server, Background: true, DelayMS: 1},
+		"ampersand":     {Command: "(" + server + ") & echo ok"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newShell(t, Options{})
+			must(t, s.runTool(), runArgs{Command: "mkfifo requests"})
+			pid := pidIn(must(t, s.runTool(), args, "PID"))
+			must(t, s.listTool(), struct{}{}, fmt.Sprintf("PID %d. Running", pid))
+			must(t, s.runTool(), runArgs{Command: "echo hello >requests"})
+			got := must(t, s.readTool(), readArgs{PID: pid, Lines: 2, DelayMS: 60_000}, "Finished. Exit code 0")
+			if !strings.HasPrefix(got.Output, "5\ngot hello\n") {
+				t.Errorf("the last two lines are %q", got.Output)
+			}
+		})
+	}
+}
+
+func TestJobsCanBeEnded(t *testing.T) {
+	s := newShell(t, Options{})
+	must(t, s.runTool(), runArgs{Command: "exit 4", Background: true, DelayMS: 60_000}, "Exit code 4")
+
+	started := must(t, s.runTool(), runArgs{Command: "sleep 60 & sleep 60", Background: true})
+	must(t, s.runTool(), runArgs{Command: strings.Split(started.Output, "`")[1]}, "Exit code 0")
+	must(t, s.readTool(), readArgs{PID: pidIn(started), DelayMS: 30_000}, "Finished", "SIGTERM")
+
+	must(t, s.runTool(), runArgs{Command: "trap '' TERM; sleep 600", Background: true})
+	j := s.backgroundJobs()[1]
+	s.Close()
+	if <-j.exited; j.exit.signal == "" {
+		t.Errorf("after Close: %v", j.exit)
+	}
+	if _, err := call(t.Context(), s.runTool(), runArgs{Command: "true"}, tool.Env{}); err == nil {
+		t.Error("a closed shell ran a command")
+	}
+}
+
+func BenchmarkCommand(b *testing.B) {
+	for name, line := range map[string]string{"true": "true", "1GB": "yes | head -c 1000000000"} {
+		b.Run(name, func(b *testing.B) {
+			run := newShell(b, Options{}).runTool()
+			for b.Loop() {
+				must(b, run, runArgs{Command: line})
+			}
+		})
+	}
+}
