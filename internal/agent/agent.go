@@ -75,12 +75,12 @@ func Project(dir string) string {
 	return filepath.Clean(dir)
 }
 
-// New creates a session, which can be loaded from then on.
-func (a *Agent) New(ctx context.Context, options Options) (*Session, error) {
+// New creates a session that starts with records. It can be loaded from then on.
+func (a *Agent) New(ctx context.Context, options Options, records ...*session.Record) (*Session, error) {
 	if options.ID != "" && !session.ValidID(options.ID) {
 		return nil, invalid("%q cannot be a session id; use up to 128 letters, digits, hyphens and underscores", options.ID)
 	}
-	return a.Create(ctx, &session.Log{Header: session.NewHeader(options.ID, Project(options.Dir))}, options)
+	return a.create(ctx, &session.Log{Header: session.NewHeader(options.ID, Project(options.Dir)), Records: records}, options)
 }
 
 // Fork creates a session that starts as a copy of another.
@@ -89,11 +89,11 @@ func (a *Agent) Fork(ctx context.Context, id string, options Options) (*Session,
 	if err != nil {
 		return nil, err
 	}
-	return a.Create(ctx, session.NewConversation(log).Fork(Project(options.Dir), 0), options)
+	return a.create(ctx, session.NewConversation(log).Fork(Project(options.Dir), 0), options)
 }
 
-// Create stores a log as a new session, unless no model could answer in it.
-func (a *Agent) Create(ctx context.Context, log *session.Log, options Options) (*Session, error) {
+// create stores a log as a new session, unless no model could answer in it.
+func (a *Agent) create(ctx context.Context, log *session.Log, options Options) (*Session, error) {
 	s, err := a.open(log, options)
 	if err != nil {
 		return nil, err
@@ -156,7 +156,7 @@ func (a *Agent) open(log *session.Log, options Options) (*Session, error) {
 		end:          log.End,
 		mode:         options.Mode,
 		model:        options.Model,
-		notices:      append(damageNotices(log.Damage), setup.Notices...),
+		notices:      damageNotices(log.Damage),
 		resumed:      len(log.Records) > 0,
 	}
 	for _, mode := range []policy.Mode{options.Mode, setup.Mode} {

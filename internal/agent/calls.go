@@ -125,11 +125,8 @@ func (t *Turn) readyToRun(j *job) (*tool.Env, error) {
 	if env.Model, err = t.openModel(); err != nil && j.kind != session.TypeAside {
 		return nil, err
 	}
-	if j.action.Command != "" {
-		if env.Confine, err = t.setup.Sandbox(t.situation().Mode); err != nil {
-			return nil, &refusal{session.Denied, err.Error()}
-		}
-	}
+	env.Confine = j.action.Command != "" && t.setup.Confine(t.situation().Mode)
+	t.showProblems()
 	for _, change := range j.action.Changes {
 		before := session.FileState{Data: change.Before, Exists: !change.Created}
 		if err := t.root.append(t.root.newEdit(change.Path, before, session.FileState{Data: change.After, Exists: true})); err != nil {

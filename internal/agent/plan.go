@@ -95,7 +95,7 @@ func (t *Turn) planText(ctx context.Context, args exitPlanArgs) (string, error) 
 		if !filepath.IsAbs(args.Filename) {
 			args.Filename = filepath.Join(t.options.Dir, args.Filename)
 		}
-		data, _ := t.setup.Files.Read(ctx, args.Filename)
+		data, _ := t.setup.Files().Read(ctx, args.Filename)
 		args.Plan = string(data)
 	}
 	if strings.TrimSpace(args.Plan) == "" {

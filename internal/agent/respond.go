@@ -67,9 +67,8 @@ func (t *Turn) newRequest(tools []*tool.Tool) (llm.Model, *llm.Request, error) {
 	if t.spec != nil {
 		role = t.spec.Prompt
 	}
-	if request.System, err = t.setup.Context.System(role); err != nil {
-		return nil, nil, err
-	}
+	request.System = t.setup.Context.System(role)
+	t.showProblems()
 	for _, offered := range t.offered(tools) {
 		request.Tools = append(request.Tools, offered.ToolSpec)
 	}

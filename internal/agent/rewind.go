@@ -55,7 +55,7 @@ func (t *Turn) restoreFiles(ctx context.Context, rewind Rewind) (restored []stri
 		if r.Lost {
 			return nil, fmt.Errorf("the log's copy of %s is damaged, so no file was restored", r.Path)
 		}
-		data, err := t.setup.Files.Read(ctx, r.Path)
+		data, err := t.setup.Files().Read(ctx, r.Path)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, fmt.Errorf("no file was restored: %w", err)
 		}
@@ -76,9 +76,9 @@ func (t *Turn) restoreFiles(ctx context.Context, rewind Rewind) (restored []stri
 	}
 	for _, r := range needed {
 		if r.Want.Exists {
-			err = t.setup.Files.Write(ctx, r.Path, r.Want.Data)
+			err = t.setup.Files().Write(ctx, r.Path, r.Want.Data)
 		} else {
-			err = t.setup.Files.Remove(r.Path)
+			err = t.setup.Files().Remove(r.Path)
 		}
 		if err != nil {
 			return restored, fmt.Errorf("restored %d of %d files: %w", len(restored), len(needed), err)

@@ -111,13 +111,6 @@ func (s *Session) SetTitle(ctx context.Context, title string) error {
 	return s.note(ctx, session.Note{Title: session.CleanTitle(title)})
 }
 
-// Warm connects to the model, for a caller that is sure to prompt.
-func (s *Session) Warm(ctx context.Context) {
-	if model, err := s.openModel(); err == nil {
-		model.Warm(ctx)
-	}
-}
-
 func (s *Session) modelName() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()

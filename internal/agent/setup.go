@@ -18,12 +18,12 @@ type Setup struct {
 	PinModel bool   // a new session stores Model as its choice
 	Mode     policy.Mode
 	NoYolo   bool
-	Sandbox  func(policy.Mode) (confine bool, err error)
+	Confine  func(policy.Mode) bool // whether commands run in the sandbox
 	Limits   Limits
 
 	Policy  *policy.Policy
 	Hooks   *hook.Runner
-	Files   tool.Files
+	Files   func() tool.Files
 	Toolbox Toolbox
 	Context Context
 
@@ -32,7 +32,6 @@ type Setup struct {
 	// Subagents returns those on offer, given the ones that are built in.
 	Subagents  func(builtIn []SubagentSpec) []SubagentSpec
 	NoPlanning bool // leaves out the tools that enter and leave plan mode
-	Notices    []Notice
 	Close      func()
 }
 
@@ -50,14 +49,14 @@ type Toolbox interface {
 	Wait(ctx context.Context)
 	// Tools returns them in a stable order.
 	Tools(model llm.Info) []*tool.Tool
-	// Problems returns those that were not returned before.
+	// Problems returns what is wrong with the set-up and was not returned before.
 	Problems() []string
 }
 
 // Context is what the model is told besides the conversation.
 type Context interface {
 	// System returns the system prompt. A role takes the place of our own guidance.
-	System(role string) (string, error)
+	System(role string) string
 	// Attachments returns the files that a prompt mentions or links.
 	Attachments(ctx context.Context, blocks []session.Block) []llm.Part
 	// Instructions returns the context files that govern paths, except those already given.

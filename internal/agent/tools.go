@@ -21,9 +21,6 @@ func (t *Turn) offered(tools []*tool.Tool) []*tool.Tool {
 // allTools includes those that the policy hides, so that a call to one can be told why.
 func (t *Turn) allTools() []*tool.Tool {
 	tools := t.setup.Toolbox.Tools(t.modelInfo())
-	for _, problem := range t.setup.Toolbox.Problems() {
-		_ = t.root.show(Notice{Text: problem, Warning: true})
-	}
 	if t.spec != nil {
 		return slices.DeleteFunc(slices.Clone(tools), func(candidate *tool.Tool) bool { return !t.spec.allows(candidate) })
 	}
@@ -69,4 +66,10 @@ func describe(tools []*tool.Tool, call *llm.Call) tool.Summary {
 	summary := found.Describe(call.Args)
 	summary.Kind = found.Kind
 	return summary
+}
+
+func (t *Turn) showProblems() {
+	for _, problem := range t.setup.Toolbox.Problems() {
+		_ = t.root.show(Notice{Text: problem, Warning: true})
+	}
 }

@@ -103,6 +103,7 @@ func (t *Turn) take(ctx context.Context, blocks []session.Block) (Outcome, error
 		_ = t.show(notice)
 	}
 	t.setup.Toolbox.Wait(ctx)
+	t.showProblems()
 	prompt := session.NewPrompt(blocks)
 	attach := blocks
 	if command, args := t.findCommand(blocks); command != nil {

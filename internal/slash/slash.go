@@ -16,7 +16,7 @@ import (
 // Sources are what the commands report on besides the session.
 type Sources struct {
 	Version    string
-	Credential func() string
+	Credential func(model string) string
 	// Memory returns the context files and their text, read again if asked.
 	Memory  func(reload bool) (text string, files []string)
 	Servers func() []string // the state of each MCP server
@@ -72,7 +72,7 @@ func (s Sources) about(_ context.Context, turn *agent.Turn, _ string) (string, e
 		"Folder: `" + status.Dir + "`",
 		"Model: " + cmp.Or(status.Model.ID, status.Model.Name),
 		"Mode: " + string(status.Mode),
-		"Credential: " + s.Credential(),
+		"Credential: " + s.Credential(status.Model.Name),
 	}, "") + list("\n\nIgnored:", s.Ignored(), ""), nil
 }
 

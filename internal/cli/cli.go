@@ -1,0 +1,117 @@
+// Package cli parses the command line and wires the other packages together.
+// It is the only one that knows the implementations.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/pflag"
+
+	"pollux/internal/acp"
+	"pollux/internal/headless"
+	"pollux/internal/termtext"
+)
+
+// version is a bare x.y.z, which clients parse. A release sets it when linking.
+var version = "0.1.0"
+
+// subcommand is a first argument that is no prompt.
+type subcommand struct {
+	name, summary string
+	verbs         []string // for shell completion
+	run           func(ctx context.Context, a *app, args []string) error
+}
+
+func subcommands() []subcommand {
+	return []subcommand{
+		{"sessions", "List, search, export and look after sessions", sessionsVerbs(), runSessions},
+		{"mcp", "Add, remove and list MCP servers", []string{"add", "remove", "list", "auth"}, runMCP},
+		{"trust", "Trust a folder, so that its own set-up is used", nil, runTrust},
+		{"doctor", "Show the set-up in use and check its health", nil, runDoctor},
+		{"completion", "Print a completion script for bash, zsh or fish", []string{"bash", "zsh", "fish"}, runCompletion},
+	}
+}
+
+// Main runs the program and returns its exit status.
+func Main(args []string) int {
+	a := newApp()
+	ctx := a.watchSignals()
+	defer a.close()
+	err := a.run(ctx, args)
+	if cause := context.Cause(ctx); cause != nil && errors.Is(err, context.Canceled) {
+		err = cause
+	}
+	if errors.Is(err, pflag.ErrHelp) || isClosedPipe(err) {
+		return 0
+	}
+	failure := classify(err)
+	if a.report != nil {
+		if err := a.report.End(failure); err != nil && failure == nil && !isClosedPipe(err) {
+			failure = classify(err)
+		}
+	}
+	if failure == nil {
+		return 0
+	}
+	if failure.Message != "" {
+		a.warn(failure.Message)
+	}
+	return failure.Code
+}
+
+func (a *app) run(ctx context.Context, args []string) error {
+	for _, command := range subcommands() {
+		if len(args) > 0 && args[0] == command.name {
+			return command.run(ctx, a, args[1:])
+		}
+	}
+	if err := a.flags.parse(args); err != nil {
+		if !a.flags.acp {
+			a.report = a.newReport(a.flags.outputFormat)
+		}
+		return err
+	}
+	switch f := &a.flags; {
+	case f.help:
+		return a.print(usage())
+	case f.version:
+		return a.print(version + "\n")
+	case f.acp:
+		return a.serveACP(ctx)
+	case f.listSessions:
+		return a.listSessions(ctx)
+	case f.deleteSession != "":
+		return a.deleteSession(ctx, f.deleteSession)
+	case f.listModels:
+		return a.listModels()
+	case f.listExtensions:
+		return a.listExtensions()
+	case f.interactive || !f.headless && isTerminal(os.Stdin) && isTerminal(os.Stdout):
+		return runInteractive(ctx, a)
+	}
+	return a.runHeadless(ctx)
+}
+
+func (a *app) serveACP(ctx context.Context) error {
+	a.servingACP.Store(true)
+	agent, err := a.agent()
+	if err != nil {
+		return err
+	}
+	return acp.Serve(ctx, a.stdin, a.stdout, acp.Options{Agent: agent, Auth: &a.credentials, Version: version, Log: a.stderr})
+}
+
+func (a *app) newReport(format string) *headless.Report {
+	return headless.NewReport(format, a.stdout, a.stderr, isTerminal(os.Stdout))
+}
+
+func (a *app) print(text string) error {
+	_, err := a.stdout.WriteString(text)
+	return err
+}
+
+// warn writes a line to standard error.
+func (a *app) warn(text string) { fmt.Fprintln(a.stderr, "pollux:", termtext.Safe(text)) }

@@ -1,0 +1,8 @@
+package cli
+
+import (
+	"context"
+	"errors"
+)
+
+func runTrust(context.Context, *app, []string) error { return errors.ErrUnsupported }
