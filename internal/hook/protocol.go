@@ -70,18 +70,14 @@ type permission struct {
 
 // answer is what one hook said.
 type answer struct {
-	verdict
+	Decision      string   `json:"decision"`
+	Continue      *bool    `json:"continue"`
 	Reason        string   `json:"reason"`
 	StopReason    string   `json:"stopReason"`
 	SystemMessage string   `json:"systemMessage"`
 	Specific      specific `json:"hookSpecificOutput"`
 
 	warning string
-}
-
-type verdict struct {
-	Decision string `json:"decision"`
-	Continue *bool  `json:"continue"`
 }
 
 type specific struct {
@@ -129,8 +125,10 @@ func decode(object []byte) answer {
 	var a answer
 	if err := jsonx.Unmarshal(object, &a); err != nil {
 		// A mistake in another field must not undo a refusal.
-		a = answer{warning: "printed a field of the wrong type: " + err.Error()}
-		_ = jsonx.Unmarshal(object, &a.verdict)
+		var fields map[string]any
+		_ = jsonx.Unmarshal(object, &fields)
+		decision, _ := fields["decision"].(string)
+		a = answer{Decision: decision, Continue: new(fields["continue"] != false), warning: "printed a field of the wrong type: " + err.Error()}
 	}
 	return a
 }

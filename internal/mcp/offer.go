@@ -1,11 +1,14 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"iter"
+	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -16,6 +19,8 @@ import (
 const (
 	listLimit         = 10_000 // entries of one kind from one server
 	instructionsLimit = 16 << 10
+	// extrasWait keeps slow lists of prompts and resources from costing the first turn its tools.
+	extrasWait = 5 * time.Second
 )
 
 // offer is what a server had when it was last asked. It does not change once built.
@@ -29,57 +34,81 @@ type offer struct {
 // list asks a server what it has. Only a failure to list its tools is an error.
 func (s *server) list(ctx context.Context, conn *connection) (o offer, problems []string, err error) {
 	hello := conn.InitializeResult()
-	o.instructions = clip(strings.TrimSpace(hello.Instructions), instructionsLimit)
-	has := hello.Capabilities
-	if has == nil {
-		has = &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}}
-	}
-	note := func(what string, err error) {
-		if err != nil {
-			problems = append(problems, fmt.Sprintf("listing its %s: %s", what, s.explain(err)))
-		}
-	}
-	if has.Tools != nil {
-		tools, err := collect(conn.Tools(ctx, nil))
-		if err != nil && len(tools) == 0 {
-			return o, nil, err
-		}
-		note("tools", err)
-		var omitted []string
-		o.tools, omitted = s.adaptTools(tools)
-		problems = append(problems, omitted...)
-	}
+	has := cmp.Or(hello.Capabilities, &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}})
+	var (
+		tools     []*sdk.Tool
+		prompts   []*sdk.Prompt
+		resources []*sdk.Resource
+		templates []*sdk.ResourceTemplate
+
+		promptsErr, resourcesErr error
+		listing                  sync.WaitGroup
+	)
+	brief, cancel := context.WithTimeout(ctx, extrasWait)
+	defer cancel()
 	if has.Prompts != nil {
-		prompts, err := collect(conn.Prompts(ctx, nil))
-		note("prompts", err)
-		o.prompts = s.adaptPrompts(prompts)
+		listing.Go(func() {
+			prompts, promptsErr = collect(func(cursor string) (*sdk.ListPromptsResult, error) {
+				return conn.ListPrompts(brief, &sdk.ListPromptsParams{Cursor: cursor})
+			}, func(page *sdk.ListPromptsResult) ([]*sdk.Prompt, string) { return page.Prompts, page.NextCursor })
+		})
 	}
 	if has.Resources != nil {
-		resources, err := collect(conn.Resources(ctx, nil))
-		note("resources", err)
-		templates, err := collect(conn.ResourceTemplates(ctx, nil))
-		note("resource templates", err)
-		o.resources = adaptResources(resources, templates)
+		listing.Go(func() {
+			resources, resourcesErr = collect(func(cursor string) (*sdk.ListResourcesResult, error) {
+				return conn.ListResources(brief, &sdk.ListResourcesParams{Cursor: cursor})
+			}, func(page *sdk.ListResourcesResult) ([]*sdk.Resource, string) { return page.Resources, page.NextCursor })
+		})
+		listing.Go(func() { // many servers have no templates, and say so with one error or another
+			templates, _ = collect(func(cursor string) (*sdk.ListResourceTemplatesResult, error) {
+				return conn.ListResourceTemplates(brief, &sdk.ListResourceTemplatesParams{Cursor: cursor})
+			}, func(page *sdk.ListResourceTemplatesResult) ([]*sdk.ResourceTemplate, string) {
+				return page.ResourceTemplates, page.NextCursor
+			})
+		})
+	}
+	if has.Tools != nil {
+		tools, err = collect(func(cursor string) (*sdk.ListToolsResult, error) {
+			return conn.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
+		}, func(page *sdk.ListToolsResult) ([]*sdk.Tool, string) { return page.Tools, page.NextCursor })
+	}
+	listing.Wait()
+	if err != nil && len(tools) == 0 {
+		return o, nil, err
+	}
+	o.instructions = clip(strings.TrimSpace(hello.Instructions), instructionsLimit)
+	o.prompts, o.resources = s.adaptPrompts(prompts), adaptResources(resources, templates)
+	o.tools, problems = s.adaptTools(tools)
+	for i, err := range []error{err, promptsErr, resourcesErr} {
+		if err != nil {
+			problems = append(problems, fmt.Sprintf("its %s are not all listed: %s", []string{"tools", "prompts", "resources"}[i], s.explain(err)))
+		}
 	}
 	return o, problems, nil
 }
 
-// collect returns the entries of a list, and those so far if it fails or does not end.
-func collect[T any](entries iter.Seq2[*T, error]) ([]*T, error) {
+// collect returns the entries of a list, and those so far if it fails or does
+// not end. The SDK's iterators would follow a cycle of empty pages for ever.
+func collect[R, T any](fetch func(cursor string) (R, error), open func(R) (entries []*T, next string)) ([]*T, error) {
 	var all []*T
-	for entry, err := range entries {
+	seen := map[string]bool{}
+	for cursor := ""; !seen[cursor] && len(seen)+len(all) <= listLimit; {
+		seen[cursor] = true
+		page, err := fetch(cursor)
 		if e, ok := errors.AsType[*jsonrpc.Error](err); ok && e.Code == jsonrpc.CodeMethodNotFound {
-			break
+			return all, nil
+		}
+		if errors.Is(err, context.DeadlineExceeded) {
+			return all, errors.New("the list did not arrive in time")
 		}
 		if err != nil {
 			return all, err
 		}
-		if len(all) == listLimit {
-			return all, fmt.Errorf("all after the first %d are left out", listLimit)
-		}
-		if entry != nil {
-			all = append(all, entry)
+		entries, next := open(page)
+		all = append(all, slices.DeleteFunc(entries, func(entry *T) bool { return entry == nil })...)
+		if cursor = next; cursor == "" {
+			return all, nil
 		}
 	}
-	return all, nil
+	return all, fmt.Errorf("the list does not end; its first %d entries are used", len(all))
 }

@@ -82,10 +82,8 @@ func (g gate) RoundTrip(req *http.Request) (*http.Response, error) { return g.se
 // send uses token, if there is one, in place of any other authorization.
 func (g gate) send(req *http.Request, token string) (*http.Response, error) {
 	req = req.Clone(req.Context())
-	req.Header.Del("Referer")
+	req.Header.Del("Referer") // after a redirect it holds the URL, and any key in that
 	if !g.owns(req.URL) {
-		req.Header.Del("Authorization")
-		req.Header.Del("Mcp-Session-Id")
 		return http.DefaultTransport.RoundTrip(req)
 	}
 	for name, value := range g.headers {

@@ -103,16 +103,14 @@ func (c *cleaner) nested(out object, key string, value any, depth int) {
 		for name, member := range members {
 			properties[name] = c.clean(member, depth-1)
 		}
-	case key == "items" || key == "additionalProperties":
-		if isObject {
-			out[key] = c.clean(members, depth-1)
-		}
+	case isObject && (key == "items" || key == "additionalProperties"):
+		out[key] = c.clean(members, depth-1)
 	case len(schemas) == 0:
-	case key == "prefixItems":
+	case key == "items" || key == "prefixItems":
 		out["items"] = object{"anyOf": schemas}
 	case key == "allOf":
 		out[key] = schemas
-	default:
+	case key == "anyOf" || key == "oneOf":
 		// Loosened alternatives may overlap, which oneOf would forbid.
 		out["anyOf"] = schemas
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -19,6 +20,8 @@ import (
 // protocolVersion is pinned because later ones open with server/discover, which
 // stalls on a server that ignores methods it does not know.
 const protocolVersion = "2025-11-25"
+
+var errLost = errors.New("the connection was lost")
 
 // server is one server of a [Set]. Its goroutine, run, alone connects, lists and
 // disconnects; others ask it to with requestSync.
@@ -78,10 +81,10 @@ func (s *server) run(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 		case <-lost:
-			s.fail(ctx, errors.New("the connection was lost"))
+			s.fail(errLost)
 		case done := <-s.jobs:
 			if err := s.sync(ctx); err != nil {
-				s.fail(ctx, err)
+				s.fail(err)
 			}
 			close(done)
 			if len(s.jobs) == 0 {
@@ -93,14 +96,14 @@ func (s *server) run(ctx context.Context) {
 			_ = llm.Sleep(ctx, pause)
 		}
 	}
-	s.fail(ctx, errors.New("the session is closed"))
+	s.fail(errors.New("the session is closed"))
 }
 
 func (s *server) sync(ctx context.Context) error {
 	ctx, cancel := s.withTimeout(ctx)
 	defer cancel()
 	if s.conn != nil && s.conn.isLost() {
-		s.disconnect()
+		s.fail(errLost)
 	}
 	if s.conn == nil {
 		conn, err := s.connect(ctx)
@@ -112,45 +115,43 @@ func (s *server) sync(ctx context.Context) error {
 		s.set.mu.Unlock()
 	}
 	offer, problems, err := s.list(ctx, s.conn)
-	if err != nil {
+	if err != nil && s.state == Connected && !s.conn.isLost() {
+		offer, problems = s.offer, []string{"its tools changed and could not be listed again: " + s.explain(err)}
+	} else if err != nil {
 		return err
 	}
+	samePrompts := slices.EqualFunc(s.offer.prompts, offer.prompts, func(a, b Prompt) bool {
+		return a.Name == b.Name && a.Description == b.Description && a.Hint == b.Hint
+	})
 	s.set.mu.Lock()
-	anyPrompts := len(s.offer.prompts)+len(offer.prompts) > 0
 	s.offer, s.state, s.failure = offer, Connected, ""
 	for _, problem := range problems {
 		s.report(problem)
 	}
 	s.set.mu.Unlock()
-	if notify := s.set.options.PromptsChanged; anyPrompts && notify != nil {
+	if notify := s.set.options.PromptsChanged; !samePrompts && notify != nil {
 		notify()
 	}
 	return nil
 }
 
 // fail keeps the server's tools, so that the next call to one starts it again.
-func (s *server) fail(ctx context.Context, err error) {
-	lastWords := s.disconnect()
+func (s *server) fail(err error) {
+	var lastWords string
+	if s.conn != nil {
+		lastWords = s.conn.close()
+	}
 	s.set.mu.Lock()
 	defer s.set.mu.Unlock()
-	s.state, s.failure = Failed, s.explain(err)+lastWords
+	s.conn, s.state, s.failure = nil, Failed, s.explain(err)+lastWords
 	if errors.Is(err, errSignIn) {
 		s.state = NeedsAuth
 	}
-	if ctx.Err() == nil {
+	select {
+	case <-s.set.closed:
+	default:
 		s.report(s.failure)
 	}
-}
-
-func (s *server) disconnect() (lastWords string) {
-	s.set.mu.Lock()
-	conn := s.conn
-	s.conn = nil
-	s.set.mu.Unlock()
-	if conn == nil {
-		return ""
-	}
-	return conn.close()
 }
 
 // report queues a problem for the user, once. The caller holds set.mu.
@@ -210,14 +211,17 @@ func request[P, R any](ctx context.Context, s *server, method func(*sdk.ClientSe
 		if conn, err = s.live(limited); err != nil {
 			break
 		}
-		// Only a request that met a forgotten session is known not to have run.
-		if result, err = method(conn.ClientSession, limited, params); !errors.Is(err, sdk.ErrSessionMissing) {
-			break
+		result, err = method(conn.ClientSession, limited, params)
+		// Only these requests are known not to have run.
+		unsent := errors.Is(err, sdk.ErrSessionMissing) || errors.Is(err, sdk.ErrConnectionClosed)
+		if unsent {
+			select {
+			case <-conn.lost:
+				continue
+			case <-limited.Done():
+			}
 		}
-		select {
-		case <-conn.lost:
-		case <-limited.Done():
-		}
+		break
 	}
 	if err == nil || ctx.Err() != nil {
 		return result, ctx.Err()

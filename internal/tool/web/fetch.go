@@ -100,13 +100,16 @@ func (n *network) prepare(_ context.Context, args fetchArgs) (*tool.Action, erro
 // findURLs returns the URLs in prose, without the punctuation around them.
 func findURLs(prompt string) ([]*url.URL, error) {
 	var urls []*url.URL
-	separates := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("\"<>`", r) }
+	separates := func(r rune) bool {
+		return unicode.IsSpace(r) || strings.ContainsRune("\"<>`“”，。、；（）", r)
+	}
+	inScheme := func(r rune) bool { return r < utf8.RuneSelf && unicode.IsLetter(r) }
 	for word := range strings.FieldsFuncSeq(strings.ReplaceAll(prompt, "](", " "), separates) {
 		before, _, found := strings.Cut(word, "://")
 		if !found {
 			continue
 		}
-		word = trimPunctuation(word[len(strings.TrimRightFunc(before, unicode.IsLetter)):])
+		word = trimPunctuation(word[len(strings.TrimRightFunc(before, inScheme)):])
 		u, err := url.Parse(word)
 		if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
 			return nil, fmt.Errorf("%q is not a valid http or https URL", word)
