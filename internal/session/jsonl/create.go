@@ -36,8 +36,9 @@ func (s *Store) create(ctx context.Context, header session.Header, records []*se
 	}
 	defer release()
 	// Another project's unreadable folder is no reason to refuse this session.
-	if _, err := s.find(session.Ref{ID: header.ID, Project: header.Project}); err == nil {
-		return 0, session.ErrExists
+	if path, err := s.find(session.Ref{ID: header.ID, Project: header.Project}); err == nil {
+		// Its creator may have died before the last step.
+		return 0, cmp.Or(s.disk.SyncDir(filepath.Dir(path)), session.ErrExists)
 	}
 	path := logPath(dir, header.ID)
 	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
@@ -65,7 +66,7 @@ func (s *Store) create(ctx context.Context, header session.Header, records []*se
 
 // claim waits until nobody else is creating a log with this id, in any project.
 func (s *Store) claim(ctx context.Context, id string) (release func(), err error) {
-	path := filepath.Join(s.projectsDir(), ".claim-"+id)
+	path := s.claimPath(id)
 	for {
 		f, err := openLocked(s.disk, path, os.O_RDWR|os.O_CREATE)
 		if err == nil {
@@ -83,6 +84,20 @@ func (s *Store) claim(ctx context.Context, id string) (release func(), err error
 		case <-time.After(2 * time.Millisecond):
 		}
 	}
+}
+
+func (s *Store) claimPath(id string) string { return filepath.Join(s.projectsDir(), ".claim-"+id) }
+
+// finishCreating makes a log's name durable if its creator may have died first.
+func (s *Store) finishCreating(path, id string) error {
+	if _, err := os.Lstat(s.claimPath(id)); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err := s.disk.SyncDir(filepath.Dir(path)); err != nil {
+		return err
+	}
+	_ = s.disk.Remove(s.claimPath(id))
+	return nil
 }
 
 func (s *Store) writeLog(path string, header session.Header, records []*session.Record) (int64, error) {

@@ -32,10 +32,11 @@ func (osDisk) Mkdir(path string) error      { return os.Mkdir(path, 0o700) }
 func (osDisk) Remove(path string) error     { return os.Remove(path) }
 func (osDisk) Rename(from, to string) error { return os.Rename(from, to) }
 
-// makeDirs creates a folder and its parents so that they survive a loss of power.
+// makeDirs creates a folder and its parents so that they survive a loss of
+// power. An empty folder may be one whose maker died before syncing it.
 func makeDirs(d disk, path string) error {
-	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) || filepath.Dir(path) == path {
-		return err
+	if hasEntries(path) || filepath.Dir(path) == path {
+		return nil
 	}
 	if err := makeDirs(d, filepath.Dir(path)); err != nil {
 		return err
@@ -43,11 +44,17 @@ func makeDirs(d disk, path string) error {
 	if err := d.Mkdir(path); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	err := d.SyncDir(filepath.Dir(path))
+	return d.SyncDir(filepath.Dir(path))
+}
+
+func hasEntries(path string) bool {
+	dir, err := os.Open(path)
 	if err != nil {
-		_ = d.Remove(path) // or the next caller would take it for durable
+		return errors.Is(err, fs.ErrPermission) // then it is not ours to make
 	}
-	return err
+	defer dir.Close()
+	names, _ := dir.Readdirnames(1)
+	return len(names) > 0
 }
 
 // removeIfThere removes a file that need not exist.

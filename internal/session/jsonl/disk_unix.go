@@ -22,15 +22,17 @@ func (osDisk) Open(path string, flag int) (file, error) {
 
 func (osDisk) SyncDir(path string) error {
 	dir, err := os.Open(path)
-	if err != nil {
-		return err
+	if err == nil {
+		err = dir.Sync()
+		dir.Close()
 	}
-	defer dir.Close()
-	// Some network and virtual file systems have no such operation.
-	if err := dir.Sync(); !errors.Is(err, unix.EINVAL) && !errors.Is(err, errors.ErrUnsupported) {
-		return err
+	// Some file systems have no such operation, and the folder above ours may be out of reach.
+	for _, impossible := range []error{unix.EINVAL, errors.ErrUnsupported, unix.EROFS, unix.EACCES} {
+		if errors.Is(err, impossible) {
+			return nil
+		}
 	}
-	return nil
+	return err
 }
 
 func tryLock(fd uintptr) error {

@@ -35,6 +35,9 @@ func (s *Store) Lock(_ context.Context, ref session.Ref, seen session.Position) 
 
 // takeOver deals with what earlier writers left behind.
 func (s *Store) takeOver(w *writer, ref session.Ref, seen session.Position) (*session.Log, error) {
+	if err := s.finishCreating(w.log.path, ref.ID); err != nil {
+		return nil, fmt.Errorf("open the session: %w", err)
+	}
 	header, headerErr := readHeader(w.log, w.size)
 	if header.Version > session.Version {
 		return nil, session.ErrNewer
@@ -54,7 +57,7 @@ func (s *Store) takeOver(w *writer, ref session.Ref, seen session.Position) (*se
 	log.Damage = append(log.Damage, damage...)
 	if draft := log.AddDraft(pieces); draft != nil {
 		if err := w.Append(draft); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("save the session's unfinished message: %w", err)
 		}
 		log.End = w.End()
 	}
@@ -145,12 +148,10 @@ func (w *writer) do(change func() error) error {
 	} else if err == nil {
 		err = change()
 	}
-	if err == nil {
-		return nil
+	if err != nil {
+		w.failure.Store(&err)
 	}
-	failure := fmt.Errorf("save the session: %w", err)
-	w.failure.Store(&failure)
-	return failure
+	return err
 }
 
 func (w *writer) End() session.Position {

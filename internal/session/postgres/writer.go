@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -151,7 +150,7 @@ func (w *writer) persist(op operation) error {
 			return nil
 		}
 		if !transient(err) || time.Now().After(giveUp) {
-			w.failure = fmt.Errorf("save the session: %w", w.store.explain(err))
+			w.failure = w.store.explain(err)
 			return w.failure
 		}
 		time.Sleep(pause)

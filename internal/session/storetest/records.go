@@ -1,8 +1,10 @@
 package storetest
 
 import (
+	"context"
+	"fmt"
+	"slices"
 	"strings"
-	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
@@ -16,6 +18,13 @@ import (
 
 // Project is the folder of the sessions that tests create.
 const Project = "/home/ada/engine"
+
+// T is what ordinary tests and property tests have in common.
+type T interface {
+	Helper()
+	Context() context.Context
+	Fatalf(format string, args ...any)
+}
 
 // Prompt returns a prompt of plain text.
 func Prompt(text string) *session.Record { return session.NewPrompt([]session.Block{{Text: text}}) }
@@ -85,6 +94,10 @@ func EveryKind() (session.Header, []*session.Record) {
 		result("r2", llm.Result{ID: "c2", Name: "write_todos", Response: llm.Response{Error: "No."}},
 			session.Outcome{Status: session.Denied, Display: "Denied.", Todos: []tool.Todo{{Description: "Test it", Status: "pending"}}}),
 		{ID: "h1", Type: session.TypeUser, Content: []llm.Part{{Text: "A hook adds this."}}, Meta: session.Meta{Hidden: true}},
+		{ID: "u1", Type: session.TypeAside, Content: []llm.Part{{Call: &llm.Call{ID: "c3", Name: "run_shell_command", Args: jsonx.Raw(`{"command":"ls"}`)}}}},
+		{ID: "u2", Type: session.TypeAside, Content: []llm.Part{{Result: &llm.Result{ID: "c3", Name: "run_shell_command", Response: llm.Response{Output: "mill.go"}}}},
+			Meta: session.Meta{Outcome: &session.Outcome{Status: session.Failed, Echo: true}, Instructions: []string{Project + "/AGENTS.md"}}},
+		note(session.Note{Merged: "5f2a"}),
 		note(session.Note{Withheld: &session.Withheld{Messages: []string{"p1"}, MediaOnly: true}}),
 		note(session.Note{Title: "The mill"}),
 		{ID: "p2", Type: session.TypeUser, Content: []llm.Part{{Text: "Never mind."}}, Meta: session.Meta{Title: "The mill"}},
@@ -101,7 +114,7 @@ func EveryKind() (session.Header, []*session.Record) {
 }
 
 // Create stores a new session in [Project].
-func Create(t testing.TB, store session.Store, records ...*session.Record) session.Ref {
+func Create(t T, store session.Store, records ...*session.Record) session.Ref {
 	t.Helper()
 	header := session.NewHeader("", Project)
 	_, err := store.Create(t.Context(), header, records...)
@@ -110,7 +123,7 @@ func Create(t testing.TB, store session.Store, records ...*session.Record) sessi
 }
 
 // Read returns a session that must load.
-func Read(t testing.TB, store session.Reader, ref session.Ref) *session.Log {
+func Read(t T, store session.Reader, ref session.Ref) *session.Log {
 	t.Helper()
 	log, err := store.Read(t.Context(), ref)
 	Must(t, err)
@@ -118,7 +131,7 @@ func Read(t testing.TB, store session.Reader, ref session.Ref) *session.Log {
 }
 
 // Lock returns the writer of a session that must be free. The caller closes it.
-func Lock(t testing.TB, store session.Store, ref session.Ref) session.Writer {
+func Lock(t T, store session.Store, ref session.Ref) session.Writer {
 	t.Helper()
 	w, _, err := store.Lock(t.Context(), ref, session.Unknown)
 	Must(t, err)
@@ -126,26 +139,55 @@ func Lock(t testing.TB, store session.Store, ref session.Ref) session.Writer {
 }
 
 // Append adds records to a session as one turn would.
-func Append(t testing.TB, store session.Store, ref session.Ref, records ...*session.Record) {
+func Append(t T, store session.Store, ref session.Ref, records ...*session.Record) {
 	t.Helper()
 	w := Lock(t, store, ref)
 	Must(t, w.Append(records...), w.Sync(), w.Close())
 }
 
 // Must ends the test at the first error.
-func Must(t testing.TB, errs ...error) {
+func Must(t T, errs ...error) {
 	t.Helper()
 	for _, err := range errs {
 		if err != nil {
-			t.Fatal(err)
+			t.Fatalf("%v", err)
 		}
 	}
 }
 
 // Equal ends the test unless got and want are the same.
-func Equal[T any](t testing.TB, got, want T) {
+func Equal[V any](t T, got, want V) {
 	t.Helper()
 	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
 		t.Fatalf("(-want +got):\n%.4000s", diff)
 	}
+}
+
+// CheckHistory returns an error unless messages satisfy [llm.Request].
+func CheckHistory(messages []*llm.Message) error {
+	if len(messages)%2 == 0 {
+		return fmt.Errorf("%d messages cannot start and end with the user", len(messages))
+	}
+	var calls []string
+	for i, message := range messages {
+		if want := [...]llm.Role{llm.RoleUser, llm.RoleModel}[i%2]; message.Role != want || len(message.Parts) == 0 {
+			return fmt.Errorf("message %d has the role %q and %d parts", i, message.Role, len(message.Parts))
+		}
+		var asked, answered []string
+		for _, part := range message.Parts {
+			switch {
+			case part.Call != nil:
+				asked = append(asked, part.Call.ID+" "+part.Call.Name)
+			case part.Result != nil:
+				answered = append(answered, part.Result.ID+" "+part.Result.Name)
+			case part.Text == "" && part.Media == nil && part.Signature == "":
+				return fmt.Errorf("message %d has an empty part", i)
+			}
+		}
+		if !slices.Equal(answered, calls) || message.Role == llm.RoleUser && asked != nil {
+			return fmt.Errorf("message %d answers %q and calls %q after the calls %q", i, answered, asked, calls)
+		}
+		calls = asked
+	}
+	return nil
 }

@@ -1,0 +1,69 @@
+package session
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+)
+
+// ErrDiverged says that two copies of a session cannot be made one.
+var ErrDiverged = errors.New("the two stores hold different conversations under this id; delete the one that you do not want")
+
+// Copied says what [Copy] did.
+type Copied struct {
+	Created  bool
+	Appended int      // records added to a copy that was there
+	Damage   []Damage // lines of the source that were left behind
+}
+
+// Copy makes to hold all that from has of a session. It only ever creates and
+// appends, so it is safe to interrupt and to repeat, in either direction.
+func Copy(ctx context.Context, from, to Store, ref Ref) (Copied, error) {
+	source, err := readSettled(ctx, from, ref)
+	if err != nil {
+		return Copied{}, err
+	}
+	if source.Header.Version > Version {
+		return Copied{}, ErrNewer
+	}
+	copied := Copied{Damage: source.Damage}
+	w, target, err := to.Lock(ctx, ref, Unknown)
+	if errors.Is(err, ErrNotFound) {
+		_, err = to.Create(ctx, source.Header, source.Records...)
+		copied.Created = err == nil
+		return copied, err
+	} else if err != nil {
+		return copied, err
+	}
+	defer w.Close()
+	shared := min(len(source.Records), len(target.Records))
+	for i := range shared {
+		ours, oursErr := AppendLines(nil, source.Records[i])
+		theirs, theirsErr := AppendLines(nil, target.Records[i])
+		if err := cmp.Or(oursErr, theirsErr); err != nil || !bytes.Equal(ours, theirs) {
+			return copied, cmp.Or(err, ErrDiverged)
+		}
+	}
+	if missing := source.Records[shared:]; len(missing) > 0 {
+		if err := cmp.Or(w.Append(missing...), w.Sync()); err != nil {
+			return copied, err
+		}
+		copied.Appended = len(missing)
+	}
+	return copied, nil
+}
+
+// readSettled returns a log without a draft, whose final text could differ
+// from a copy's. A live writer's draft makes it busy, and a dead one's is appended.
+func readSettled(ctx context.Context, store Store, ref Ref) (*Log, error) {
+	log, err := store.Read(ctx, ref)
+	if err != nil || log.End != Unknown {
+		return log, err
+	}
+	w, log, err := store.Lock(ctx, ref, Unknown)
+	if err != nil {
+		return nil, err
+	}
+	return log, cmp.Or(w.Sync(), w.Close())
+}
