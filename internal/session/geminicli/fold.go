@@ -81,7 +81,7 @@ func (f *folder) header(h *metadata) {
 		f.updated = parseTime(h.LastUpdated)
 	}
 	for _, m := range h.Messages {
-		f.message(m)
+		f.unlessSeen(m)
 	}
 }
 
@@ -97,7 +97,7 @@ func (f *folder) message(m *message) {
 		return
 	}
 	if i, seen := f.index[m.ID]; seen {
-		if i != gone && f.messages[i].summary == "" {
+		if i != gone && f.messages[i].Type == m.Type && f.messages[i].isPrompt() == m.isPrompt() {
 			f.messages[i] = m
 		}
 		return
@@ -108,6 +108,17 @@ func (f *folder) message(m *message) {
 	}
 	f.run++
 	f.compressed = f.compressed || f.run > 1 && startsCompression(f.messages[len(f.messages)-2:])
+}
+
+func (f *folder) unlessSeen(m *message) {
+	if m != nil && !f.seen(m.ID) {
+		f.message(m)
+	}
+}
+
+func (f *folder) seen(id string) bool {
+	_, seen := f.index[id]
+	return seen
 }
 
 func (f *folder) push(m *message) {
@@ -138,9 +149,7 @@ func (f *folder) checkpoint(messages []*message, afterHeader bool) {
 		f.replacedBy(i)
 	}
 	for _, m := range messages {
-		if _, seen := f.index[m.ID]; !seen {
-			f.message(m)
-		}
+		f.unlessSeen(m)
 	}
 	f.endRun()
 }

@@ -177,9 +177,11 @@ func (m *message) isInput() bool {
 }
 
 func (m *message) isPrompt() bool {
+	if !m.isInput() || m.Meta.Hidden {
+		return false
+	}
 	text := strings.TrimSpace(m.typed().text())
-	return m.isInput() && !m.Meta.Hidden &&
-		!slices.ContainsFunc(scaffoldingPrefixes[:], func(prefix string) bool { return strings.HasPrefix(text, prefix) })
+	return !slices.ContainsFunc(scaffoldingPrefixes[:], func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }
 
 func (m *message) isAnswer() bool {

@@ -40,8 +40,12 @@ func (f *folder) line(line []byte) {
 	records, err := decodeLine(line)
 	if err != nil {
 		f.damaged(f.lines, err)
+		f.afterHeader = f.afterHeader && len(records) > 0
 	}
 	for _, r := range records {
+		if err != nil && r.Type == session.TypeUser && f.seen(r.ID) {
+			continue // the end of a torn checkpoint, which may not rewrite a prompt
+		}
 		f.add(r)
 	}
 }
@@ -101,7 +105,7 @@ func (f *folder) document(data []byte, skim bool) {
 		Messages messageStream `json:"messages"`
 	}
 	whole.Messages = func(m *message) error {
-		f.message(m)
+		f.unlessSeen(m)
 		if !skim || !f.begun() {
 			return nil
 		}

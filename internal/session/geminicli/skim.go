@@ -39,35 +39,31 @@ func (f *folder) begun() bool {
 func (f *folder) skimLines(data []byte) bool {
 	f.endRun()
 	rewritten := []byte(`{"id":"` + f.firstPrompt().ID + `"`)
-	var previous, lastMessage []byte
+	var skipped, lastMessage []byte // skipped is the line before, unless that was folded
 	rewinding := false
 	for line := range bytes.Lines(data) {
-		kind := kindOf(line)
-		switch {
-		case rewinding && kind != touchLine, bytes.HasPrefix(line, rewritten):
-			return false
-		case kind == plainLine && len(line) > len("\r\n") && !bytes.HasPrefix(line, []byte(`{"sessionId":`)):
-			lastMessage = line
-		case kind == checkpointLine && bytes.Contains(previous, []byte(`"sessionId"`)):
-			f.line(previous)
-			f.line(line)
-		case kind == checkpointLine && f.afterHeader:
-			f.line(line)
-		case kind == otherLine:
-			if bytes.Contains(line, []byte(`"$rewindTo"`)) {
-				return false
-			}
-			f.afterHeader = false
-			if bytes.Contains(previous, []byte(`"sessionId"`)) {
-				f.line(previous)
-			}
-			f.line(line)
-			previous = nil
+		if line = bytes.TrimSpace(line); len(line) == 0 {
 			continue
 		}
-		if len(line) > len("\r\n") {
-			previous, rewinding, f.afterHeader = line, kind == rewindLine, false
+		kind := kindOf(line)
+		if rewinding && kind != touchLine || bytes.HasPrefix(line, rewritten) || kind == otherLine && bytes.Contains(line, []byte(`"$rewindTo"`)) {
+			return false
 		}
+		rewinding = kind == rewindLine
+		if kind == checkpointLine || kind == otherLine {
+			if bytes.Contains(skipped, []byte(`"sessionId"`)) {
+				f.line(skipped)
+			}
+			if f.afterHeader || kind == otherLine {
+				f.line(line)
+				skipped = nil
+				continue
+			}
+		}
+		if kind == plainLine && !bytes.HasPrefix(line, []byte(`{"sessionId":`)) {
+			lastMessage = line
+		}
+		skipped, f.afterHeader = line, false
 	}
 	if records, _ := decodeLine(lastMessage); len(records) > 0 && records[0].Timestamp != "" {
 		f.updated = records[0].time()
@@ -104,7 +100,7 @@ func kindOf(line []byte) lineKind {
 		case !has(`$set"`) && !has(`$patch"`) && !has(`$rewindTo"`):
 		case i != len(`{"`):
 			return otherLine
-		case has(`$set":{"lastUpdated":"`) && len(bytes.TrimSpace(line[i:])) == len(touch) && line[i+len(touch)-1] == '}':
+		case has(`$set":{"lastUpdated":"`) && len(line[i:]) == len(touch) && line[len(line)-1] == '}':
 			kind = touchLine
 		case has(`$set":{"messages":`):
 			kind = checkpointLine

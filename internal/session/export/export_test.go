@@ -1,0 +1,126 @@
+package export
+
+import (
+	"bytes"
+	"io"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/yuin/goldmark"
+	unsafe "github.com/yuin/goldmark/renderer/html"
+	"golang.org/x/net/html"
+	"pgregory.net/rapid"
+
+	"pollux/internal/llm"
+	"pollux/internal/session"
+	"pollux/internal/session/storetest"
+	"pollux/internal/tool"
+)
+
+func conversation(records ...*session.Record) *session.Conversation {
+	return session.NewConversation(&session.Log{Header: session.NewHeader("id", storetest.Project), Records: records})
+}
+
+func render(t rapid.TB, write func(io.Writer, *session.Conversation) error, c *session.Conversation) string {
+	var out strings.Builder
+	if err := write(&out, c); err != nil {
+		t.Fatal(err)
+	}
+	return out.String()
+}
+
+func calling(title string, calls ...*llm.Call) *session.Record {
+	r := session.NewMessage(session.TypeModel)
+	for _, call := range calls {
+		r.Content, r.Calls = append(r.Content, llm.Part{Call: call}), append(r.Calls, tool.Summary{Title: title})
+	}
+	return r
+}
+
+// saying returns a conversation with text in every place that takes some.
+func saying(text string) *session.Conversation {
+	call := &llm.Call{ID: "1", Name: text, Args: []byte(`{}`)}
+	answer := storetest.Answer(text)
+	answer.Content = append(answer.Content, llm.Part{Text: text, Thought: true})
+	return conversation(
+		session.NewPrompt([]session.Block{{Text: text}, {Media: &llm.Media{MIME: "image/" + text, Data: text}}}),
+		answer,
+		calling(text, call),
+		session.NewResult(call, llm.Response{}, nil, session.Outcome{Status: session.Status(text), Display: text, Diffs: []session.Diff{{Path: text, New: text}}}),
+		session.NewNote(session.Note{Compaction: &session.Compaction{Summary: text}}),
+		storetest.Prompt("last"),
+	)
+}
+
+func TestTextStaysText(t *testing.T) {
+	pieces := []string{
+		"<script>x()</script>", "<img src=x onerror=x()>", `" onload="x()`, "</pre></details></title></style>", "<!--", "\x1b]0;x\a",
+		"[a](javascript:x())", "![a](http://example.com/a)", "```", "````\n", "~~~", "`", "\n", "\n\n", "\r", "\t", "    ", "> ", "- ", "word", "%s",
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		c := saying(strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 6).Draw(t, "text"), ""))
+		markdown := render(t, Markdown, c)
+		if text := render(t, Text, c) + markdown; strings.ContainsAny(text, "\x1b\a\r") {
+			t.Fatalf("a control character got through: %q", text)
+		}
+		var rendered bytes.Buffer
+		_ = goldmark.New(goldmark.WithRendererOptions(unsafe.WithUnsafe())).Convert([]byte(markdown), &rendered)
+		for _, page := range []string{render(t, HTML, c), rendered.String()} {
+			document, _ := html.Parse(strings.NewReader(page))
+			last := false
+			for n := range document.Descendants() {
+				last = last || n.Data == "h2" && n.FirstChild != nil && strings.HasPrefix(n.FirstChild.Data, "Turn 2")
+				if n.Type == html.CommentNode || n.Data == "script" || slices.ContainsFunc(n.Attr, isActive) {
+					t.Fatalf("%s %v is active in\n%s", n.Data, n.Attr, page)
+				}
+			}
+			if !last {
+				t.Fatalf("the last turn was swallowed:\n%s", page)
+			}
+		}
+	})
+}
+
+func isActive(a html.Attribute) bool {
+	return strings.HasPrefix(a.Key, "on") || a.Key == "href" && strings.HasPrefix(a.Val, "javascript:") || a.Key == "src" && !strings.HasPrefix(a.Val, "data:image/")
+}
+
+func TestDiffsKeepTheirLineNumbers(t *testing.T) {
+	call := &llm.Call{ID: "1", Name: "replace", Args: []byte(`{}`)}
+	diff := session.Diff{Path: "a.go", Old: "same\n--old\n", New: "same\n<new>\n", Skipped: 99}
+	c := conversation(storetest.Prompt("edit"), calling("Edit a.go", call), session.NewResult(call, llm.Response{}, nil, session.Outcome{Status: session.Completed, Diffs: []session.Diff{diff}}))
+	for text, want := range map[string]string{
+		render(t, Markdown, c): "```diff\n--- a.go\n+++ a.go\n@@ -100,2 +100,2 @@\n same\n---old\n+<new>\n```",
+		render(t, HTML, c):     " same\n<del>---old\n</del><ins>+&lt;new&gt;\n</ins>",
+	} {
+		if !strings.Contains(text, want) {
+			t.Errorf("want %q in\n%s", want, text)
+		}
+	}
+}
+
+func TestNothingPrivateIsExported(t *testing.T) {
+	secret := storetest.Prompt("SECRET")
+	c := conversation(secret, &session.Record{RewindTo: secret.ID}, storetest.Prompt("public"), session.NewNote(session.Note{
+		Mode: "SECRET", Grants: []string{"SECRET"}, Scope: &session.Scope{SystemPrompt: "SECRET"}, Edit: &session.Edit{Path: "SECRET"},
+	}))
+	for _, write := range []func(io.Writer, *session.Conversation) error{Text, Markdown, HTML, JSONL} {
+		if text := render(t, write, c); strings.Contains(text, "SECRET") || !strings.Contains(text, "public") {
+			t.Errorf("got\n%s", text)
+		}
+	}
+}
+
+func TestJSONLSuitsBothPrograms(t *testing.T) {
+	a, b := &llm.Call{ID: "a", Name: "f", Args: []byte(`{}`)}, &llm.Call{ID: "b", Name: "f", Args: []byte(`{}`)}
+	c := conversation(storetest.Prompt("/etc/hosts is wrong"), calling("", a, b), session.NewResult(b, llm.Response{Output: "B"}, nil, session.Outcome{Status: session.Completed}), storetest.Prompt("again"))
+	before := slices.Collect(c.Transcript())
+	text := render(t, JSONL, c)
+	log, err := session.DecodeLog(strings.NewReader(text), int64(len(text)), "")
+	storetest.Must(t, err)
+	storetest.Equal(t, slices.Collect(session.NewConversation(log).Transcript()), before)
+	storetest.Equal(t, slices.Collect(c.Transcript()), before)
+	storetest.Equal(t, llm.Text(log.Records[0].Content), "\u200b/etc/hosts is wrong")
+	storetest.Equal(t, log.Records[3].Result().ID, "a")
+}

@@ -1,0 +1,129 @@
+package export
+
+import (
+	"bufio"
+	_ "embed"
+	"fmt"
+	"html"
+	"io"
+	"strings"
+
+	"github.com/yuin/goldmark"
+
+	"pollux/internal/session"
+)
+
+// pageStart takes a title, the style and a subtitle. Its policy lets nothing
+// run and nothing load, whatever the conversation holds.
+const pageStart = `<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'">
+<meta name="referrer" content="no-referrer">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>%[1]s</title>
+<style>
+%[2]s</style>
+<header><h1 dir="auto">%[1]s</h1><p>%[3]s</p></header>
+<main>
+`
+
+//go:embed page.css
+var style string
+
+// HTML writes a conversation as one page that needs no other file and no script.
+func HTML(w io.Writer, c *session.Conversation) error {
+	p := page{bufio.NewWriter(w), newMarkdown()}
+	fmt.Fprintf(p, pageStart, html.EscapeString(title(c)), style, html.EscapeString(subtitle(c)))
+	numbers := turns(c)
+	for _, entry := range entries(c) {
+		switch e := entry.(type) {
+		case session.Prompt:
+			p.prompt(e, numbers[e.ID])
+		case session.Text:
+			if e.Thought {
+				p.folded("thought", "Thinking", e.Text)
+			} else {
+				p.markdown(e.Text)
+			}
+		case *call:
+			p.call(e)
+		case session.Compacted:
+			p.folded("compacted", compactedText, e.Summary)
+		}
+	}
+	p.write("</main>\n</html>\n")
+	return p.Flush()
+}
+
+// page leaves it to Flush to report a failed write.
+type page struct {
+	*bufio.Writer
+	converter goldmark.Markdown
+}
+
+// write takes constant markup, and text to escape into it. A template would
+// do, but linking that package slows every start of the program.
+func (p page) write(markup string, texts ...string) {
+	escaped := make([]any, len(texts))
+	for i, text := range texts {
+		escaped[i] = html.EscapeString(text)
+	}
+	fmt.Fprintf(p, markup, escaped...)
+}
+
+func (p page) prompt(prompt session.Prompt, turn int) {
+	p.write(`<h2>%s</h2><div class="prompt">`, promptHeading(prompt, turn))
+	for _, block := range prompt.Blocks {
+		if media := block.Media; media != nil && strings.HasPrefix(media.MIME, "image/") {
+			p.write(`<img alt="%s" src="data:%s;base64,%s">`, block.Label(), media.MIME, media.Data)
+		} else {
+			p.write(`<p dir="auto">%s</p>`, block.Label())
+		}
+	}
+	p.write("</div>\n")
+}
+
+func (p page) markdown(text string) {
+	p.write(`<div class="answer" dir="auto">`)
+	_ = p.converter.Convert([]byte(text), p) // it fails only if writing does
+	p.write("</div>\n")
+}
+
+func (p page) folded(class, summary, text string) {
+	p.write(`<details class="%s"><summary>%s</summary>`, class, summary)
+	p.markdown(text)
+	p.write("</details>\n")
+}
+
+func (p page) call(c *call) {
+	p.write(`<details class="call" data-status="%s"><summary>%s</summary>`, string(c.Status), c.heading())
+	if arguments := c.arguments(); arguments != "" {
+		p.write("<pre class=\"arguments\">%s %s</pre>", c.CallStarted.Name, arguments)
+	}
+	if c.Output != "" {
+		p.write("<pre>\n%s</pre>", c.Output)
+	}
+	for _, diff := range c.Diffs {
+		p.diff(diff)
+	}
+	p.write("</details>\n")
+}
+
+func (p page) diff(d session.Diff) {
+	p.write(`<pre class="diff">`)
+	inHunks := false
+	for line := range strings.Lines(unified(d)) {
+		switch inHunks = inHunks || line[0] == '@'; {
+		case !inHunks || line[0] == '@':
+			p.write(`<span class="place">%s</span>`, line)
+		case line[0] == '+':
+			p.write("<ins>%s</ins>", line)
+		case line[0] == '-':
+			p.write("<del>%s</del>", line)
+		default:
+			p.write("%s", line)
+		}
+	}
+	p.write("</pre>")
+}

@@ -1,0 +1,159 @@
+package search
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"pollux/internal/session"
+)
+
+// isPlainFile reports whether a session's Location is a file that has all that
+// its store has. A draft beside it would add a message, cut into pieces.
+func isPlainFile(location string) bool {
+	if !filepath.IsAbs(location) {
+		return false
+	}
+	draft, err := os.Stat(strings.TrimSuffix(location, ".jsonl") + ".draft")
+	return err != nil || draft.Size() == 0
+}
+
+// scanner searches files in a fixed amount of memory, or that of their longest
+// line, and decodes only lines that hold the pattern's anchor.
+type scanner struct {
+	pattern     *pattern
+	raw, folded []byte
+}
+
+const chunkSize = 128 << 10
+
+// chunks passes a file to visit some whole lines at a time, until it returns false.
+func (s *scanner) chunks(path string, visit func(lines []byte) bool) error {
+	f, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return session.ErrNotFound
+	} else if err != nil {
+		return err
+	}
+	defer f.Close()
+	for s.raw = s.raw[:0]; ; {
+		held := len(s.raw)
+		s.raw = slices.Grow(s.raw, chunkSize)
+		n, err := f.Read(s.raw[held : held+chunkSize])
+		s.raw = s.raw[:held+n]
+		if err == io.EOF {
+			visit(s.raw)
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if bytes.IndexByte(s.raw[held:], '\n') >= 0 {
+			end := bytes.LastIndexByte(s.raw, '\n') + 1
+			if !visit(s.raw[:end]) {
+				return nil
+			}
+			s.raw = s.raw[:copy(s.raw, s.raw[end:])]
+		}
+	}
+}
+
+// mayMatch reports false only if none of the files holds the pattern.
+func (s *scanner) mayMatch(paths []string) bool {
+	found := false
+	for _, path := range paths {
+		err := s.chunks(path, func(lines []byte) bool {
+			s.folded = s.pattern.fold(s.folded, lines)
+			found = bytes.Contains(s.folded, s.pattern.anchor)
+			return !found
+		})
+		if found || err != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// log returns the first matches in a log of ours.
+func (s *scanner) log(path string) ([]Match, error) {
+	var matches []Match
+	rewinds := map[string]bool{}
+	err := s.chunks(path, func(lines []byte) bool {
+		noteRewinds(rewinds, lines)
+		matches = s.appendMatches(matches, lines)
+		return true
+	})
+	if err != nil || len(matches) == 0 || len(rewinds) == 0 {
+		return matches, err
+	}
+	return s.logWithout(path, rewinds)
+}
+
+func (s *scanner) appendMatches(matches []Match, lines []byte) []Match {
+	if len(matches) == maxSnippets {
+		return matches
+	}
+	s.folded = s.pattern.fold(s.folded, lines)
+	for end := 0; end < len(lines) && len(matches) < maxSnippets; {
+		at := bytes.Index(s.folded[end:], s.pattern.anchor)
+		if at < 0 {
+			break
+		}
+		var line []byte
+		line, end = lineAt(lines, end+at)
+		if r, _ := session.DecodeRecord(line); r != nil { // damage is for verify to report
+			matches = s.pattern.appendMatches(matches, r)
+		}
+	}
+	return matches
+}
+
+// lineAt returns the line that holds an offset, and where the next one starts.
+func lineAt(lines []byte, at int) (line []byte, next int) {
+	tail, _, _ := bytes.Cut(lines[at:], []byte("\n"))
+	return lines[bytes.LastIndexByte(lines[:at], '\n')+1 : at+len(tail)], at + len(tail) + 1
+}
+
+func noteRewinds(targets map[string]bool, lines []byte) {
+	for end := 0; end < len(lines); {
+		at := bytes.Index(lines[end:], []byte(`$rewindTo"`))
+		if at < 0 {
+			return
+		}
+		var line []byte
+		line, end = lineAt(lines, end+at)
+		if r, _ := session.DecodeRecord(line); r != nil && r.RewindTo != "" {
+			targets[r.RewindTo] = true
+		}
+	}
+}
+
+// logWithout searches again, now that it is known where turns were rewound to.
+func (s *scanner) logWithout(path string, targets map[string]bool) ([]Match, error) {
+	type mark struct {
+		id      string
+		matches int
+	}
+	var matches []Match
+	var live []mark
+	err := s.chunks(path, func(lines []byte) bool {
+		for line := range bytes.Lines(lines) {
+			if id, ok := bytes.CutPrefix(line, []byte(`{"id":"`)); ok {
+				if id, _, _ = bytes.Cut(id, []byte(`"`)); targets[string(id)] {
+					live = append(live, mark{string(id), len(matches)})
+				}
+			} else if r, _ := session.DecodeRecord(line); r != nil && r.RewindTo != "" {
+				if i := slices.IndexFunc(live, func(m mark) bool { return m.id == r.RewindTo }); i >= 0 {
+					matches, live = matches[:live[i].matches], live[:i]
+				}
+			}
+			matches = s.appendMatches(matches, line)
+		}
+		return true
+	})
+	return matches, err
+}

@@ -1,0 +1,98 @@
+package search
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"pollux/internal/llm"
+	"pollux/internal/session"
+	"pollux/internal/session/jsonl"
+	"pollux/internal/session/storetest"
+)
+
+// find searches a store's files and then, as for a database, its records, and
+// returns what both agree on.
+func find(t *testing.T, store session.Store, text string) []Match {
+	t.Helper()
+	listing, err := store.List(t.Context(), session.Query{})
+	storetest.Must(t, err)
+	searcher := Searcher{store, func(session.Summary) []string { return nil }}
+	var both [2][]Match
+	for i := range both {
+		results, damage, err := searcher.Find(t.Context(), listing.Sessions, text)
+		storetest.Must(t, err)
+		storetest.Equal(t, damage, nil)
+		for _, result := range results {
+			both[i] = append(both[i], result.Matches...)
+		}
+		listing.Sessions[0].Location = "database"
+	}
+	storetest.Equal(t, both[0], both[1])
+	return both[0]
+}
+
+func TestFind(t *testing.T) {
+	store := jsonl.New(t.TempDir())
+	call := &llm.Call{ID: "1", Name: "run", Args: []byte(`{"command":"grep \"a\\b\" <in"}`)}
+	calling, rewound := session.NewMessage(session.TypeModel), storetest.Prompt("regret regret")
+	calling.Content = []llm.Part{{Text: "Ponder", Thought: true}, {Call: call}}
+	ref := storetest.Create(t, store,
+		storetest.Prompt("Почему ÜBER?"), calling, session.NewResult(call, llm.Response{Output: "line one\nline two"}, nil, session.Outcome{}),
+		session.NewHidden("scaffolding"),
+		rewound, storetest.Answer("regret"), storetest.Answer("regret"), storetest.Answer("regret"), &session.Record{RewindTo: rewound.ID},
+		storetest.Prompt("no regret"), storetest.Answer(strings.Repeat("é", 3*chunkSize)+" far "+strings.Repeat("é", 50)),
+	)
+	for text, want := range map[string][]Match{
+		"почему über": {{"user", "Почему ÜBER?"}},
+		"PONDER":      {{"thought", "Ponder"}},
+		`"a\b" <`:     {{"tool", `grep "a\b" <in`}},
+		`\`:           {{"tool", `grep "a\b" <in`}},
+		"one\nline":   {{"tool", "line one line two"}},
+		"regret":      {{"user", "no regret"}},
+		"far":         {{"agent", "…" + strings.Repeat("é", 19) + " far " + strings.Repeat("é", 29) + "…"}},
+		"scaffolding": nil,
+		"timestamp":   nil,
+	} {
+		storetest.Equal(t, find(t, store, text), want)
+	}
+
+	w, answer := storetest.Lock(t, store, ref), storetest.Answer("")
+	storetest.Must(t, w.Draft(storetest.Piece(answer, "in fli")), w.Draft(storetest.Piece(answer, "ght")), w.Close())
+	storetest.Equal(t, find(t, store, "flight"), []Match{{"agent", "in flight"}})
+}
+
+func TestFoldLowersOnlyLetters(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text := rapid.SliceOf(rapid.Byte()).Draw(t, "text")
+		want := slices.Clone(text)
+		for i, b := range want {
+			if 'A' <= b && b <= 'Z' {
+				want[i] += 'a' - 'A'
+			}
+		}
+		if got := newPattern("a").fold(nil, text); !bytes.Equal(got, want) {
+			t.Fatalf("got %q, want %q", got, want)
+		}
+	})
+}
+
+func BenchmarkFind(b *testing.B) {
+	store := jsonl.New(b.TempDir())
+	for range 20 {
+		storetest.Create(b, store, storetest.Turns(500, 2000)...)
+	}
+	listing, err := store.List(b.Context(), session.Query{})
+	storetest.Must(b, err)
+	for _, text := range []string{"absent words", "Überall", "text"} {
+		b.Run(text, func(b *testing.B) {
+			b.SetBytes(20 * 500 * 2000)
+			for b.Loop() {
+				_, _, _ = Searcher{store, func(session.Summary) []string { return nil }}.Find(b.Context(), listing.Sessions, text)
+			}
+		})
+	}
+}
