@@ -2,6 +2,7 @@ package geminicli
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"path/filepath"
 	"runtime"
@@ -9,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"github.com/google/uuid"
 
 	"pollux/internal/session"
 )
@@ -33,19 +36,39 @@ func (s *Store) List(ctx context.Context, query session.Query) (session.Listing,
 		index[summary.ID] = i
 	}
 	for _, summary := range theirs.Sessions {
-		i, seen := index[summary.ID]
-		if !seen {
-			index[summary.ID], listing.Sessions = len(listing.Sessions), append(listing.Sessions, summary)
-		} else if first := &listing.Sessions[i]; first.Imported && first.Project == summary.Project {
-			first.Recovered = first.Recovered || summary.Recovered
-			if summary.Updated.After(first.Updated) {
-				first.Updated = summary.Updated
+		switch i, seen := index[summary.ID]; {
+		case seen && isCopy(listing.Sessions[i], summary):
+			ours := &listing.Sessions[i]
+			ours.Project, ours.Recovered = cmp.Or(ours.Project, summary.Project), ours.Recovered || summary.Recovered
+			if summary.Updated.After(ours.Updated) {
+				ours.Updated = summary.Updated
 			}
+		case seen && listing.Sessions[i].Started.Equal(summary.Started): // its folder was copied
+		case seen || query.Project != "" && s.isTaken(ctx, summary):
+			theirs.Damage = append(theirs.Damage, session.Damage{Location: summary.Location, Cause: "another session has its id" + wayOut})
+		default:
+			index[summary.ID], listing.Sessions = len(listing.Sessions), append(listing.Sessions, summary)
 		}
 	}
 	listing.Sessions = query.Page(listing.Sessions)
 	listing.Damage = append(listing.Damage, theirs.Damage...)
 	return listing, nil
+}
+
+const wayOut = "; open it with --session-file"
+
+func isCopy(ours, theirs session.Summary) bool {
+	return ours.Imported && (ours.Project == theirs.Project || ours.Project == "" || theirs.Project == "")
+}
+
+// isTaken reports whether the id of one of their sessions would load another.
+// Gemini CLI lets each project use an id that a person chose.
+func (s *Store) isTaken(ctx context.Context, theirs session.Summary) bool {
+	if uuid.Validate(theirs.ID) == nil {
+		return false
+	}
+	log, err := s.own.Read(ctx, session.Ref{ID: theirs.ID})
+	return err == nil && !isCopy(log.Summary(), theirs)
 }
 
 func (s *Store) listTheirs(ctx context.Context, query session.Query) session.Listing {
@@ -113,7 +136,6 @@ func skimAll(ctx context.Context, paths []string) []skimmed {
 
 // fault returns why the file's session cannot be loaded, if there is a reason.
 func (file skimmed) fault() string {
-	const wayOut = "; open it with --session-file"
 	switch {
 	case file.err != nil:
 		return damageOf(file.path, file.err).Cause

@@ -143,6 +143,18 @@ func TestCreateRefusesTheirID(t *testing.T) {
 	wantError(t, err, session.ErrExists)
 }
 
+func TestAnIDInTwoProjects(t *testing.T) {
+	m := newMachine(t)
+	path := m.write("gemini/tmp/engine/chats/session-1-nightly.jsonl", lines(headerOf("nightly"), turn1))
+	_, err := m.own().Create(t.Context(), session.NewHeader("nightly", "/elsewhere"), storetest.Prompt("ours"))
+	storetest.Must(t, err)
+	for _, project := range []string{testProject, ""} {
+		storetest.Equal(t, m.list(session.Query{Project: project}).Damage, []session.Damage{{Location: path, Cause: "another session has its id" + wayOut}})
+	}
+	storetest.Must(t, m.open().Delete(t.Context(), session.Ref{ID: "nightly", Project: testProject}))
+	storetest.Equal(t, ids(m.list(session.Query{})), []string{"nightly in " + testProject})
+}
+
 func TestDelete(t *testing.T) {
 	for _, copied := range []bool{false, true} {
 		m := newMachine(t)
