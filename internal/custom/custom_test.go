@@ -74,6 +74,7 @@ func TestSkillHeaders(t *testing.T) {
 		"---\nname: s\ndescription: |\n  Two\n  lines\nlicense: MIT\n---\n---": "Two lines",
 		"---\ndescription: Use when: asked,\n  or: not\nname: s\n---\n":        "Use when: asked, or: not",
 		"---\nname: s\ndescription: `code` first\n---\n":                       "`code` first",
+		"---\nname: s # short\ndescription: \"A \\\"b\\\"\"\n---\n":            `A "b"`,
 		"---\nname: s\ndescription: [draft]\n---\n":                            "[draft]",
 		"---\nname: s\ndescription: Fine\nargument-hint: [a] [b]\n---\n":       "Fine",
 		"---\nname: s\ndescription: Fine\nmetadata:\n\tname: other\n---\n":     "Fine",

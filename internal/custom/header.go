@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode"
 
 	"go.yaml.in/yaml/v3"
 
@@ -76,12 +77,19 @@ func looseHeader(text string) header {
 	fields := header{}
 	for key, lines := range values {
 		value := strings.Join(lines, " ")
+		node := &yaml.Node{Kind: yaml.ScalarNode, Value: value}
 		if quote := value[:1]; (quote == `"` || quote == "'") && strings.HasSuffix(value[1:], quote) {
-			value = value[1 : len(value)-1]
+			node.Value, node.Style = value[1:len(value)-1], yaml.DoubleQuotedStyle
 		}
-		fields[key] = &yaml.Node{Kind: yaml.ScalarNode, Value: value}
+		fields[key] = node
 	}
 	return fields
+}
+
+// isProse reports whether a value from [looseHeader] is free of YAML's syntax.
+func (h header) isProse(key string) bool {
+	node := h[key]
+	return node != nil && node.Style == 0 && strings.IndexFunc(node.Value, unicode.IsLetter) == 0 && !strings.Contains(node.Value, "#")
 }
 
 // text returns a key's value on one line, or "" if it has no single value.

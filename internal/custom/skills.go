@@ -71,11 +71,14 @@ func readSkill(path string, dir Dir) (Skill, error) {
 	if err != nil {
 		return Skill{}, err
 	}
-	fields, _ := strictHeader(head)
-	name, description, err := fields.identity()
-	if err != nil {
-		name, description, err = looseHeader(head).identity()
+	// Every start reads every skill, and the YAML parser would be half of that.
+	fields := looseHeader(head)
+	if !fields.isProse("name") || !fields.isProse("description") {
+		if strict, _ := strictHeader(head); strict.text("name") != "" && strict.text("description") != "" {
+			fields = strict
+		}
 	}
+	name, description, err := fields.identity()
 	return Skill{Name: name, Description: dir.expand(description), Dir: filepath.Dir(path), body: dir.expand(body)}, err
 }
 

@@ -3,6 +3,7 @@
 package instructions
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -179,7 +180,7 @@ func (g *gatherer) read(path, root string) (string, error) {
 	switch {
 	case err != nil:
 		return "", err
-	case slices.Contains(data, 0):
+	case bytes.IndexByte(data, 0) >= 0:
 		return "", errors.New("it is not text; save it as UTF-8")
 	case g.size+len(data) > maxBytes:
 		return "", fmt.Errorf("context files may hold %d MiB in all", maxBytes>>20)
