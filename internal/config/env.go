@@ -148,16 +148,16 @@ func (l *loader) loadEnvFile(path string, trusted bool) {
 	plain := dir != l.Homes.Pollux && filepath.Base(dir) != geminiName && filepath.Base(dir) != polluxName
 	for _, name := range slices.Sorted(maps.Keys(vars)) {
 		value, upper := vars[name], strings.ToUpper(name)
-		_, set := l.env.lookup(name)
+		earlier, set := l.env.vars[foldName(name)]
 		switch {
-		case set || strings.Contains(value, "\x00") || plain && slices.Contains(l.extra.excludedEnvVars, name):
+		case set && earlier.file == "" || strings.Contains(value, "\x00") || plain && slices.Contains(l.extra.excludedEnvVars, name):
 		case !trusted && !(plain && safeFromUntrusted(name, value)):
 			if !plain || concernsAgent(upper) {
 				l.Trust.LeftOut = append(l.Trust.LeftOut, path)
 			}
 		case processOnly(upper):
 			l.tell("%s: %s is ignored: it can be set only in the environment.", path, name)
-		default:
+		case !set:
 			l.env.vars[foldName(name)] = variable{name: name, value: value, file: path}
 		}
 	}

@@ -21,11 +21,10 @@ type Agent struct {
 	Prompt            string // its system prompt
 	// Tools are names, or the patterns *, mcp_* and mcp_SERVER_*.
 	// Nil means all of its parent's, and empty means none.
-	Tools       []string
-	Model       string   // empty for its parent's
-	Temperature *float64 // nil for the model's default
-	MaxTurns    int
-	Timeout     time.Duration
+	Tools    []string
+	Model    string // empty for its parent's
+	MaxTurns int
+	Timeout  time.Duration
 }
 
 // Agents returns the subagents in dirs, by name.
@@ -76,7 +75,7 @@ func readAgent(path string, dir Dir) (Agent, error) {
 func (a *Agent) set(key string, fields header) error {
 	text := fields.text(key)
 	switch key {
-	case "description", "display_name", "kind":
+	case "description", "display_name", "kind", "temperature":
 	case "name":
 		if strings.ContainsFunc(text, func(r rune) bool { return r != '-' && r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
 			return errors.New("may hold only letters, digits, - and _")
@@ -87,11 +86,6 @@ func (a *Agent) set(key string, fields header) error {
 		}
 	case "tools":
 		return a.setTools(fields[key], text)
-	case "temperature":
-		value, err := strconv.ParseFloat(text, 64)
-		if a.Temperature = &value; err != nil || !(value >= 0 && value <= 2) {
-			return errors.New("must be a number from 0 to 2")
-		}
 	case "max_turns", "timeout_mins":
 		count, err := strconv.Atoi(text)
 		if err != nil || count < 1 || count > 1_000_000 {

@@ -40,7 +40,7 @@ func LoadSystem(value, dir, home string, trusted bool) (System, error) {
 	}
 	text, err := textfile.Read(path)
 	if err != nil {
-		return System{}, fmt.Errorf("%w; create the file or unset the variable", err)
+		return System{}, fmt.Errorf("GEMINI_SYSTEM_MD: %w; create the file or unset the variable", err)
 	}
 	return System{Path: path, text: string(text)}, nil
 }
