@@ -3,12 +3,10 @@
 package files
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"unicode"
@@ -16,7 +14,6 @@ import (
 
 	"pollux/internal/ignore"
 	"pollux/internal/tool"
-	"pollux/internal/walk"
 	"pollux/internal/workspace"
 )
 
@@ -72,94 +69,23 @@ func (f *Files) searchSummary(title, dir string) tool.Summary {
 	return tool.Summary{Title: title}
 }
 
+// quoted sets a pattern off in a title, which editors draw as Markdown.
+func quoted(pattern string) string {
+	if runes := []rune(pattern); len(runes) > 80 {
+		pattern = string(runes[:80]) + "…"
+	}
+	if pattern = oneLine(pattern); strings.Contains(pattern, "`") {
+		return "`` " + strings.ReplaceAll(pattern, "``", "` `") + " ``"
+	}
+	return "`" + pattern + "`"
+}
+
 // oneLine quotes a name that would otherwise pass for several lines, or not be text.
 func oneLine(name string) string {
 	if strings.ContainsFunc(name, unicode.IsControl) || !utf8.ValidString(name) {
 		return strconv.Quote(name)
 	}
 	return name
-}
-
-// place is a file or folder and the rules that apply to it.
-type place struct {
-	walk.Tree
-	path  workspace.Path
-	short string
-}
-
-func (f *Files) placeOf(p workspace.Path, isFile bool) place {
-	tree := walk.Tree{Top: p.Folder, Start: p.Rel, IsFile: isFile, Ignore: f.ignore}
-	if p.ReadOnly {
-		tree.Ignore = ignore.Options{NoGit: true, NoGemini: true}
-	}
-	return place{tree, p, f.ws.Short(p.Abs)}
-}
-
-// find returns the place of something that exists on disk.
-func (f *Files) find(name string) (place, error) {
-	p, err := f.ws.Resolve(name)
-	if err != nil {
-		return place{}, err
-	}
-	info, err := p.Stat()
-	if err != nil {
-		return place{}, err
-	}
-	if !info.IsDir() && !info.Mode().IsRegular() {
-		return place{}, fmt.Errorf("%s is neither a folder nor a regular file", name)
-	}
-	return f.placeOf(p, !info.IsDir()), nil
-}
-
-// scope returns where to search: in dir or, without one, in every folder of the workspace.
-func (f *Files) scope(dir string) ([]place, error) {
-	first, err := f.find(dir)
-	places := []place{first}
-	if dir != "" || err != nil {
-		return places, err
-	}
-	for _, extra := range f.ws.Dirs()[1:] {
-		// A folder inside an earlier one resolves to that one, and is searched with it.
-		if p, err := f.find(extra); err == nil && p.path.Abs == extra && p.Start == "." {
-			places = append(places, p)
-		}
-	}
-	return places, nil
-}
-
-// name returns an entry's path as the model should write it.
-func (p place) name(entry string) string {
-	switch {
-	case p.IsFile:
-		entry = p.short
-	case p.short != ".":
-		entry = strings.TrimSuffix(filepath.ToSlash(p.short), "/") + "/" + entry
-	}
-	return oneLine(entry)
-}
-
-// explain words the failure of a search, with how to get past git's rules.
-func (p place) explain(err error, parameter string) error {
-	hidden, ok := errors.AsType[*walk.HiddenError](err)
-	if !ok {
-		return err
-	}
-	if p.Ignore.NoGit = true; p.HiddenBy() == "" {
-		return fmt.Errorf("%s is %w; set %s to look there", p.short, hidden, parameter)
-	}
-	return fmt.Errorf("%s is %w", p.short, hidden)
-}
-
-// filtering is a call's own choice of rules. It only ever shows more names:
-// nothing that the model sends lifts .geminiignore from a file's content.
-type filtering struct {
-	Git    *bool `json:"respect_git_ignore"`
-	Gemini *bool `json:"respect_gemini_ignore"`
-}
-
-func (c filtering) apply(o *ignore.Options) {
-	o.NoGit = !*cmp.Or(c.Git, new(!o.NoGit))
-	o.NoGemini = !*cmp.Or(c.Gemini, new(!o.NoGemini))
 }
 
 func required(parameter string) error { return fmt.Errorf("%s is required", parameter) }

@@ -43,7 +43,7 @@ func (f *Files) glob(ctx context.Context, args globArgs) (tool.Result, error) {
 	if args.Pattern == "" {
 		return tool.Result{}, required("pattern")
 	}
-	dir, glob := splitBase(args.Dir, args.Pattern)
+	dir, glob := f.splitBase(args.Dir, args.Pattern)
 	pattern, err := compilePath(glob, !args.CaseSensitive)
 	if err != nil {
 		return tool.Result{}, err
@@ -82,28 +82,4 @@ func (f *Files) glob(ctx context.Context, args globArgs) (tool.Result, error) {
 		output = "No files match.\n"
 	}
 	return tool.Result{Output: output + unreadableNote(result.Unreadable), Display: summary}, nil
-}
-
-// collect walks places in turn until it has limit things. lift is the
-// parameter that would get a call past git's rules.
-func collect[T any](ctx context.Context, places []place, limit int, lift string, newVisitor func(place) walk.Visitor[T]) (all walk.Result[T], err error) {
-	for _, p := range places {
-		result, err := walk.Collect(ctx, p.Tree, limit-len(all.Found), func() walk.Visitor[T] { return newVisitor(p) })
-		all = walk.Result[T]{Found: append(all.Found, result.Found...), More: result.More, Unreadable: all.Unreadable + result.Unreadable}
-		if err != nil || all.More {
-			return all, p.explain(err, lift)
-		}
-	}
-	return all, nil
-}
-
-// quoted sets a pattern off in a title, which editors draw as Markdown.
-func quoted(pattern string) string {
-	if runes := []rune(pattern); len(runes) > 80 {
-		pattern = string(runes[:80]) + "…"
-	}
-	if pattern = oneLine(pattern); strings.Contains(pattern, "`") {
-		return "`` " + strings.ReplaceAll(pattern, "``", "` `") + " ``"
-	}
-	return "`" + pattern + "`"
 }

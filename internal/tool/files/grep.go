@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"time"
@@ -109,10 +110,10 @@ func (a grepArgs) searcher() (s grep.Searcher, err error) {
 // names at any depth, and a leading ! turns it round.
 func (f *Files) grepScope(args grepArgs) ([]place, error) {
 	glob, negated := strings.CutPrefix(args.Include, "!")
-	dir, glob := splitBase(args.Dir, glob)
-	if !strings.Contains(glob, "/") {
+	if !strings.Contains(filepath.ToSlash(glob), "/") {
 		glob = "**/" + glob
 	}
+	dir, glob := f.splitBase(args.Dir, glob)
 	include, err := compilePath(glob, false)
 	if err != nil {
 		return nil, err

@@ -31,6 +31,7 @@ func compilePath(glob string, fold bool) (pathPattern, error) {
 	if fold {
 		p.glob = strings.ToLower(p.glob)
 	}
+	p.glob = withRoutes(p.glob)
 	if name, ok := strings.CutPrefix(p.glob, "**/"); ok && !strings.Contains(name, "/") {
 		p.glob, p.nameOnly, p.deep = name, true, true
 		return p, nil
@@ -43,6 +44,18 @@ func compilePath(glob string, fold bool) (pathPattern, error) {
 		}
 		p.folders, rest = append(p.folders, segment), after
 	}
+}
+
+// withRoutes lets a name that starts with a bracket also stand for itself, as
+// web frameworks have folders such as [id].
+func withRoutes(glob string) string {
+	segments := strings.Split(glob, "/")
+	for i, s := range segments {
+		if strings.HasPrefix(s, "[") && !strings.ContainsAny(s, `{,}\`) {
+			segments[i] = "{" + s + "," + strings.ReplaceAll(s, "[", `\[`) + "}"
+		}
+	}
+	return strings.Join(segments, "/")
 }
 
 // keep reports whether a file matches, or a folder may hold one that does.
@@ -69,8 +82,14 @@ func (p pathPattern) fits(glob, name string) bool {
 
 // splitBase returns the folder that a glob starts from, if that is not where
 // the search would start, and the rest of the glob.
-func splitBase(dir, glob string) (base, rest string) {
+func (f *Files) splitBase(dir, glob string) (base, rest string) {
 	slashed := filepath.ToSlash(glob)
+	// Models often name the folder in both parameters.
+	if rest, ok := strings.CutPrefix(slashed, f.ws.Short(dir)+"/"); ok && dir != "" {
+		if _, err := f.find(filepath.Join(dir, f.ws.Short(dir))); isMissing(err) {
+			return dir, rest
+		}
+	}
 	if !filepath.IsAbs(glob) && !strings.HasPrefix(slashed, "../") && !strings.HasPrefix(slashed, "~/") {
 		return dir, glob
 	}

@@ -123,27 +123,39 @@ func cutEOL(line string) (body, eol string) {
 // writeWithEndsOf writes text, which takes the place of old, with old's line
 // ends, or with eol if old has none.
 func writeWithEndsOf(out *strings.Builder, old, text, eol string) {
-	if crlf := strings.Count(old, "\r\n"); crlf == 0 && strings.Contains(old, "\n") {
-		out.WriteString(text)
+	lines, crlf := strings.Count(old, "\n"), strings.Count(old, "\r\n")
+	switch {
+	case lines == 0:
+	case crlf == 0:
+		eol = "\n"
+	case crlf == lines:
+		eol = "\r\n"
+	default:
+		writeWithMixedEnds(out, old, text)
 		return
 	}
-	ends := map[string][]string{} // of old's lines, by their bodies
-	var inOrder []string
+	out.WriteString(strings.ReplaceAll(text, "\n", eol))
+}
+
+// writeWithMixedEnds gives each line the end that it had in old or, if it is
+// new, the end of the line whose place it takes.
+func writeWithMixedEnds(out *strings.Builder, old, text string) {
+	var ends []string
+	places := map[string][]int{}
 	for line := range strings.Lines(old) {
 		if body, end := cutEOL(line); end != "" {
-			ends[body], inOrder = append(ends[body], end), append(inOrder, end)
+			places[body], ends = append(places[body], len(ends)), append(ends, end)
 		}
 	}
+	at := 0
 	for line := range strings.Lines(text) {
 		body, ended := strings.CutSuffix(line, "\n")
-		if len(inOrder) > 0 {
-			eol, inOrder = inOrder[0], inOrder[1:]
-		}
-		if same := ends[body]; len(same) > 0 {
-			eol, ends[body] = same[0], same[1:]
+		if same := places[body]; len(same) > 0 {
+			at, places[body] = same[0], same[1:]
 		}
 		if out.WriteString(body); ended {
-			out.WriteString(eol)
+			out.WriteString(ends[min(at, len(ends)-1)])
 		}
+		at++
 	}
 }

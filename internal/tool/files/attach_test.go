@@ -1,0 +1,95 @@
+package files
+
+import (
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"pollux/internal/llm"
+)
+
+func TestMentions(t *testing.T) {
+	p := newProject(t, map[string]string{
+		"a.go": "1\n2\n3\n", "my notes": "n", "example.com": "e", "dist/@x/b": "b", "key": "k", "bin": "\x00",
+		".gitignore": "dist", ".geminiignore": "key",
+	})
+	const a, notes = "\n\n<file path=\"a.go\">\n1\n2\n3\n</file>", "\n\n<file path=\"my notes\">\nn\n</file>"
+	for prompt, want := range map[string]string{
+		"write to me@example.com, @nobody or @ @. @... @/": "",
+		"@a.go":                     a,
+		"(see @a.go), and @./a.go!": a,
+		"is @a.go's end right?":     a,
+		"看看，@a.go。":                 a,
+		`@"my notes" @a.go`:         notes + a,
+		`@my\ notes,@a.go`:          notes + a,
+		"@a.go:2-3.":                "\n\n<file path=\"a.go\">\n[Lines 2-3 of 3.]\n2\n3\n</file>",
+		"@dist/@x/b":                "\n\n<file path=\"dist/@x/b\">\nb\n</file>",
+		"@bin":                      "\n\n[@bin is not attached: bin is a binary file; only text, images and PDFs can be read]",
+	} {
+		if got := llm.Text(p.Mentions(t.Context(), prompt)); got != want {
+			t.Errorf("%s\n got %q\nwant %q", prompt, got, want)
+		}
+	}
+	if got := llm.Text(p.Mentions(t.Context(), "@key")); !strings.Contains(got, "not attached: key is ignored") {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAttachFolder(t *testing.T) {
+	p := newProject(t, map[string]string{
+		"d/a": "first", "d/big": strings.Repeat("x\n", folderText), "d/e/c": "second", "d/p.png": samplePNG(), "d/.env": "x", ".gitignore": ".env",
+	})
+	parts, err := p.Attach(t.Context(), "d")
+	want := "\n\n<folder path=\"d\">\nd/a\nd/big\nd/e/\nd/e/c\nd/p.png\n</folder>" +
+		"\n\n<file path=\"d/a\">\nfirst\n</file>\n\n<file path=\"d/e/c\">\nsecond\n</file>" +
+		"\n\n[2 files of d only named, being too large or not text.]"
+	if got := llm.Text(parts); err != nil || got != want {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestAttachURI(t *testing.T) {
+	p := newProject(t, map[string]string{"a b#c": "1\n2\n3\n", "p": samplePNG()})
+	uri := func(name, fragment string) string {
+		return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(p.root), "/") + "/" + name, Fragment: fragment}).String()
+	}
+	if parts, err := p.Attach(t.Context(), uri("a b#c", "L2:2")); err != nil || !strings.Contains(llm.Text(parts), "of 3.]\n2\n</file>") {
+		t.Errorf("got %v, %v", parts, err)
+	}
+	if parts, err := p.Attach(t.Context(), uri("p", "")); err != nil || len(parts) != 2 || parts[1].Media.MIME != "image/png" {
+		t.Errorf("got %v, %v", parts, err)
+	}
+	if _, err := p.Attach(t.Context(), uri("missing", "")); !isMissing(err) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestMentionsAreBounded(t *testing.T) {
+	p := newProject(t, nil)
+	var prompt strings.Builder
+	for i := range 12 {
+		p.write(fmt.Sprint(i), strings.Repeat(strings.Repeat("x", 99)+"\n", 1000))
+		fmt.Fprintf(&prompt, "@%d ", i)
+	}
+	if got := llm.Text(p.Mentions(t.Context(), prompt.String())); len(got) > attachedText+2000 || !strings.Contains(got, "@11 is not attached") {
+		t.Errorf("got %d bytes, ending in %q", len(got), got[len(got)-100:])
+	}
+}
+
+func FuzzMentioned(f *testing.F) {
+	f.Add(`a@b (@"c d") @e\ f,@g:1-2 @@ @" file://h/%zz#L1`)
+	f.Fuzz(func(t *testing.T, prompt string) {
+		words := mentioned(prompt)
+		if len(words) > strings.Count(prompt, "@") {
+			t.Fatalf("got %q", words)
+		}
+		if lines, ok := parseLines(prompt); ok && (lines.first < 1 || lines.last < lines.first) {
+			t.Fatalf("got %v", lines)
+		}
+		if path, _, err := parseFileURI("file:" + prompt); err == nil && path == "" {
+			t.Fatal("got no path and no error")
+		}
+	})
+}

@@ -1,0 +1,120 @@
+package files
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"pollux/internal/ignore"
+	"pollux/internal/walk"
+	"pollux/internal/workspace"
+)
+
+// place is a file or folder and the rules that apply to it.
+type place struct {
+	walk.Tree
+	path  workspace.Path
+	short string
+}
+
+func (f *Files) placeOf(p workspace.Path, isFile bool) place {
+	tree := walk.Tree{Top: p.Folder, Start: p.Rel, IsFile: isFile, Ignore: f.ignore}
+	if p.ReadOnly {
+		tree.Ignore = ignore.Options{NoGit: true, NoGemini: true}
+	}
+	return place{tree, p, f.ws.Short(p.Abs)}
+}
+
+// find returns the place of something that exists on disk.
+func (f *Files) find(name string) (place, error) {
+	p, err := f.ws.Resolve(name)
+	if err != nil {
+		return place{}, err
+	}
+	info, err := p.Stat()
+	if err != nil {
+		return place{}, err
+	}
+	if !info.IsDir() && !info.Mode().IsRegular() {
+		return place{}, fmt.Errorf("%s is neither a folder nor a regular file", name)
+	}
+	return f.placeOf(p, !info.IsDir()), nil
+}
+
+// scope returns where to search: in dir or, without one, in every folder of the workspace.
+func (f *Files) scope(dir string) ([]place, error) {
+	first, err := f.find(dir)
+	places := []place{first}
+	if dir != "" || err != nil {
+		return places, err
+	}
+	for _, extra := range f.ws.Dirs()[1:] {
+		// A folder inside an earlier one has the same top, and is searched with it.
+		if p, err := f.find(extra); err == nil && !slices.ContainsFunc(places, func(q place) bool { return q.Top == p.Top }) {
+			places = append(places, p)
+		}
+	}
+	return places, nil
+}
+
+// collect walks places in turn until it has limit things. lift is the
+// parameter that would get a call past git's rules.
+func collect[T any](ctx context.Context, places []place, limit int, lift string, newVisitor func(place) walk.Visitor[T]) (all walk.Result[T], err error) {
+	for i, p := range places {
+		for _, earlier := range places[:i] {
+			p.leaveOut(earlier.Top)
+		}
+		result, err := walk.Collect(ctx, p.Tree, limit-len(all.Found), func() walk.Visitor[T] { return newVisitor(p) })
+		all = walk.Result[T]{Found: append(all.Found, result.Found...), More: result.More, Unreadable: all.Unreadable + result.Unreadable}
+		if err != nil || all.More {
+			return all, p.explain(err, lift)
+		}
+	}
+	return all, nil
+}
+
+func (p *place) leaveOut(dir string) {
+	if rel, err := filepath.Rel(p.Top, dir); err == nil && filepath.IsLocal(rel) {
+		skip, keep := filepath.ToSlash(rel)+"/", p.Keep
+		p.Keep = func(name string) bool { return name != skip && (keep == nil || keep(name)) }
+	}
+}
+
+// name returns an entry's path as the model should write it.
+func (p place) name(entry string) string {
+	switch {
+	case p.IsFile:
+		entry = p.short
+	case p.short != ".":
+		entry = strings.TrimSuffix(filepath.ToSlash(p.short), "/") + "/" + entry
+	}
+	return oneLine(entry)
+}
+
+// explain words the failure of a search, with how to get past git's rules.
+func (p place) explain(err error, parameter string) error {
+	hidden, ok := errors.AsType[*walk.HiddenError](err)
+	if !ok {
+		return err
+	}
+	if p.Ignore.NoGit = true; p.HiddenBy() == "" {
+		return fmt.Errorf("%s is %w; set %s to look there", p.short, hidden, parameter)
+	}
+	return fmt.Errorf("%s is %w", p.short, hidden)
+}
+
+// filtering is a call's own choice of rules, for the tools that show only names.
+// Nothing that the model sends lifts .geminiignore from a file's content.
+type filtering struct {
+	Git    *bool `json:"respect_git_ignore"`
+	Gemini *bool `json:"respect_gemini_ignore"`
+}
+
+func (c filtering) apply(o *ignore.Options) {
+	o.NoGit = !*cmp.Or(c.Git, new(!o.NoGit))
+	o.NoGemini = !*cmp.Or(c.Gemini, new(!o.NoGemini))
+}
