@@ -6,6 +6,7 @@ import (
 
 const (
 	tableBits = 14
+	maxStride = 32
 	caseBits  = 0x20202020
 )
 
@@ -30,7 +31,7 @@ type gram struct {
 
 // newFinder returns nil if the set does not narrow a search.
 func newFinder(set []string, fold bool) *finder {
-	m := min(shortest(set), 32)
+	m := min(shortest(set), maxStride)
 	if m == 0 {
 		return nil
 	}
@@ -61,7 +62,8 @@ func (f *finder) gramOf(text []byte) uint32 {
 	return (binary.LittleEndian.Uint32(padded[:]) | caseBits) & f.mask
 }
 
-// index returns a place within the first line of text that holds a literal, or -1.
+// index returns a place inside a literal in text, or -1. No literal starts
+// maxStride or more bytes before it.
 func (f *finder) index(text []byte) int {
 	for at := 0; ; at += f.stride {
 		if at = f.skip(text, at); at >= len(text) {
@@ -79,10 +81,15 @@ func (f *finder) index(text []byte) int {
 // skip passes over the n-grams that are not in the table, stopping short of the text's end.
 func (f *finder) skip(text []byte, at int) int {
 	table, stride, mask := &f.table, f.stride, f.mask
-	for ; at+4 <= len(text); at += stride {
-		if table[hash((binary.LittleEndian.Uint32(text[at:])|caseBits)&mask)] != 0 {
-			break
-		}
+	lookUp := func(at int) uint16 {
+		return table[hash((binary.LittleEndian.Uint32(text[at:at+4:len(text)])|caseBits)&mask)]
+	}
+	// Four at a time nearly doubles the speed.
+	for at+3*stride+4 <= len(text) && lookUp(at)|lookUp(at+stride)|lookUp(at+2*stride)|lookUp(at+3*stride) == 0 {
+		at += 4 * stride
+	}
+	for at+4 <= len(text) && lookUp(at) == 0 {
+		at += stride
 	}
 	return at
 }

@@ -6,8 +6,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"regexp"
-	"regexp/syntax"
 	"slices"
 
 	"golang.org/x/text/encoding/unicode"
@@ -23,34 +21,6 @@ const (
 	// maxShown is how many bytes of a line are returned.
 	maxShown = 400
 )
-
-// Pattern is a compiled expression. It is safe for concurrent use.
-type Pattern struct {
-	re     *regexp.Regexp
-	finder *finder // nil if every line must be put to re
-}
-
-// Compile parses an expression in the syntax of package regexp.
-func Compile(expr string) (*Pattern, error) {
-	tree, err := syntax.Parse(expr, syntax.Perl)
-	if err != nil {
-		return nil, err
-	}
-	if needsNewline(tree) {
-		return nil, errors.New("a match cannot span lines")
-	}
-	re, err := regexp.Compile(expr)
-	if err != nil {
-		return nil, err
-	}
-	fold := foldsCase(tree)
-	return &Pattern{re, newFinder(extractor{fold}.of(tree.Simplify()).set, fold)}, nil
-}
-
-func needsNewline(re *syntax.Regexp) bool {
-	return re.Op == syntax.OpLiteral && slices.Contains(re.Rune, '\n') ||
-		re.Op == syntax.OpConcat && slices.ContainsFunc(re.Sub, needsNewline)
-}
 
 // Line is a line of a file, without its end. Of a long one only the start is
 // kept, or the part around the match.
@@ -155,11 +125,13 @@ func (s *scan) lines(ctx context.Context, text []byte, at int) {
 			at += bytes.LastIndexByte(text[at:at+i], '\n') + 1
 		}
 		line, next := lineAt(text, at)
-		if where := s.find(line); where != nil && len(s.matches) < s.Limit {
+		where := s.Pattern.index(ctx, line)
+		matched := where >= 0 && (s.Exclude == nil || s.Exclude.index(ctx, line) < 0)
+		if matched && len(s.matches) < s.Limit {
 			s.countTo(text, at)
-			s.matches = append(s.matches, Match{Line: excerpt(s.line, line, where[0]), Before: s.linesBefore(text, at)})
+			s.matches = append(s.matches, Match{Line: excerpt(s.line, line, where), Before: s.linesBefore(text, at)})
 			s.shown, s.owed = s.line, s.After
-		} else if where != nil {
+		} else if matched {
 			s.owed = 0 // a match that is left out must not pass for context
 		} else if s.owed > 0 {
 			s.shown, s.owed = s.shown+1, s.owed-1
@@ -168,13 +140,6 @@ func (s *scan) lines(ctx context.Context, text []byte, at int) {
 		}
 		at = next
 	}
-}
-
-func (s *scan) find(line []byte) []int {
-	if !s.Pattern.re.Match(line) || s.Exclude != nil && s.Exclude.re.Match(line) {
-		return nil
-	}
-	return s.Pattern.re.FindIndex(line)
 }
 
 func (s *scan) linesBefore(text []byte, at int) []Line {

@@ -25,8 +25,10 @@ func BenchmarkSearch(b *testing.B) {
 	}{
 		{"literal", "grep_search", args{"pattern": "ErrShortSrcBuffer", "case_sensitive": true}},
 		{"short", "grep_search", args{"pattern": "QZJX", "case_sensitive": true}},
+		{"tiny", "grep_search", args{"pattern": "¤q"}},
 		{"folded", "grep_search", args{"pattern": "connection pool exhausted"}},
 		{"alternation", "grep_search", args{"pattern": "frobnicator|quuxify|TODO_LATER|wibbling"}},
+		{"words", "grep_search", args{"pattern": "getUserSession|updateAccountState|the_request_handler|fxme"}},
 		{"regexp", "grep_search", args{"pattern": `func \w+Frobnicate\(`}},
 		{"glob", "glob", args{"pattern": "**/*.{kt,scala}"}},
 	} {
