@@ -1,0 +1,298 @@
+package tui
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/charmbracelet/x/ansi"
+	"golang.org/x/term"
+
+	"pollux/internal/agent"
+	"pollux/internal/session"
+	"pollux/internal/termtext"
+	"pollux/internal/tui/diffview"
+)
+
+// unwrapped is a width that leaves wrapping to the terminal.
+const unwrapped = 1 << 20
+
+// plain is the console for a screen reader. It writes whole lines that say in
+// words what they are, and leaves editing to the terminal.
+type plain struct {
+	Options
+	lines *bufio.Reader
+	state *term.State
+
+	mu      sync.Mutex
+	partial strings.Builder // of an answer's line
+	speaker string          // what the current run of text is
+	titles  map[string]string
+	said    string // the last notice, which a turn's outcome may repeat
+
+	cancel  context.CancelFunc // set during a turn
+	reading bool
+	ended   bool
+	waiter  chan string // takes the next line
+	ahead   []string    // the lines that nobody was waiting for
+}
+
+func newPlain(options Options) *plain {
+	p := &plain{Options: options, lines: bufio.NewReader(options.In), titles: map[string]string{}}
+	p.state, _ = term.GetState(int(options.In.Fd()))
+	p.say("Pollux " + options.Version + ". Type /help for the commands.")
+	return p
+}
+
+func (p *plain) close() error {
+	if p.state == nil {
+		return nil
+	}
+	return term.Restore(int(p.In.Fd()), p.state) // a key may be half read
+}
+
+func (p *plain) say(lines ...string) {
+	p.speaker = ""
+	if p.partial.Len() > 0 {
+		lines = append([]string{p.partial.String()}, lines...)
+		p.partial.Reset()
+	}
+	for _, line := range lines {
+		fmt.Fprintln(p.Out, termtext.Safe(line))
+	}
+}
+
+func (p *plain) sayRows(rows []string) {
+	for _, row := range rows {
+		p.say(ansi.Strip(row))
+	}
+}
+
+func (p *plain) show(events ...any) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, event := range events {
+		p.tell(event, false)
+	}
+}
+
+func (p *plain) tell(event any, thoughts bool) {
+	switch e := event.(type) {
+	case opened:
+		status := e.session.Status()
+		p.say(fmt.Sprintf("Folder %s, model %s, mode %s.", abbreviate(p.Dir), status.Model.Name, modeName(status.Mode)))
+	case replay:
+		for _, past := range e.events {
+			if prompt, ok := past.(session.Prompt); ok {
+				p.say("You: " + labels(prompt.Blocks))
+			}
+			p.tell(past, e.unfolded)
+		}
+		p.say()
+	case busy:
+		p.cancel, p.said = e.cancel, ""
+		p.listen(false)
+	case idle:
+		if p.cancel = nil; e.cut {
+			p.ahead = nil
+		}
+		p.say()
+	case session.Text:
+		if thoughts || !e.Thought {
+			p.write(e)
+		}
+	case session.CallStarted:
+		p.titles[e.ID] = e.Title
+	case agent.CallRunning:
+		if e.Output == "" {
+			p.say("Running: " + p.titles[e.ID])
+		}
+	case session.CallEnded:
+		p.say(sentence(string(e.Status)) + ": " + p.titles[e.ID])
+		p.say(outputOf(e.Output)...)
+		for _, diff := range e.Diffs {
+			rows, _ := diffview.New(diff).Rows(unwrapped, 0)
+			p.sayRows(rows)
+		}
+		delete(p.titles, e.ID)
+	case session.Todos:
+		for _, todo := range e.Items {
+			p.say("To do, " + strings.ReplaceAll(todo.Status, "_", " ") + ": " + todo.Description)
+		}
+	case session.Compacted:
+		p.say("The model's history was compressed here.")
+	case agent.Notice:
+		if e.Text != p.said || !e.Warning {
+			p.say(e.Text)
+		}
+		p.said = e.Text
+	case failure:
+		p.say("Error: " + e.err.Error())
+	}
+}
+
+func (p *plain) write(piece session.Text) {
+	speaker := "Pollux: "
+	if piece.Thought {
+		speaker = "Thought: "
+	}
+	if speaker != p.speaker {
+		p.say()
+		p.partial.WriteString(speaker)
+	}
+	for line := range strings.Lines(piece.Text) {
+		p.partial.WriteString(strings.TrimRight(line, "\r\n"))
+		if line == "\n" && p.partial.Len() == 0 {
+			p.say("")
+		} else if strings.HasSuffix(line, "\n") {
+			p.say()
+		}
+	}
+	p.speaker = speaker
+}
+
+// listen reads a line unless that is under way, and during a turn goes on
+// reading. It needs p.mu. A read cannot be interrupted, so the last may end
+// only with the process.
+func (p *plain) listen(secret bool) {
+	if p.reading || p.ended {
+		return
+	}
+	p.reading = true
+	go func() {
+		line, err := readLine(p.In, p.lines, secret)
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.reading, p.ended = false, err != nil
+		switch {
+		case p.ended && p.waiter != nil:
+			close(p.waiter)
+		case p.ended:
+		case p.cancel != nil && strings.TrimSpace(line) == "/stop":
+			p.cancel()
+		case p.waiter != nil:
+			p.waiter <- line
+			p.waiter = nil
+		default:
+			p.ahead = append(p.ahead, line)
+		}
+		if p.cancel != nil {
+			p.listen(false)
+		}
+	}()
+}
+
+func readLine(in *os.File, lines *bufio.Reader, secret bool) (string, error) {
+	if secret {
+		line, err := term.ReadPassword(int(in.Fd()))
+		return string(line), err
+	}
+	line, err := lines.ReadString('\n')
+	return strings.TrimRight(line, "\r\n"), err
+}
+
+// await says lines and a prompt, and returns the next line to be typed.
+func (p *plain) await(ctx context.Context, prompt string, secret bool, lines ...string) (string, error) {
+	waiter := make(chan string, 1)
+	p.mu.Lock()
+	p.say(lines...)
+	fmt.Fprint(p.Out, termtext.Safe(prompt))
+	if p.waiter = waiter; p.ended {
+		close(waiter)
+	}
+	p.listen(secret)
+	p.mu.Unlock()
+	line, ok := "", false
+	select {
+	case line, ok = <-waiter:
+	case <-ctx.Done():
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.waiter = nil; secret || !ok {
+		p.say("")
+	}
+	if !ok {
+		return "", io.EOF
+	}
+	return line, nil
+}
+
+func (p *plain) read(ctx context.Context) (input string, err error) {
+	p.mu.Lock()
+	// Several lines are likely the rest of a paste, so they are one prompt and never a command.
+	if input = strings.Join(p.ahead, "\n"); len(p.ahead) > 1 {
+		input = " " + input
+	}
+	p.ahead = nil
+	p.mu.Unlock()
+	for strings.TrimSpace(input) == "" && err == nil {
+		input, err = p.await(ctx, "You: ", false)
+	}
+	return input, err
+}
+
+func (p *plain) ask(ctx context.Context, d *dialog) (answer, error) {
+	var body []string
+	if d.body != nil {
+		for _, row := range d.body(unwrapped) {
+			body = append(body, ansi.Strip(row))
+		}
+	}
+	for query := ""; ; body = nil {
+		lines, offered := append(body, d.title), searchChoices(d.choices, query)
+		if d.search {
+			offered = offered[:min(len(offered), choicesShown)]
+		}
+		for i, index := range offered {
+			lines = append(lines, strings.TrimSuffix(fmt.Sprintf("%d. %s, %s", i+1, d.choices[index].label, d.choices[index].hint), ", "))
+		}
+		line, err := p.await(ctx, plainPrompt(d), d.secret, lines...)
+		line = strings.TrimSpace(line)
+		switch picked := pick(line, offered); {
+		case err != nil:
+			return answer{}, err
+		case line == "":
+			return answer{}, errDismissed
+		case len(picked) == 1 || len(picked) > 1 && d.multi:
+			return answer{picked: picked}, nil
+		case d.field != "":
+			return answer{text: line}, nil
+		case d.search:
+			query = line
+		}
+	}
+}
+
+func plainPrompt(d *dialog) string {
+	prompt := "Type a number"
+	switch {
+	case len(d.choices) == 0:
+		return d.field + " "
+	case d.multi:
+		prompt = "Type numbers"
+	}
+	if d.search {
+		prompt += ", or words to search for"
+	} else if d.field != "" {
+		prompt += ", or words for \"" + strings.TrimSuffix(d.field, ":") + "\""
+	}
+	return prompt + ". Enter alone cancels: "
+}
+
+// pick returns the choices that a line of numbers names, or nil if it is anything else.
+func pick(line string, offered []int) (picked []int) {
+	for word := range strings.FieldsSeq(strings.ReplaceAll(line, ",", " ")) {
+		n, err := strconv.Atoi(word)
+		if err != nil || n < 1 || n > len(offered) {
+			return nil
+		}
+		picked = append(picked, offered[n-1])
+	}
+	return picked
+}

@@ -1,0 +1,132 @@
+package tui
+
+import (
+	"context"
+	"io"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
+)
+
+const (
+	framesPerSecond = 120
+	// batchTime is how long events gather, so that a fast stream is drawn once a frame.
+	batchTime = 15 * time.Millisecond
+	// backlog is how far the agent can get ahead of the terminal.
+	backlog = 4096
+)
+
+// screen is the console that Bubble Tea draws. Finished rows go to the
+// terminal's scrollback, and only a few below them are ever redrawn.
+type screen struct {
+	events chan any
+	done   chan struct{}
+	err    error
+}
+
+// These events pass from a screen to its model.
+type (
+	reading struct{ input chan<- string }
+	asking  struct {
+		dialog *dialog
+		reply  chan<- *answer // nil if the user backs out
+	}
+	withdrawn struct{}
+	closing   struct{}
+)
+
+// newScreen calls leave if the screen ends before it is closed.
+func newScreen(ctx context.Context, leave context.CancelFunc, options Options) *screen {
+	s := &screen{events: make(chan any, backlog), done: make(chan struct{})}
+	m := newModel(ctx, options, s.batch)
+	m.leave = leave
+	// Naming the profile saves detecting it, which under tmux runs a program.
+	program := tea.NewProgram(m, tea.WithInput(options.In), tea.WithOutput(options.Out), tea.WithColorProfile(m.profile),
+		tea.WithFPS(framesPerSecond), tea.WithFilter(m.filter), tea.WithoutSignalHandler())
+	go func() {
+		defer close(s.done)
+		defer leave()
+		_, s.err = program.Run()
+	}()
+	return s
+}
+
+// batch waits for events and returns all that there are.
+func (s *screen) batch(notBefore time.Time) []any {
+	time.Sleep(time.Until(notBefore))
+	select {
+	case event := <-s.events:
+		events := []any{event}
+		for range len(s.events) {
+			events = append(events, <-s.events)
+		}
+		return events
+	case <-s.done:
+		return nil
+	}
+}
+
+func (s *screen) show(events ...any) {
+	for _, event := range events {
+		select {
+		case s.events <- event:
+		case <-s.done:
+		}
+	}
+}
+
+func (s *screen) read(ctx context.Context) (string, error) {
+	input := make(chan string, 1)
+	s.show(reading{input})
+	select {
+	case text := <-input:
+		return text, nil
+	case <-ctx.Done():
+		return "", io.EOF
+	}
+}
+
+func (s *screen) ask(ctx context.Context, d *dialog) (answer, error) {
+	replies := make(chan *answer, 1)
+	s.show(asking{d, replies})
+	select {
+	case reply := <-replies:
+		if reply == nil {
+			return answer{}, errDismissed
+		}
+		return *reply, nil
+	case <-ctx.Done():
+		s.show(withdrawn{})
+		return answer{}, ctx.Err()
+	}
+}
+
+func (s *screen) close() error {
+	s.show(closing{})
+	<-s.done
+	return s.err
+}
+
+// flush asks for final rows to be printed.
+type flush struct{}
+
+// filter turns a flush into Bubble Tea's own message at the last moment. It
+// can insert only as many rows as fit above the view, whose height may have
+// changed since the flush was sent.
+func (m *model) filter(_ tea.Model, msg tea.Msg) tea.Msg {
+	if _, ok := msg.(flush); !ok {
+		return msg
+	}
+	m.flushing = false
+	n := min(len(m.feed.final), max(1, m.height-m.drawn))
+	var text strings.Builder
+	writer := colorprofile.Writer{Forward: &text, Profile: m.profile}
+	// An empty message would print nothing, where an empty row is meant.
+	_, _ = writer.WriteString(strings.Join(m.feed.final[:n], "\n") + "\x1b[m")
+	if m.feed.final = m.feed.final[n:]; len(m.feed.final) == 0 {
+		m.feed.final = nil
+	}
+	return tea.Println(text.String())()
+}

@@ -1,0 +1,212 @@
+// Package tui is the interactive front end. The conversation with the user is
+// ordinary sequential code, written once against a console; the console is
+// either a Bubble Tea screen or plain lines for a screen reader.
+package tui
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"pollux/internal/agent"
+	"pollux/internal/llm"
+	"pollux/internal/session"
+)
+
+// Options connect the front end to a terminal and to the rest of the program.
+type Options struct {
+	In, Out *os.File
+	Plain   bool   // lines only: no colour, and nothing redrawn
+	NoColor bool   // the screen keeps bold and the like
+	Editor  string // the command that edits a prompt
+	Version string
+	Dir     string // the project folder
+	Prompt  string // sent first, if there is one
+	// Warnings has lines to pass on to the user. The caller ends it after Run.
+	Warnings io.Reader
+
+	// Untrusted, if not empty, lists what the folder has that only trust would
+	// bring into use. The user is then asked, and Trust is told the answer.
+	Untrusted []string
+	Trust     func(trusted bool) error
+	// UseKey holds a Gemini API key in memory, and SaveKey writes it to KeyFile.
+	UseKey, SaveKey func(key string) error
+	KeyFile         string
+
+	// Start opens the first session. Open opens another, which is new if id is empty.
+	Start    func(ctx context.Context) (*agent.Session, error)
+	Open     func(ctx context.Context, id string) (*agent.Session, error)
+	Sessions session.Reader
+	Age      func(time.Time) string // says how long ago a time was
+	// Files lists the paths that @ can complete.
+	Files func(ctx context.Context) ([]string, error)
+}
+
+// app is the conversation with the user.
+type app struct {
+	Options
+	console console
+	session *agent.Session
+
+	cancelTurn context.CancelFunc
+}
+
+// Run returns when the user leaves or ctx ends, with the terminal as it was.
+func Run(ctx context.Context, options Options) error {
+	inner, cancel := context.WithCancel(ctx)
+	a := &app{Options: options}
+	if options.Plain {
+		a.console = newPlain(options)
+	} else {
+		a.console = newScreen(inner, cancel, options)
+	}
+	go a.relayWarnings()
+	err := func() (err error) {
+		defer func() { err = errors.Join(err, a.console.close()) }() // after a panic too
+		defer cancel()
+		if err = a.converse(inner); inner.Err() != nil || errors.Is(err, io.EOF) || errors.Is(err, errDismissed) {
+			return nil
+		}
+		return err
+	}()
+	if a.session != nil {
+		if len(a.session.Prompts()) > 0 {
+			fmt.Fprintln(a.Out, "To go on with this session:", resumeCommand(a.session))
+		}
+		a.session.Close()
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return err
+}
+
+func (a *app) relayWarnings() {
+	for lines := bufio.NewReader(a.Warnings); ; {
+		line, err := lines.ReadString('\n')
+		if err != nil {
+			return
+		}
+		a.console.show(agent.Notice{Text: strings.TrimSpace(line), Warning: true})
+	}
+}
+
+func resumeCommand(s *agent.Session) string { return "pollux --resume " + s.ID() }
+
+func (a *app) converse(ctx context.Context) error {
+	if err := a.start(ctx); err != nil {
+		return err
+	}
+	if strings.TrimSpace(a.Prompt) != "" {
+		a.prompt(ctx, a.Prompt)
+	}
+	for {
+		input, err := a.console.read(ctx)
+		if err != nil {
+			return err
+		}
+		if err := a.dispatch(ctx, input); errors.Is(err, io.EOF) || ctx.Err() != nil {
+			return err
+		} else if err != nil && !errors.Is(err, errDismissed) {
+			a.console.show(failure{err})
+		}
+	}
+}
+
+func (a *app) dispatch(ctx context.Context, input string) error {
+	if line, ok := strings.CutPrefix(input, "!"); ok && strings.TrimSpace(line) != "" {
+		a.work(ctx, true, func(ctx context.Context) (agent.Outcome, error) {
+			return a.session.RunShell(ctx, strings.TrimSpace(line), a)
+		})
+		return nil
+	}
+	word, args, _ := strings.Cut(strings.TrimSpace(input), " ")
+	for _, c := range commands() {
+		if (word == "/"+c.name || c.alias != "" && word == "/"+c.alias) && (args == "" || c.hint != "") {
+			return c.run(a, ctx, strings.TrimSpace(args))
+		}
+	}
+	a.prompt(ctx, input)
+	return nil
+}
+
+func (a *app) prompt(ctx context.Context, text string) {
+	blocks := []session.Block{{Text: text}}
+	a.console.show(session.Prompt{Blocks: blocks})
+	a.work(ctx, false, func(ctx context.Context) (agent.Outcome, error) { return a.session.Prompt(ctx, blocks, a) })
+}
+
+// work runs a turn. However it ends, the session goes on.
+func (a *app) work(ctx context.Context, unfolded bool, turn func(context.Context) (agent.Outcome, error)) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	a.cancelTurn = cancel
+	a.console.show(busy{cancel: cancel, unfolded: unfolded})
+	outcome, err := turn(ctx)
+	a.console.show(idle{cut: err != nil || outcome.Stop == agent.Cancelled})
+	switch {
+	case isAuth(err):
+		a.console.show(failure{err}, agent.Notice{Text: "/auth takes a Gemini API key."})
+	case err != nil:
+		a.console.show(failure{err})
+	case outcome.Stop == agent.Cancelled:
+		a.console.show(agent.Notice{Text: "Cancelled. The work so far is saved."})
+	case outcome.Reason != "":
+		a.console.show(agent.Notice{Text: outcome.Reason, Warning: true})
+	}
+}
+
+func isAuth(err error) bool {
+	e, ok := errors.AsType[*llm.Error](err)
+	return ok && e.Class == llm.Auth
+}
+
+// replayed is how many of a session's last prompts are shown on opening it.
+const replayed = 20
+
+// enter makes s the current session.
+func (a *app) enter(s *agent.Session) {
+	if previous := a.session; previous != nil {
+		if len(previous.Prompts()) > 0 {
+			a.console.show(agent.Notice{Text: "The session that you left is kept: " + resumeCommand(previous)})
+		}
+		previous.Close()
+	}
+	a.session = s
+	events, earlier := lastTurns(s, replayed)
+	if earlier > 0 {
+		a.console.show(agent.Notice{Text: count(earlier, "earlier prompt") + "; /transcript shows everything."})
+	}
+	a.console.show(opened{s}, replay{events: events})
+	for _, notice := range s.Notices() {
+		a.console.show(notice)
+	}
+}
+
+// lastTurns returns the transcript from the nth last prompt on, and how many came before.
+func lastTurns(s *agent.Session, n int) (events []session.Event, earlier int) {
+	events = slices.Collect(s.Transcript())
+	var starts []int
+	for i, event := range events {
+		if _, ok := event.(session.Prompt); ok {
+			starts = append(starts, i)
+		}
+	}
+	if earlier = len(starts) - n; earlier <= 0 {
+		return events, 0
+	}
+	return events[starts[earlier]:], earlier
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
