@@ -62,6 +62,9 @@ func (s *server) prompt(r *request, p promptParams) (*promptResult, error) {
 	if err != nil {
 		return nil, err
 	}
+	if outcome.Reason != "" {
+		c.notice(p.SessionID, agent.Notice{Text: outcome.Reason, Warning: true}, true)
+	}
 	return newPromptResult(outcome), nil
 }
 

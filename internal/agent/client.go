@@ -44,7 +44,7 @@ type Decision struct {
 // Outcome is how a turn ended.
 type Outcome struct {
 	Stop   Stop
-	Reason string               // a sentence, unless Stop is EndTurn or Cancelled
+	Reason string               // a sentence for the user, unless Stop is EndTurn or Cancelled
 	Usage  map[string]llm.Usage // by model id, subagents and summaries included
 }
 

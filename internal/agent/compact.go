@@ -80,12 +80,21 @@ func (t *Turn) compactIfFull(ctx context.Context, model llm.Model) error {
 	if t.cannotCompact || view(t.Session, contextSize) < allowance {
 		return nil
 	}
-	_, err := t.compact(ctx, model, planCompaction(view(t.Session, (*session.Conversation).Context), allowance, false), "")
+	history := view(t.Session, (*session.Conversation).Context)
+	if t.promptIsTooLong(history, model.Info()) {
+		return nil
+	}
+	_, err := t.compact(ctx, model, planCompaction(history, allowance, false), "")
 	if err == nil || ctx.Err() != nil || errors.Is(err, errUnsaved) {
 		return err
 	}
 	t.cannotCompact = true
 	return t.show(Notice{Text: fmt.Sprintf("The conversation could not be shortened: %v", err), Warning: true})
+}
+
+// promptIsTooLong reports whether giving up the history would be in vain.
+func (t *Turn) promptIsTooLong(history []*session.Record, model llm.Info) bool {
+	return len(history) > 0 && history[len(history)-1].IsPrompt() && estimate(history[len(history)-1]) > t.windowFor(model)
 }
 
 // mendOverflow shortens the history by half or more, whatever our estimate says.
@@ -94,7 +103,7 @@ func (t *Turn) mendOverflow(ctx context.Context, model llm.Model, overflow error
 		t.window, t.windowOf = e.Limit, model.Info().ID
 	}
 	history := view(t.Session, (*session.Conversation).Context)
-	if attempt <= overflowAttempts {
+	if attempt <= overflowAttempts && !t.promptIsTooLong(history, model.Info()) {
 		plan := planCompaction(history, min(t.allowance(model.Info()), estimate(history...)/2), true)
 		if changed, err := t.compact(ctx, model, plan, ""); changed || err != nil {
 			return err

@@ -110,15 +110,18 @@ func (t *Turn) accept(s *stream, reply *llm.Reply, tools []*tool.Tool, latency t
 		return nil, Outcome{}, err
 	}
 	t.count(s.info, reply.Usage, latency, view(t.Session, contextSize))
-	outcome := Outcome{Stop: EndTurn}
+	return message, outcomeOf(reply), nil
+}
+
+func outcomeOf(reply *llm.Reply) Outcome {
 	switch reply.Stop {
 	case llm.StopMaxTokens:
-		outcome, err = t.stop(MaxTokens, "The answer reached the model's limit on output. Ask it to continue.")
+		return Outcome{Stop: MaxTokens, Reason: "The answer reached the model's limit on output. Ask it to continue."}
 	case llm.StopRefusal:
-		outcome, err = t.stop(Refusal, fmt.Sprintf("The model refused to answer (%s).", cmp.Or(reply.Reason, "it gave no reason")))
-	case llm.StopEnd:
+		return Outcome{Stop: Refusal, Reason: fmt.Sprintf("The model refused to answer (%s).", cmp.Or(reply.Reason, "it gave no reason"))}
+	default:
+		return Outcome{Stop: EndTurn}
 	}
-	return message, outcome, err
 }
 
 func (t *Turn) count(model llm.Info, usage llm.Usage, latency time.Duration, contextSize int) {

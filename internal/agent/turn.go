@@ -121,7 +121,7 @@ func (t *Turn) take(ctx context.Context, blocks []session.Block) (Outcome, error
 	}
 	prompt.AddContext(t.setup.Context.Attachments(ctx, attach)...)
 	if reason := t.beforeTurn(ctx, prompt); reason != "" {
-		return Outcome{Stop: Refusal, Reason: reason}, t.answerCommand(blocks, reason)
+		return Outcome{Stop: Refusal, Reason: reason}, nil
 	}
 	return t.converse(ctx, prompt)
 }
@@ -153,25 +153,21 @@ func (t *Turn) converse(ctx context.Context, prompt *session.Record) (Outcome, e
 		}
 		results, err := t.runCalls(ctx, message, tools)
 		if stop, ok := errors.AsType[stopError](err); ok {
-			return t.stop(EndTurn, string(stop))
+			return Outcome{Stop: EndTurn}, t.show(Notice{Text: string(stop), Warning: true})
 		} else if err != nil {
 			return Outcome{}, err
 		}
 		if !t.setup.Limits.AllowLoops && t.repeats.stuck(message, results) {
-			return t.stop(MaxSteps, "The model kept making the same call, so the turn was stopped.")
+			return Outcome{Stop: MaxSteps, Reason: "The model kept making the same call, so the turn was stopped."}, nil
 		}
 	}
-	return t.stop(MaxSteps, fmt.Sprintf("The turn reached its limit of %d steps. Send another prompt to go on.", steps))
+	return Outcome{Stop: MaxSteps, Reason: fmt.Sprintf("The turn reached its limit of %d steps. Send another prompt to go on.", steps)}, nil
 }
 
 // stopError ends a turn early and without failure.
 type stopError string
 
 func (e stopError) Error() string { return string(e) }
-
-func (t *Turn) stop(stop Stop, reason string) (Outcome, error) {
-	return Outcome{Stop: stop, Reason: reason}, t.show(Notice{Text: reason, Warning: true})
-}
 
 func (t *Turn) savePrompt(prompt *session.Record) error {
 	prompt.AddContext(t.modeReminder()...)

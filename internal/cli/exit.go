@@ -45,7 +45,6 @@ func classify(err error) *headless.Failure {
 	}
 	failure := &headless.Failure{Type: "Error", Message: err.Error(), Code: exitFailure}
 	api, fromAPI := errors.AsType[*llm.Error](err)
-	_, inConfig := errors.AsType[*config.Error](err)
 	if e, ok := errors.AsType[signalError](err); ok {
 		failure.Type, failure.Code = "FatalCancellationError", e.status()
 		return failure
@@ -53,7 +52,7 @@ func classify(err error) *headless.Failure {
 	switch e, chosen := errors.AsType[exitError](err); {
 	case chosen:
 		failure.Code = e.status
-	case inConfig:
+	case errors.As(err, new(*config.Error)):
 		failure.Code = exitConfig
 	case fromAPI && api.Class == llm.Auth && api.Status == 0:
 		failure.Code = exitAuth
@@ -61,7 +60,7 @@ func classify(err error) *headless.Failure {
 		failure.Type = "ApiError"
 	case errors.Is(err, session.ErrNotFound), errors.Is(err, session.ErrExists), errors.Is(err, agent.ErrInvalid):
 		failure.Code = exitInput
-	case errors.Is(err, headless.ErrTurnLimit):
+	case errors.As(err, new(headless.TurnLimitError)):
 		failure.Code = exitTurnLimit
 	}
 	if name, ok := map[int]string{

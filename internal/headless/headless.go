@@ -20,8 +20,10 @@ const (
 	StreamJSON = "stream-json"
 )
 
-// ErrTurnLimit marks a turn that was stopped before the model was done.
-var ErrTurnLimit = errors.New("the turn was stopped")
+// TurnLimitError is why a turn was stopped before the model was done.
+type TurnLimitError string
+
+func (e TurnLimitError) Error() string { return string(e) }
 
 // Failure is how a run that did not succeed ends.
 type Failure struct {
@@ -71,7 +73,7 @@ func (r *Report) Run(ctx context.Context, s *agent.Session, prompt string) error
 	case outcome.Stop == agent.Cancelled:
 		return context.Cause(ctx)
 	case outcome.Stop == agent.MaxSteps:
-		return fmt.Errorf("%w: %s", ErrTurnLimit, outcome.Reason)
+		return TurnLimitError(outcome.Reason)
 	}
 	return errors.New(outcome.Reason)
 }

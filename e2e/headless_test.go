@@ -1,0 +1,198 @@
+package e2e
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"pollux/internal/llm/llmtest"
+)
+
+func TestPromptSources(t *testing.T) {
+	w := newWorld(t)
+	for _, c := range []struct {
+		stdin, want string
+		args        []string
+	}{
+		{"", "a b", []string{"-p", "a b"}},
+		{"", "a b", []string{"a", "b"}},
+		{"piped", "piped", nil},
+		{"piped", "piped\n\nasked", []string{"-p", "asked"}},
+		{"", "--resume", []string{"-p", "--resume", "-o", "text"}},
+	} {
+		equal(t, w.pipe(c.stdin, c.args...), exit{stdout: "OK\n"})
+		equal(t, w.model.Last().Transcript(), []string{"user: " + c.want})
+	}
+	contains(t, w.pipe(strings.Repeat("x", 8<<20+1)).stderr, "8 MiB")
+}
+
+func TestResumeAndDelete(t *testing.T) {
+	w := newWorld(t)
+	w.ok("--session-id", "older", "-p", "One.")
+	w.ok("--session-id", "other", "-p", "Two.")
+	equal(t, w.run("--session-id", "older", "-p", "Clash.").status, 42)
+	for _, c := range []struct {
+		args  []string
+		first string
+	}{{[]string{"--resume"}, "Two."}, {[]string{"-r", "1"}, "One."}, {[]string{"--resume=ot"}, "Two."}, {[]string{"-r", "older"}, "One."}} {
+		w.ok(append(c.args, "-p", "More.")...)
+		equal(t, w.model.Last().Messages[0].Text(), c.first)
+	}
+	contains(t, w.run("--delete-session", "o").stderr, "older", "other")
+	for _, unknown := range []string{"o", "3", "0", "nobody", ""} {
+		equal(t, w.run("--delete-session", unknown).status, 42)
+	}
+	equal(t, w.ok("--delete-session", "1"), "Deleted session 1: One. (Just now)\n")
+	equal(t, w.ok("--list-sessions"), "\nAvailable sessions for this project (1):\n  1. Two. (Just now) [other]\n")
+}
+
+func TestJSONOutput(t *testing.T) {
+	w := newWorld(t)
+	w.write("a.txt", "one\ntwo\n")
+	w.model.Queue(func(_ *llmtest.Request, r *llmtest.Response) {
+		r.Text("Editing.")
+		r.Use(replaceCall("a.txt", "two", "2\n3"), readCall("missing"))
+	}, llmtest.Say("Done."))
+	got := decode[struct {
+		SessionID string `json:"session_id"`
+		Response  string
+		Stats     struct {
+			Models map[string]struct {
+				API    struct{ TotalRequests int }
+				Tokens struct{ Prompt int }
+				Roles  map[string]struct{ TotalRequests int }
+			}
+			Tools struct{ TotalCalls, TotalSuccess, TotalFail int }
+			Files struct{ TotalLinesAdded, TotalLinesRemoved int }
+		}
+	}](w.ok("-y", "-o", "json", "-p", "Go."))
+	w.log(got.SessionID)
+	equal(t, got.Response, "Done.")
+	model, tools, files := got.Stats.Models["gemini-3.8-flash"], got.Stats.Tools, got.Stats.Files
+	equal(t, []int{model.API.TotalRequests, model.Roles["main"].TotalRequests, tools.TotalCalls, tools.TotalSuccess, tools.TotalFail}, []int{2, 2, 2, 1, 1})
+	equal(t, []int{files.TotalLinesAdded, files.TotalLinesRemoved}, []int{2, 1})
+	equal(t, model.Tokens.Prompt, w.model.Requests()[0].Tokens+w.model.Last().Tokens)
+}
+
+// failures returns the error message of each result in the output.
+func failures(t *testing.T, format, output string) []string {
+	t.Helper()
+	var messages []string
+	for documents := json.NewDecoder(strings.NewReader(output)); format != "text" && documents.More(); {
+		var document struct {
+			Type, Status string
+			Error        struct{ Message string }
+		}
+		if err := documents.Decode(&document); err != nil {
+			t.Fatalf("%v in %s", err, output)
+		}
+		if format == "json" || document.Type == "result" && document.Status == "error" {
+			messages = append(messages, document.Error.Message)
+		}
+	}
+	return messages
+}
+
+func TestEveryFailureEndsInOneResult(t *testing.T) {
+	for name, c := range map[string]struct {
+		arrange func(*world)
+		args    []string
+		status  int
+		cause   string
+	}{
+		"unknown flag":    {nil, []string{"--frobnicate"}, 1, "--frobnicate"},
+		"Gemini's flag":   {nil, []string{"--worktree"}, 1, "--worktree is not part of Pollux"},
+		"clashing flags":  {nil, []string{"-y", "--approval-mode", "plan"}, 1, "together"},
+		"no prompt":       {nil, []string{"-p", ""}, 42, "no prompt"},
+		"unknown session": {nil, []string{"--resume", "nobody"}, 42, "nobody"},
+		"no key":          {func(w *world) { w.setenv("GEMINI_API_KEY=", "GOOGLE_GEMINI_BASE_URL=") }, nil, 41, "GEMINI_API_KEY"},
+		"bad settings":    {func(w *world) { w.settings("{\n oops") }, nil, 52, "settings.json"},
+		"API error":       {func(w *world) { w.model.Set(llmtest.Fail(403, "THE CAUSE")) }, nil, 1, "THE CAUSE"},
+		"refusal":         {func(w *world) { w.model.Set(llmtest.Finish("SAFETY", "I was say")) }, nil, 1, "SAFETY"},
+		"cut short":       {func(w *world) { w.model.Set(llmtest.Finish("MAX_TOKENS", "I was say")) }, nil, 1, "limit on output"},
+		"loop":            {func(w *world) { w.model.Set(llmtest.UseAll(readCall("x"))) }, nil, 53, "same call"},
+		"store":           {func(w *world) { w.write("~/.pollux/projects", "a file") }, nil, 1, "projects"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			if c.arrange != nil {
+				c.arrange(w)
+			}
+			for _, format := range []string{"text", "json", "stream-json"} {
+				got := w.run(append(append([]string{"-p", "Go."}, c.args...), "-o", format)...)
+				equal(t, got.status, c.status)
+				equal(t, strings.Count(got.stderr, "\n"), 1)
+				contains(t, got.stderr, c.cause)
+				if results := failures(t, format, got.stdout); format != "text" {
+					equal(t, len(results), 1)
+					contains(t, strings.Join(results, ""), c.cause)
+				}
+			}
+		})
+	}
+}
+
+func TestSignalsSaveTheTurn(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows cannot send these signals")
+	}
+	for signal, status := range map[os.Signal]int{os.Interrupt: 130, syscall.SIGTERM: 143} {
+		t.Run(signal.String(), func(t *testing.T) {
+			w := newWorld(t)
+			w.model.Queue(llmtest.Stall("Half"))
+			cmd := w.command("--session-id", "s", "-o", "stream-json", "-p", "Go.")
+			out := bufio.NewReader(must(cmd.StdoutPipe()))
+			check(cmd.Start())
+			for !strings.Contains(must(out.ReadString('\n')), "Half") {
+			}
+			check(cmd.Process.Signal(signal))
+			equal(t, len(failures(t, "stream-json", string(must(io.ReadAll(out))))), 1)
+			_ = cmd.Wait() // the status is checked next
+			equal(t, cmd.ProcessState.ExitCode(), status)
+			contains(t, w.read(w.log("s")), "Half")
+		})
+	}
+}
+
+func TestClosedPipeEndsQuietly(t *testing.T) {
+	w := newWorld(t)
+	w.model.Queue(llmtest.Stall("Half"))
+	reader, writer, err := os.Pipe()
+	check(err)
+	defer writer.Close()
+	reader.Close()
+	var stderr bytes.Buffer
+	cmd := w.command("-p", "Go.")
+	cmd.Stdout, cmd.Stderr = writer, &stderr
+	equal(t, cmd.Run(), nil)
+	equal(t, stderr.String(), "")
+}
+
+func TestCompletion(t *testing.T) {
+	w := newWorld(t)
+	w.ok("--session-id", "my_session", "-p", "Go.")
+	for shell, script := range map[string]string{
+		"bash": `source <(pollux completion bash); COMP_WORDS=(pollux --resume my); COMP_CWORD=2; _pollux; echo $COMPREPLY`,
+		"fish": `pollux completion fish | source; complete -C 'pollux --resume=my'`,
+		"zsh":  `compdef() { :; }; _arguments() { print -l -- "$@"; }; source <(pollux completion zsh); compadd() { echo "$@"; }; eval ${$(_pollux | grep -e --resume)#*:value:}`,
+	} {
+		t.Run(shell, func(t *testing.T) {
+			if _, err := exec.LookPath(shell); err != nil {
+				t.Skip(shell, "is not installed")
+			}
+			cmd := exec.Command(shell, "-c", script)
+			cmd.Dir, cmd.Env = w.project, append(slices.Clone(w.env), "PATH="+filepath.Dir(binary)+string(os.PathListSeparator)+os.Getenv("PATH"))
+			out, _ := cmd.CombinedOutput() // the output says what went wrong
+			contains(t, string(out), "my_session")
+		})
+	}
+}
