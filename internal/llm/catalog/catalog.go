@@ -100,7 +100,7 @@ func (c *Catalog) open(name string) (llm.Model, Credential, error) {
 	}
 	g, err := c.google()
 	// A gateway may have any name for a model; Google has only its resources.
-	if hasPrefix && !slices.Contains([]string{"models", "tunedModels", "projects"}, prefix) && (err != nil || !g.custom) {
+	if hasPrefix && !slices.Contains([]string{"models", "tunedModels", "projects", "publishers"}, prefix) && (err != nil || !g.custom) {
 		return nil, Credential{}, remote.Errorf(llm.Fatal,
 			"No provider is named %q; add it to \"providers\" in settings, or use openai/NAME with OPENAI_BASE_URL.", prefix)
 	}

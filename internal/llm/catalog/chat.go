@@ -33,7 +33,8 @@ func (p Provider) describe(id string) llm.Info {
 	}
 	return llm.Info{
 		Name: name + "/" + id, ID: id, DisplayName: name + "/" + id, Description: "OpenAI-compatible",
-		Origin: "openai:" + name, InputTokens: window, ThinkingLevels: openai.ThinkingLevels(),
+		Origin:      name + "/" + id, // one provider can front models that refuse each other's ids
+		InputTokens: window, ThinkingLevels: openai.ThinkingLevels(),
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -62,16 +63,19 @@ var providers = []provider{
 	}},
 }
 
-var geminiAPI, gemini25, vertex, openAI = providers[0], providers[1], providers[2], providers[4]
+var geminiAPI, vertex, openAI = providers[0], providers[2], providers[4]
+
+func (p provider) with(model string) provider {
+	p.model = model
+	return p
+}
 
 func (p provider) open(t testing.TB, url string, extra env) llm.Model {
 	t.Helper()
 	e := env{}
 	options := catalog.Options{Getenv: e.get}
 	p.configure(t, url, e, &options)
-	for name, value := range extra {
-		e[name] = value
-	}
+	maps.Copy(e, extra)
 	model, err := catalog.New(options).Open(p.model)
 	if err != nil {
 		t.Fatal(err)
@@ -376,6 +380,10 @@ func TestAWrongSetUpIsNamed(t *testing.T) {
 		fail(t, p.open(t, serve(t, llmtest.Options{Key: "another"}).URL, nil), ask("Hi"), llm.Auth, "; check ")
 		small := p.open(t, serve(t, llmtest.Options{Window: 1000}).URL, nil)
 		equal(t, fail(t, small, ask(strings.Repeat("word ", 1000)), llm.Overflow).Limit, 1000)
+
+		other := serve(t, llmtest.Options{})
+		other.Set(func(_ *llmtest.Request, w *llmtest.Response) { io.WriteString(w.HTTP, "Ollama is running") })
+		fail(t, p.open(t, other.URL, nil), ask("Hi"), llm.Fatal, other.URL, "text/plain")
 
 		page := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, "<html>Welcome") }))
 		defer page.Close()

@@ -42,6 +42,8 @@ func (s *Service) path(id string) string {
 	segments := strings.Split(strings.TrimPrefix(id, "models/"), "/")
 	switch segments[0] {
 	case "projects", "tunedModels": // already a resource's full name
+	case "publishers":
+		segments = slices.Concat(strings.Split(strings.TrimSuffix(s.Parent, "publishers/google"), "/"), segments)
 	default:
 		segments = slices.Concat(strings.Split(s.Parent, "/"), []string{"models"}, segments)
 	}

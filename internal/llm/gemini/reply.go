@@ -107,5 +107,5 @@ func (c *candidate) finish(reply *llm.Reply) error {
 			return nil
 		}
 	}
-	return remote.Errorf(class, "The model's reply ended with %s%.300s", c.FinishReason, strings.TrimSpace(". "+c.FinishMessage))
+	return remote.Errorf(class, "The model's reply ended with %s. %s", c.FinishReason, c.FinishMessage)
 }

@@ -11,10 +11,6 @@ import (
 	"pollux/internal/llm/remote"
 )
 
-// placeholder is accepted, by the Gemini API and Vertex AI, in place of the
-// signature of a call that they did not make.
-const placeholder = "skip_thought_signature_validator"
-
 // head is a request without its contents.
 type head struct {
 	System *content `json:"systemInstruction,omitzero"`
@@ -121,7 +117,7 @@ func (d dialect) encode(m *llm.Message) ([]byte, error) {
 		case p.Call != nil:
 			out.Call = &llm.Call{ID: d.id(p.Call.ID), Name: p.Call.Name, Args: remote.Arguments(p.Call.Args)}
 			if firstCall {
-				out.Signature, firstCall = cmp.Or(out.Signature, placeholder), false
+				out.Signature, firstCall = cmp.Or(out.Signature, remote.PlaceholderSignature), false
 			}
 		case p.Result != nil:
 			out.Result, media = d.result(p.Result, media)

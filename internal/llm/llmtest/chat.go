@@ -47,9 +47,11 @@ type chatMessage struct {
 			Name      string `json:"name"`
 			Arguments string `json:"arguments"`
 		} `json:"function"`
+		Extra jsonx.Raw `json:"extra_content"`
 	} `json:"tool_calls"`
-	// Not OpenAI's, but servers that send it take it back.
-	Reasoning string `json:"reasoning_content"`
+	// These and extra_content are not OpenAI's, but servers that send them take them back.
+	Reasoning string    `json:"reasoning_content"`
+	Details   jsonx.Raw `json:"reasoning_details"`
 }
 
 type chatPart struct {

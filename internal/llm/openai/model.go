@@ -33,6 +33,7 @@ type fields uint32
 const (
 	reasoningContent fields = 1 << iota
 	reasoningEffort
+	reasoningDetails
 	streamOptions
 )
 
@@ -69,7 +70,7 @@ func blamedFields(err error) (blamed fields) {
 		return 0
 	}
 	for name, field := range map[string]fields{
-		"reasoning_content": reasoningContent, "stream_options": streamOptions,
+		"reasoning_content": reasoningContent, "reasoning_details": reasoningDetails, "stream_options": streamOptions,
 		"reasoning_effort": reasoningEffort, "reasoningEffort": reasoningEffort, "does not support thinking": reasoningEffort,
 	} {
 		if strings.Contains(e.Message, name) {

@@ -17,6 +17,7 @@ type event struct {
 			Refusal          string     `json:"refusal"`
 			ReasoningContent string     `json:"reasoning_content"` // llama.cpp, DeepSeek, xAI
 			Reasoning        string     `json:"reasoning"`         // Ollama, vLLM, Groq, OpenRouter
+			Details          []detail   `json:"reasoning_details"`
 			Calls            []toolCall `json:"tool_calls"`
 		} `json:"delta"`
 		FinishReason string `json:"finish_reason"`
@@ -49,15 +50,16 @@ func (u usage) counts() llm.Usage {
 }
 
 type decoder struct {
-	tools []llm.ToolSpec
-	event event
-	calls []*partialCall
+	tools     []llm.ToolSpec
+	event     event
+	calls     []*partialCall
+	signature string // of the first call
 }
 
 type partialCall struct {
-	index               int
-	id, name, signature string
-	args                []byte
+	index    int
+	id, name string
+	args     []byte
 }
 
 func (d *decoder) Event(data []byte, reply *llm.Reply) error {
@@ -89,10 +91,15 @@ func (d *decoder) Event(data []byte, reply *llm.Reply) error {
 	if delta.Refusal != "" {
 		reply.Reason = "refusal"
 	}
+	for _, detail := range delta.Details {
+		if detail.Format == geminiFormat {
+			d.signature = cmp.Or(d.signature, detail.Data)
+		}
+	}
 	for _, fragment := range delta.Calls {
 		call := d.callFor(fragment)
 		call.id, call.name = cmp.Or(call.id, fragment.ID), cmp.Or(call.name, fragment.Function.Name)
-		call.signature = cmp.Or(call.signature, fragment.Extra.Google.Signature)
+		d.signature = cmp.Or(d.signature, fragment.Extra.Google.Signature)
 		call.args = append(call.args, fragment.Function.Arguments...)
 	}
 	return finish(e.Choices[0].FinishReason, reply)
@@ -101,12 +108,8 @@ func (d *decoder) Event(data []byte, reply *llm.Reply) error {
 // callFor finds the call that a fragment continues, or starts one. Some servers
 // give every call the index 0, or none, so a second name also starts a call.
 func (d *decoder) callFor(fragment toolCall) *partialCall {
-	index := 0
-	if fragment.Index != nil {
-		index = *fragment.Index
-	}
 	for _, call := range slices.Backward(d.calls) {
-		if call.index != index {
+		if call.index != fragment.Index {
 			continue
 		}
 		renamed := fragment.Function.Name != "" && call.name != ""
@@ -115,7 +118,7 @@ func (d *decoder) callFor(fragment toolCall) *partialCall {
 		}
 		break
 	}
-	d.calls = append(d.calls, &partialCall{index: index})
+	d.calls = append(d.calls, &partialCall{index: fragment.Index})
 	return d.calls[len(d.calls)-1]
 }
 
@@ -136,7 +139,7 @@ func finish(reason string, reply *llm.Reply) error {
 	case "error", "abort", "insufficient_system_resource":
 		return remote.Errorf(llm.Transient, "The model's reply ended with %q.", reason)
 	default:
-		return remote.Errorf(llm.Fatal, "The model's reply ended with %.100q.", reason)
+		return remote.Errorf(llm.Fatal, "The model's reply ended with %q.", reason)
 	}
 	return nil
 }
@@ -155,12 +158,13 @@ func (d *decoder) End(reply *llm.Reply) error {
 			if reply.Stop != llm.StopEnd {
 				continue // it was cut off, as Stop explains
 			}
-			return remote.Errorf(llm.BadReply, "The model's call of the tool %.100q was malformed.", call.Name)
+			return remote.Errorf(llm.BadReply, "The model's call of the tool %q was malformed.", call.Name)
 		}
 		if !issued[partial.id] { // results are told apart by id, so a repeated one is none
 			call.ID, issued[partial.id] = partial.id, true
 		}
-		reply.Parts = append(reply.Parts, llm.Part{Call: call, Signature: partial.signature})
+		reply.Parts = append(reply.Parts, llm.Part{Call: call, Signature: d.signature})
+		d.signature = ""
 	}
 	return nil
 }

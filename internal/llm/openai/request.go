@@ -1,6 +1,7 @@
 package openai
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/base32"
 	"fmt"
@@ -38,19 +39,30 @@ type message struct {
 	Role      string     `json:"role"`
 	Content   any        `json:"content"` // a string or a []part
 	Reasoning string     `json:"reasoning_content,omitzero"`
+	Details   []detail   `json:"reasoning_details,omitempty"`
 	Calls     []toolCall `json:"tool_calls,omitempty"`
 	CallID    string     `json:"tool_call_id,omitzero"`
 }
 
+// detail is how OpenRouter carries the signature of a Gemini model's call.
+type detail struct {
+	Type   string `json:"type"`
+	Format string `json:"format"`
+	ID     string `json:"id"`
+	Data   string `json:"data"`
+}
+
+const geminiFormat = "google-gemini-v1"
+
 type toolCall struct {
-	Index    *int   `json:"index,omitzero"` // only in replies
+	Index    int    `json:"index,omitzero"` // only in replies
 	ID       string `json:"id"`
 	Type     string `json:"type"`
 	Function struct {
 		Name      string `json:"name"`
 		Arguments string `json:"arguments"`
 	} `json:"function"`
-	// Gemini models need their signatures back through this API too.
+	// How Google's own server of this API carries a signature.
 	Extra struct {
 		Google struct {
 			Signature string `json:"thought_signature"`
@@ -86,7 +98,9 @@ func (m *model) encode(req *llm.Request, omit fields) (remote.Body, error) {
 		}
 		body = body.Add(system)
 	}
-	foreign, own := dialect{}, dialect{own: true, reasoning: omit&reasoningContent == 0}
+	foreign := dialect{signed: strings.Contains(m.info.ID, "gemini-"), omit: omit & (reasoningContent | reasoningDetails)}
+	own := foreign
+	own.own = true
 	foreignName, ownName := foreign.String(), own.String()
 	for _, message := range req.Messages {
 		d, name := foreign, foreignName
@@ -117,7 +131,7 @@ func (m *model) head(req *llm.Request, omit fields) *head {
 // withProperties completes the schema of a tool that takes nothing, which
 // OpenAI and LM Studio otherwise refuse.
 func withProperties(schema jsonx.Raw) jsonx.Raw {
-	if strings.Contains(string(schema), `"properties"`) {
+	if bytes.Contains(schema, []byte(`"properties"`)) {
 		return schema
 	}
 	members := map[string]jsonx.Raw{"type": jsonx.Raw(`"object"`), "properties": jsonx.Raw("{}")}
@@ -128,11 +142,12 @@ func withProperties(schema jsonx.Raw) jsonx.Raw {
 
 // dialect is all that a message's encoding depends on.
 type dialect struct {
-	own       bool // this provider wrote the message
-	reasoning bool
+	own    bool // this model wrote the message
+	signed bool // it is a Gemini model, which needs signatures through this API too
+	omit   fields
 }
 
-func (d dialect) String() string { return fmt.Sprint("openai", d.own, d.reasoning) }
+func (d dialect) String() string { return fmt.Sprint("openai", d.own, d.signed, d.omit) }
 
 // encode returns one or more messages, separated by commas.
 func (d dialect) encode(m *llm.Message) ([]byte, error) {
@@ -157,20 +172,30 @@ func (d dialect) assistant(parts []llm.Part) []message {
 		if p.Call != nil {
 			call := toolCall{ID: d.id(p.Call.ID, len(out.Calls)), Type: "function"}
 			call.Function.Name, call.Function.Arguments = wireName(p.Call.Name), string(remote.Arguments(p.Call.Args))
-			if d.own {
-				call.Extra.Google.Signature = p.Signature
+			if out.Calls = append(out.Calls, call); d.signed && len(out.Calls) == 1 {
+				d.sign(&out, p.Signature)
 			}
-			out.Calls = append(out.Calls, call)
 		}
 	}
 	// Models that think between calls need those thoughts back, and no others.
-	if len(out.Calls) > 0 && d.reasoning {
+	if len(out.Calls) > 0 && d.own && d.omit&reasoningContent == 0 {
 		out.Reasoning = reasoning.String()
 	}
 	if len(out.Calls) == 0 && out.Content == "" {
 		out.Content = remote.Nothing
 	}
 	return []message{out}
+}
+
+// sign puts a signature on a message's first call, in each place where a server may look.
+func (d dialect) sign(m *message, signature string) {
+	if !d.own || signature == "" {
+		signature = remote.PlaceholderSignature
+	}
+	m.Calls[0].Extra.Google.Signature = signature
+	if d.omit&reasoningDetails == 0 {
+		m.Details = []detail{{Type: "reasoning.encrypted", Format: geminiFormat, ID: m.Calls[0].ID, Data: signature}}
+	}
 }
 
 func (d dialect) user(parts []llm.Part) []message {

@@ -51,6 +51,9 @@ func (b Body) open() (io.ReadCloser, error) {
 	return io.NopCloser(new(net.Buffers(slices.Clone(b)))), nil
 }
 
+// PlaceholderSignature is what Gemini models accept for a call that they did not sign.
+const PlaceholderSignature = "skip_thought_signature_validator"
+
 // Nothing stands for a message of which no part can be sent, since servers
 // refuse an empty one.
 const Nothing = "(No content.)"

@@ -144,7 +144,7 @@ func (a *attempt) run(ctx context.Context) (*llm.Reply, error) {
 		}
 		return nil, a.refused(res)
 	}
-	s := &stream{attempt: a, body: res.Body, watchdog: watchdog, stall: stall}
+	s := &stream{attempt: a, body: res.Body, mediaType: res.Header.Get("Content-Type"), watchdog: watchdog, stall: stall}
 	return s.read(ctx)
 }
 

@@ -31,10 +31,10 @@ func (a *attempt) refused(res *http.Response) error {
 	body, _ := io.ReadAll(io.LimitReader(res.Body, maxErrorBody))
 	if target, err := res.Location(); err == nil && res.StatusCode/100 == 3 {
 		return Errorf(llm.Fatal, "%s redirects to %s, and credentials follow no redirect; if that address is right, set %s to it.",
-			a.Address(), a.redact(address(target)), a.Advice.Address)
+			a.Address(), a.quote(address(target)), a.Advice.Address)
 	}
 	if res.StatusCode == http.StatusOK {
-		return Errorf(llm.Fatal, "%s answered with a web page instead of a model's reply; check %s.", a.Address(), a.Advice.Address)
+		return a.notAStream("a web page")
 	}
 	p, ok := parseProblem(body)
 	switch {
@@ -44,6 +44,10 @@ func (a *attempt) refused(res *http.Response) error {
 		p.message = string(body)
 	}
 	return a.classify(p, res.StatusCode, res.Header)
+}
+
+func (a *attempt) notAStream(what string) error {
+	return Errorf(llm.Fatal, "%s answered with %s instead of a model's stream; check %s.", a.Address(), a.quote(what), a.Advice.Address)
 }
 
 // classify describes a failure. The status is 0 for one in mid-stream.
@@ -64,8 +68,7 @@ func (a *attempt) classify(p problem, status int, header http.Header) error {
 	case e.Status == http.StatusTooManyRequests:
 		advice = "; this quota will not return soon, so raise it or choose another model"
 	}
-	words := a.redact(strings.Join(strings.Fields(p.message), " "))
-	words = fmt.Sprintf("%.*s", maxQuoted, cmp.Or(words, http.StatusText(e.Status)))
+	words := cmp.Or(a.quote(p.message), http.StatusText(e.Status))
 	if advice != "" {
 		words = strings.TrimSuffix(words, ".") + advice + "."
 	}
@@ -84,7 +87,7 @@ func (a *attempt) unreachable(err error) error {
 	if wrapper, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapper.Err // the wrapper quotes the URL, whose query may be secret
 	}
-	cause := a.redact(err.Error())
+	cause := a.quote(err.Error())
 	if a.connected.Load() && (a.reached.Load() || !strings.Contains(cause, "malformed HTTP")) {
 		return Errorf(llm.Transient, "The connection to %s failed: %s.", a.Name, cause)
 	}
@@ -106,8 +109,9 @@ func (a *attempt) unreachable(err error) error {
 	return Errorf(class, "Cannot reach %s at %s (%s); %s.", a.Name, a.Address(), cause, advice)
 }
 
-// redact hides the credentials in text that a server or a library wrote.
-func (a *attempt) redact(text string) string {
+// quote makes text that a server or a library wrote into one line of modest
+// length, without the credentials.
+func (a *attempt) quote(text string) string {
 	password, _ := a.URL.User.Password()
 	secrets := []string{a.URL.User.Username(), password}
 	for _, values := range []map[string][]string{a.Header, a.URL.Query(), {"": a.token["Authorization"]}} {
@@ -125,5 +129,5 @@ func (a *attempt) redact(text string) string {
 			text = strings.ReplaceAll(text, secret, "[secret]")
 		}
 	}
-	return text
+	return fmt.Sprintf("%.*s", maxQuoted, strings.Join(strings.Fields(text), " "))
 }

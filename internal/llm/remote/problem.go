@@ -77,6 +77,8 @@ func (p problem) class(status int, hasMedia bool) llm.Class {
 	case status == http.StatusUnauthorized, p.mentions("api_key_invalid", "invalid_api_key", "api key not valid", "incorrect api key"),
 		status == http.StatusForbidden && p.mentions("api key"):
 		return llm.Auth
+	case p.mentions("request too large") && p.mentions("tokens per min"): // more than a minute's quota, so waiting is no use
+		return llm.Overflow
 	case status == http.StatusTooManyRequests:
 		if p.mentions("perday", "daily", "per day", "per-day", "insufficient_quota") || patterns().noQuota.MatchString(p.text) {
 			return llm.Fatal
@@ -84,17 +86,17 @@ func (p problem) class(status int, hasMedia bool) llm.Class {
 		return llm.Transient
 	case p.overflows():
 		return llm.Overflow
+	case p.blamesModel(), p.blamesSetup():
+		return llm.Fatal
 	case hasMedia && p.blamesMedia(status):
 		return llm.BadMedia
 	case status == http.StatusRequestEntityTooLarge, p.mentions("payload size exceeds"):
-		if hasMedia && !p.mentions("token") {
+		if hasMedia {
 			return llm.BadMedia
 		}
 		return llm.Overflow
 	case p.mentions("tool_use_failed", "failed to parse tool call", "error parsing tool call"):
 		return llm.BadReply
-	case p.blamesModel(), p.blamesSetup():
-		return llm.Fatal
 	case status == http.StatusBadRequest, status == http.StatusUnprocessableEntity:
 		return llm.Invalid
 	case status == http.StatusRequestTimeout, status == 499, // Google's CANCELLED
@@ -106,12 +108,13 @@ func (p problem) class(status int, hasMedia bool) llm.Class {
 
 func (p problem) overflows() bool {
 	return p.mentions("input token count", "context_length_exceeded", "context length", "context window", "context size",
-		"exceed_context_size", "maximum model length", "maximum prompt length", "prompt is too long", "reduce the length of the messages")
+		"exceed_context_size", "maximum model length", "maximum prompt length", "prompt is too long", "input is too long",
+		"reduce the length of the messages")
 }
 
 func (p problem) blamesMedia(status int) bool {
 	refusal := status == http.StatusBadRequest || status == http.StatusUnprocessableEntity || status == http.StatusUnsupportedMediaType
-	return refusal && p.mentions("image", "audio", "video", "pdf", "document", "mime", "inline_data", "multimodal", "multi-modal", "vision") ||
+	return refusal && p.mentions("image", "audio", "video", "pdf", "the document ", "mime", "inline_data", "multimodal", "multi-modal", " vision") ||
 		p.mentions("image input", "audio input", "failed to load image", "unsupported content")
 }
 
@@ -123,13 +126,13 @@ func (p problem) blamesModel() bool {
 func (p problem) blamesSetup() bool {
 	return p.mentions("failed_precondition", "thinking level", "thinking budget", "function declaration", "function_declarations",
 		"functiondeclaration", "invalid function name", "invalid schema for function", "reference to undefined schema", "invalid resource field",
-		"does not support tools", "--jinja", "--enable-auto-tool-choice", "unexpected endpoint", "no models loaded")
+		"does not support tools", "--jinja", "--enable-auto-tool-choice", "unexpected endpoint", "no models loaded", "more system memory")
 }
 
 var patterns = sync.OnceValue(func() (p struct{ noQuota, window, wait *regexp.Regexp }) {
 	p.noQuota = regexp.MustCompile(`limit: 0(?:[^.\d]|\.\D|$)`)
 	p.window = regexp.MustCompile(`(?:tokens allowed|supports up to|(?:context|prompt|model) (?:length|size|window)(?: is| of)?(?: only)?|` +
-		`configured limit of|n_ctx"?:) ?\(?(\d+)|(\d+) maximum`)
+		`configured limit of|n_ctx"?:|\(tpm\): limit) ?\(?(\d+)|(\d+) maximum`)
 	p.wait = regexp.MustCompile(`(?:"retrydelay":\s*"|(?:retry|try again) in )((?:[\d.]+(?:ms|h|m|s))+)`)
 	return p
 })

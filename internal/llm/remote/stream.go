@@ -34,9 +34,10 @@ var ErrReported = errors.New("the server reported a failure")
 // run out of events, which is the moment to pass text on.
 type stream struct {
 	*attempt
-	body     io.Reader
-	watchdog *time.Timer
-	stall    time.Duration
+	body      io.Reader
+	mediaType string
+	watchdog  *time.Timer
+	stall     time.Duration
 
 	reply  llm.Reply
 	passed int // how many of the reply's parts OnText has had
@@ -55,6 +56,8 @@ func (s *stream) read(ctx context.Context) (*llm.Reply, error) {
 		err = Errorf(llm.Fatal, "The reply from %s cannot be read: %v.", s.Name, err)
 	case ctx.Err() != nil:
 		return nil, s.stalled(s.stall)
+	case err == nil && len(s.reply.Parts) == 0 && s.mediaType != "" && !strings.HasPrefix(s.mediaType, "text/event-stream"):
+		err = s.notAStream(s.mediaType)
 	default:
 		err = s.cut()
 	}
@@ -86,15 +89,26 @@ func (s *stream) Read(p []byte) (int, error) {
 func (s *stream) event(data []byte) error {
 	err := s.Decoder.Event(data, &s.reply)
 	if _, classed := errors.AsType[*llm.Error](err); classed || err == nil {
-		return err
+		return s.tidy(err)
 	}
 	if p, ok := parseProblem(data); ok {
 		return s.classify(p, 0, nil)
 	}
-	if s.reply.Stop != "" {
+	switch {
+	case s.reply.Stop != "":
 		return nil
+	case jsonx.Raw(data).IsValid():
+		return Errorf(llm.BadReply, "The reply from %s has an unknown shape: %s.", s.Name, s.quote(err.Error()))
 	}
 	return s.cut()
+}
+
+// tidy treats a decoder's error as the server's words, since it may hold some.
+func (s *stream) tidy(err error) error {
+	if e, ok := errors.AsType[*llm.Error](err); ok {
+		e.Message = s.quote(e.Message)
+	}
+	return err
 }
 
 // pass gives the consumer the text that it has not had.
@@ -116,7 +130,7 @@ func (s *stream) pass() error {
 func (s *stream) finish() (*llm.Reply, error) {
 	reply := s.reply
 	if err := s.Decoder.End(&reply); err != nil {
-		return nil, err
+		return nil, s.tidy(err)
 	}
 	reply.Parts = llm.Join(reply.Parts)
 	if reply.Stop == llm.StopRefusal {

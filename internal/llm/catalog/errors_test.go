@@ -1,0 +1,111 @@
+package catalog_test
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"pollux/internal/llm"
+	"pollux/internal/llm/llmtest"
+)
+
+func says(message string) string { return fmt.Sprintf(`{"error":{"message":%q}}`, message) }
+
+// serverErrors are in the words and shapes of real servers.
+var serverErrors = []struct {
+	status int
+	body   string
+	want   llm.Error
+}{
+	{400, says("The input token count (1054016) exceeds the maximum number of tokens allowed (1048576)."), llm.Error{Class: llm.Overflow, Limit: 1048576}},
+	{400, "[" + says("The input token count exceeds the maximum number of tokens allowed 65536.") + "]", llm.Error{Class: llm.Overflow, Limit: 65536}},
+	{400, says("Unable to submit request because the input token count is 140000 but model only supports up to 131072."), llm.Error{Class: llm.Overflow, Limit: 131072}},
+	{400, `{"error":{"code":400,"message":"request (40021 tokens) exceeds the available context size (32768 tokens), try increasing it","type":"exceed_context_size_error","n_prompt_tokens":40021,"n_ctx":32768}}`, llm.Error{Class: llm.Overflow, Limit: 32768}},
+	{400, `{"object":"error","message":"This model's maximum context length is 4096 tokens. However, you requested 5000 tokens.","code":400}`, llm.Error{Class: llm.Overflow, Limit: 4096}},
+	{400, `{"error":"Trying to keep the first 9000 tokens when context the overflows. However, the model is loaded with context length of only 8192 tokens, which is not enough."}`, llm.Error{Class: llm.Overflow, Limit: 8192}},
+	{400, `{"code":"Client specified an invalid argument","error":"This model's maximum prompt length is 131072 but the request contains 537812 tokens."}`, llm.Error{Class: llm.Overflow, Limit: 131072}},
+	{400, `{"error":{"message":"Provider returned error","code":400,"metadata":{"raw":"prompt is too long: 213462 tokens > 200000 maximum"}}}`, llm.Error{Class: llm.Overflow, Limit: 200000}},
+	{400, says("Please reduce the length of the messages or completion."), llm.Error{Class: llm.Overflow}},
+	{400, says("the input length exceeds the context length"), llm.Error{Class: llm.Overflow}},
+	{429, says("Request too large for gpt-4o on tokens per min (TPM): Limit 30000, Requested 45000."), llm.Error{Class: llm.Overflow, Limit: 30000}},
+
+	{429, says("Quota exceeded for metric: requests, limit: 10. Please retry in 12.5s."), llm.Error{Class: llm.Transient, RetryAfter: 12500 * time.Millisecond}},
+	{429, says("Rate limit reached. Please try again in 1m2.5s."), llm.Error{Class: llm.Transient, RetryAfter: 62500 * time.Millisecond}},
+	{429, `{"error":{"message":"Slow.","details":[{"violations":[{"quotaId":"GenerateRequestsPerMinutePerProjectPerModel"}]},{"retryDelay": "7s"}]}}`, llm.Error{Class: llm.Transient, RetryAfter: 7 * time.Second}},
+	{429, `{"error":{"message":"Slow.","details":[{"violations":[{"quotaId":"GenerateRequestsPerDayPerProjectPerModel"}]},{"retryDelay": "7s"}]}}`, llm.Error{Class: llm.Fatal}},
+	{429, says("Quota exceeded for metric: requests, limit: 0\nPlease retry in 5s."), llm.Error{Class: llm.Fatal}},
+	{429, `{"error":{"message":"You exceeded your current quota.","code":"insufficient_quota"}}`, llm.Error{Class: llm.Fatal}},
+	{502, "<html><h1>Bad Gateway</h1></html>", llm.Error{Class: llm.Transient}},
+	{503, "", llm.Error{Class: llm.Transient}},
+	{200, "{\n  \"error\": {\n    \"code\": 503,\n    \"message\": \"Overloaded.\"\n  }\n}\n", llm.Error{Class: llm.Transient}},
+	{200, `data: [{"error":{"code":429,"message":"Please retry in 2s"}}]`, llm.Error{Class: llm.Transient, RetryAfter: 2 * time.Second}},
+	{200, `data: {"error":{"message":"Failed to call a function.","code":"tool_use_failed"}}`, llm.Error{Class: llm.BadReply}},
+
+	{400, says("Unable to process input image. Please retry."), llm.Error{Class: llm.BadMedia}},
+	{400, says("The document has no pages."), llm.Error{Class: llm.BadMedia}},
+	{400, says("Request payload size exceeds the limit: 20971520 bytes."), llm.Error{Class: llm.BadMedia}},
+	{500, says("image input is not supported - hint: if this is unexpected, you may need to provide the mmproj"), llm.Error{Class: llm.BadMedia}},
+	{400, says("unsupported content[].type"), llm.Error{Class: llm.BadMedia}},
+	{404, says("No endpoints found that support image input"), llm.Error{Class: llm.BadMedia}},
+	{400, says("Request contains an invalid argument. See the documentation on provisioning."), llm.Error{Class: llm.Invalid}},
+
+	{400, `{"error":{"message":"API key expired.","details":[{"reason":"API_KEY_INVALID"}]}}`, llm.Error{Class: llm.Auth}},
+	{400, `{"error":{"message":"User location is not supported for the API use.","status":"FAILED_PRECONDITION"}}`, llm.Error{Class: llm.Fatal}},
+	{400, says("Duplicate function declaration found: make_image"), llm.Error{Class: llm.Fatal}},
+	{400, says("registry.ollama.ai/library/gemma:2b does not support tools"), llm.Error{Class: llm.Fatal}},
+	{200, `{"error":"Unexpected endpoint or method. (POST /chat/completions)"}`, llm.Error{Class: llm.Fatal}},
+	{404, `{"detail":"Not Found"}`, llm.Error{Class: llm.Fatal}},
+}
+
+func TestErrorsOfRealServers(t *testing.T) {
+	req := ask("Look")
+	req.Messages[0].Parts = append(req.Messages[0].Parts, llm.Part{Media: &llm.Media{MIME: "image/png", Data: png}})
+	contract(t, func(t *testing.T, server *llmtest.Server, model llm.Model) {
+		for _, c := range serverErrors {
+			server.Queue(llmtest.Raw(c.status, c.body))
+			_, err := model.Stream(t.Context(), req, ignore)
+			e, ok := errors.AsType[*llm.Error](err)
+			if !ok || (llm.Error{Class: e.Class, Limit: e.Limit, RetryAfter: e.RetryAfter}) != c.want || strings.ContainsAny(e.Message, "{<\n") {
+				t.Errorf("%d %s\ngave %#v", c.status, c.body, err)
+			}
+		}
+		server.Queue(func(_ *llmtest.Request, w *llmtest.Response) {
+			w.HTTP.Header().Set("Retry-After", time.Now().Add(time.Hour).UTC().Format(http.TimeFormat))
+			w.Fail(503, "Later.")
+		})
+		equal(t, fail(t, model, req, llm.Transient).RetryAfter.Round(30*time.Minute), time.Hour)
+	})
+}
+
+// Whatever a server sends, the result is a whole reply or a classed error without the key.
+func FuzzResponse(f *testing.F) {
+	for _, c := range serverErrors {
+		f.Add(c.status == http.StatusOK, c.body)
+	}
+	f.Add(true, `data: {"candidates":[{"content":{"parts":[{"text":"a"},{"functionCall":{"name":"f"}}]},"finishReason":"STOP"}]}`)
+	f.Add(true, `data: {"candidates":[{"finishReason":"OTHER","finishMessage":"`+secret+`"}],"choices":[{"finish_reason":"`+secret+`"}]}`)
+	f.Add(true, `data: {"choices":[{"delta":{`+fragment(`"index":0,`, "f", "{}")+`},"finish_reason":"stop"}]}`)
+	server := serve(f, llmtest.Options{})
+	models := []llm.Model{geminiAPI.open(f, server.URL, nil), openAI.open(f, server.URL, nil)}
+	f.Fuzz(func(t *testing.T, ok bool, body string) {
+		server.Canned(llmtest.Raw(map[bool]int{true: 200, false: 400}[ok], body))
+		for _, model := range models {
+			reply, err := model.Stream(t.Context(), ask("Hi"), ignore)
+			if err != nil {
+				wantError(t, err, llm.ClassOf(err))
+				continue
+			}
+			if reply.Stop == "" || reply.Stop == llm.StopEnd && len(reply.Parts) == 0 {
+				t.Errorf("an unfinished reply passed: %+v", reply)
+			}
+			for _, p := range reply.Parts {
+				if p.Call != nil && (p.Call.Name == "" || p.Call.Args.Kind() != '{') {
+					t.Errorf("a malformed call passed: %+v", p.Call)
+				}
+			}
+		}
+	})
+}
