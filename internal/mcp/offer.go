@@ -29,10 +29,11 @@ type offer struct {
 	tools        []*tool.Tool
 	prompts      []Prompt
 	resources    []resource
+	faults       []string // for the user
 }
 
 // list asks a server what it has. Only a failure to list its tools is an error.
-func (s *server) list(ctx context.Context, conn *connection) (o offer, problems []string, err error) {
+func (s *server) list(ctx context.Context, conn *connection) (o offer, err error) {
 	hello := conn.InitializeResult()
 	has := cmp.Or(hello.Capabilities, &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}})
 	var (
@@ -74,17 +75,17 @@ func (s *server) list(ctx context.Context, conn *connection) (o offer, problems 
 	}
 	listing.Wait()
 	if err != nil && len(tools) == 0 {
-		return o, nil, err
+		return o, err
 	}
 	o.instructions = clip(strings.TrimSpace(hello.Instructions), instructionsLimit)
 	o.prompts, o.resources = s.adaptPrompts(prompts), adaptResources(resources, templates)
-	o.tools, problems = s.adaptTools(tools)
+	o.tools, o.faults = s.adaptTools(tools)
 	for i, err := range []error{err, promptsErr, resourcesErr} {
 		if err != nil {
-			problems = append(problems, fmt.Sprintf("its %s are not all listed: %s", []string{"tools", "prompts", "resources"}[i], s.explain(err)))
+			o.faults = append(o.faults, fmt.Sprintf("its %s are not all listed: %s", []string{"tools", "prompts", "resources"}[i], s.explain(err)))
 		}
 	}
-	return o, problems, nil
+	return o, nil
 }
 
 // collect returns the entries of a list, and those so far if it fails or does

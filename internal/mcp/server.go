@@ -114,9 +114,10 @@ func (s *server) sync(ctx context.Context) error {
 		s.conn = conn
 		s.set.mu.Unlock()
 	}
-	offer, problems, err := s.list(ctx, s.conn)
+	offer, err := s.list(ctx, s.conn)
 	if err != nil && s.state == Connected && !s.conn.isLost() {
-		offer, problems = s.offer, []string{"its tools changed and could not be listed again: " + s.explain(err)}
+		offer = s.offer
+		offer.faults = []string{"its tools changed and could not be listed again: " + s.explain(err)}
 	} else if err != nil {
 		return err
 	}
@@ -125,8 +126,8 @@ func (s *server) sync(ctx context.Context) error {
 	})
 	s.set.mu.Lock()
 	s.offer, s.state, s.failure = offer, Connected, ""
-	for _, problem := range problems {
-		s.report(problem)
+	for _, fault := range offer.faults {
+		s.report(fault)
 	}
 	s.set.mu.Unlock()
 	if notify := s.set.options.PromptsChanged; !samePrompts && notify != nil {

@@ -26,18 +26,22 @@ type Status struct {
 	Tools       []string // by the server's own names
 	Prompts     []string
 	Resources   int
+	Faults      []string // in what it offers
 }
 
-// String returns one line, followed by the error if there is one.
+// String returns one line, and an indented one for each thing that is wrong.
 func (s Status) String() string {
 	line := fmt.Sprintf("%s (%s): %s", s.Name, s.Target, s.State)
 	if s.State == Connected {
 		line += fmt.Sprintf("; tools: %d, prompts: %d, resources: %d", len(s.Tools), len(s.Prompts), s.Resources)
 	}
 	if s.Error != "" {
-		line += ": " + strings.ReplaceAll(s.Error, "\n", "\n    ")
+		line += ": " + s.Error
 	}
-	return line
+	for _, fault := range s.Faults {
+		line += "\n" + fault
+	}
+	return strings.ReplaceAll(line, "\n", "\n    ")
 }
 
 // Status describes each server as it is now.
@@ -50,7 +54,7 @@ func (s *Set) Status() []Status {
 	var all []Status
 	for _, srv := range s.servers {
 		status := Status{Name: srv.Name, Description: srv.Description, Target: srv.target(),
-			State: srv.state, Error: srv.failure, Resources: len(srv.offer.resources)}
+			State: srv.state, Error: srv.failure, Resources: len(srv.offer.resources), Faults: srv.offer.faults}
 		for _, t := range srv.offer.tools {
 			status.Tools = append(status.Tools, t.MCP.Tool)
 		}
