@@ -8,18 +8,16 @@ import (
 	"pollux/internal/llm/llmtest"
 )
 
-// hookSettings gives each event a script.
-func (w *world) hookSettings(scripts map[string]string) string {
+// hooks gives each event a script.
+func (w *world) hooks(scripts map[string]string) {
 	needsShell(w.t)
 	hooks := obj{}
 	for event, script := range scripts {
 		w.write(event+".sh", script)
 		hooks[event] = []obj{{"hooks": []obj{{"type": "command", "command": "sh $GEMINI_PROJECT_DIR/" + event + ".sh"}}}}
 	}
-	return string(must(json.Marshal(obj{"hooks": hooks})))
+	w.settings(string(must(json.Marshal(obj{"hooks": hooks}))))
 }
-
-func (w *world) hooks(scripts map[string]string) { w.settings(w.hookSettings(scripts)) }
 
 func TestHooksFireInOrderAndKeepTheStreamClean(t *testing.T) {
 	w := newWorld(t)
@@ -95,9 +93,15 @@ func TestHookGuardsPromptsAndAnswers(t *testing.T) {
 	equal(t, e.ok("session/prompt", promptOf(id, "Use hunter2.")).stopReason(), "refusal")
 	w.model.Queue(llmtest.Say("Fixed."), llmtest.Say("They pass."))
 	e.prompt(id, "Fix it.")
-	equal(t, w.model.Last().Prompt(), "run the tests")
+	contains(t, w.model.Last().Prompt(), "run the tests")
 	lacks(t, w.model.Last().Body, "hunter2")
-	contains(t, w.model.Last().Body, "on branch main")
+}
+
+func TestHookContextIsForTheModelAlone(t *testing.T) {
+	w := newWorld(t)
+	w.hooks(map[string]string{"SessionStart": `echo '{"hookSpecificOutput":{"additionalContext":"on branch main"}}'`})
+	id := w.oneTurn()
+	contains(t, w.model.Last().Prompt(), "on branch main")
 	lacks(t, w.editor().load(id).json(), "on branch main")
 }
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -41,8 +42,9 @@ func (r *Runner) execute(ctx context.Context, h Hook, in input) (answer, error) 
 		"GEMINI_PROJECT_DIR": r.session.Dir,
 		"GEMINI_CWD":         r.session.Dir,
 		"CLAUDE_PROJECT_DIR": r.session.Dir,
-		"GEMINI_PLANS_DIR":   r.session.PlansDir,
 		"GEMINI_SESSION_ID":  r.session.ID,
+		// Pollux keeps no plan files, but unset, $GEMINI_PLANS_DIR/* would mean /*.
+		"GEMINI_PLANS_DIR": filepath.Join(r.session.Dir, ".pollux", "plans"),
 	}
 	cmd := proc.Shell(protect(h.Command, variables))
 	cmd.Dir, cmd.Env = r.session.Dir, slices.Clone(r.session.Env)

@@ -44,7 +44,6 @@ type Session struct {
 	ID         string
 	Transcript string // the path of the log, if it is a file
 	Dir        string
-	PlansDir   string
 	Env        []string // NAME=value, without credentials
 }
 

@@ -114,6 +114,7 @@ func TestProjectFolderIsOneWord(t *testing.T) {
 		`printf '[%s]' $GEMINI_PROJECT_DIR/x$GEMINI_API_KEY`,
 		`printf '[%s]' "$CLAUDE_PROJECT_DIR"/$OWN`,
 		`echo "$(printf '[%s]' ${GEMINI_CWD}/x)"`,
+		`printf '[%s]' "${GEMINI_PLANS_DIR%/.pollux/plans}/x"`,
 		"cat <<END\n[$GEMINI_PROJECT_DIR/x]\nEND",
 	} {
 		r := runner(t, Hook{Event: sessionStart, Command: command, Env: map[string]string{"OWN": "x"}})
