@@ -117,9 +117,9 @@ func (s *Sandbox) Explain(output string) string {
 		return ""
 	}
 	note := "This command ran in the sandbox, which may be why it was refused. It can write only in " +
-		strings.Join(s.options.Workspace, ", ") + ", temporary folders and build caches, never in Pollux's own folder, and it cannot use sudo."
+		strings.Join(s.options.Workspace, ", ") + ", temporary folders and build caches, never in " + strings.Join(s.options.Protected, " or ") + ", and it cannot use sudo."
 	if l, _ := s.layout(); !l.mount && slices.ContainsFunc(s.options.Workspace, func(root string) bool { return l.holdsProtected(resolve(root)) }) {
-		note += " Pollux's own folder lies inside the workspace, so on this system nothing can be created or removed directly in the folders above it; use a subfolder that exists."
+		note += " A protected folder lies inside the workspace, so on this system nothing can be created or removed directly in the folders above it; use a subfolder that exists."
 	}
 	return note + " The user can add a folder with --include-directories, or lift the sandbox with --sandbox=false."
 }

@@ -34,15 +34,15 @@ func (j *job) state() string {
 	return "Finished. " + j.exit.String()
 }
 
-func (s *Shell) listTool() *tool.Tool {
-	list := func(context.Context, *tool.Env) (tool.Result, error) {
-		var lines []string
-		for _, j := range s.backgroundJobs() {
-			lines = append(lines, fmt.Sprintf("PID %d. %s: %.200q", j.pid, j.state(), j.command))
-		}
-		text := cmp.Or(strings.Join(lines, "\n"), "There are no background commands.")
-		return tool.Result{Output: text, Display: text}, nil
+func (s *Shell) list(context.Context, *tool.Env) (tool.Result, error) {
+	var lines []string
+	for _, j := range s.backgroundJobs() {
+		lines = append(lines, fmt.Sprintf("PID %d. %s: %.200q", j.pid, j.state(), j.command))
 	}
+	return report(cmp.Or(strings.Join(lines, "\n"), "There are no background commands."), false), nil
+}
+
+func (s *Shell) listTool() *tool.Tool {
 	return tool.Definition[struct{}]{
 		Name:        "list_background_processes",
 		Description: strings.TrimSpace(listDescription),
@@ -50,7 +50,7 @@ func (s *Shell) listTool() *tool.Tool {
 		Kind:        tool.Read,
 		ReadOnly:    true,
 		Describe:    func(struct{}) tool.Summary { return tool.Summary{Title: "List background commands"} },
-		Prepare:     func(context.Context, struct{}) (*tool.Action, error) { return &tool.Action{Run: list}, nil },
+		Prepare:     func(context.Context, struct{}) (*tool.Action, error) { return &tool.Action{Run: s.list}, nil },
 	}.Tool()
 }
 

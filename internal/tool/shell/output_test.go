@@ -15,10 +15,11 @@ func TestOutputKeepsHeadTailAndWhole(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		limit := rapid.IntRange(1, 100).Draw(t, "limit")
 		o := &output{limit: limit, scratch: scratch}
-		whole := ""
-		for _, chunk := range rapid.SliceOf(rapid.StringMatching(`[a-z\n]{0,150}`)).Draw(t, "chunks") {
+		chunks := rapid.SliceOf(rapid.StringMatching(`[a-z\n]{0,150}`)).Draw(t, "chunks")
+		whole := strings.Join(chunks, "")
+		for _, chunk := range chunks {
 			_, _ = o.Write([]byte(chunk))
-			if whole += chunk; len(o.recent) > 10*limit {
+			if len(o.recent) > 10*limit {
 				t.Fatalf("holds %d bytes", len(o.recent))
 			}
 		}

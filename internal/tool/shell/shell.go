@@ -150,7 +150,7 @@ func (s *Shell) prepareRun(_ context.Context, args runArgs) (*tool.Action, error
 	}
 	return &tool.Action{
 		Command: args.Command,
-		Detail:  args.Description,
+		Detail:  plainLine(args.Description),
 		Run: func(ctx context.Context, env *tool.Env) (tool.Result, error) {
 			// Releasing a client's terminal ends all that was started in it.
 			if s.options.Terminal != nil && !env.Confine && !args.Background && !mayLeaveJobs(args.Command) {
@@ -163,6 +163,19 @@ func (s *Shell) prepareRun(_ context.Context, args runArgs) (*tool.Action, error
 			return s.follow(ctx, env, j, args)
 		},
 	}, nil
+}
+
+// plainLine returns Markdown that shows the model's words as one short line, so
+// that they cannot hide or imitate the command that is shown after them.
+func plainLine(text string) string {
+	var line strings.Builder
+	for _, r := range fmt.Sprintf("%.200s", strings.Join(strings.Fields(text), " ")) {
+		if strings.ContainsRune("\\`~<[", r) {
+			line.WriteByte('\\')
+		}
+		line.WriteRune(r)
+	}
+	return line.String()
 }
 
 // addedEnv tells programs that nobody is at the keyboard. Scripts written for

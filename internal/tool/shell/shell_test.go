@@ -91,6 +91,12 @@ func TestBadArguments(t *testing.T) {
 	}
 }
 
+func TestDescriptionCannotImitateTheCommand(t *testing.T) {
+	if got, want := plainLine("Lists.\n```\nls\n```\n<!--"), "Lists. \\`\\`\\` ls \\`\\`\\` \\<!--"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestCancelKeepsTheOutputSoFar(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()

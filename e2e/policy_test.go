@@ -1,0 +1,87 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"pollux/internal/llm/llmtest"
+)
+
+// useUnattended makes the calls in a headless run and returns the results that the model was sent.
+func (w *world) useUnattended(args []string, calls ...llmtest.Call) string {
+	w.t.Helper()
+	w.model.Queue(llmtest.UseAll(calls...), llmtest.Say("Done."))
+	w.ok(append([]string{"-p", "Go."}, args...)...)
+	return w.model.Last().ResultText()
+}
+
+func TestPolicyWithNobodyToAsk(t *testing.T) {
+	needsShell(t)
+	w := newWorld(t)
+	contains(t, w.useUnattended(nil, shellCall("echo x >made"), writeCall("made", "x")), "nobody to ask", "--allowed-tools")
+	lacks(t, strings.Join(w.model.Last().Tools, " "), "run_shell_command", "write_file")
+
+	got := w.useUnattended([]string{"--allowed-tools", "run_shell_command(expr 6)"}, shellCall("expr 6 + 1111"), shellCall("expr 6 >made"))
+	contains(t, got, "1117", "redirection", "nobody to ask")
+	equal(t, w.read("made"), "")
+}
+
+func TestPolicyAlwaysAllowIsNarrowAndReturnsOnLoad(t *testing.T) {
+	needsShell(t)
+	w := newWorld(t)
+	w.write("a", "text")
+	e := w.editor()
+	id := e.newSession()
+	e.answer("proceed_always")
+	e.use(id, shellCall("cp a b"))
+	contains(t, e.asked()[0], "Allow cp for this session")
+	e.exit()
+
+	e = w.editor()
+	e.answer("cancel")
+	e.load(id)
+	e.use(id, shellCall("cp a c"), shellCall("cp a d && rm a"), shellCall("cp a $(rm a)"))
+	e.use(e.newSession(), shellCall("cp a d"))
+	equal(t, []string{w.read("a"), w.read("c"), w.read("d")}, []string{"text", "text", ""})
+	equal(t, len(e.asked()), 3)
+}
+
+func TestPolicyModes(t *testing.T) {
+	w := newWorld(t)
+	e := w.editor("--approval-mode", "auto_edit")
+	e.answer("cancel")
+	id := e.newSession()
+	e.use(id, writeCall("a", "x"), writeCall(".git/hooks/pre-commit", "x"))
+	equal(t, []string{w.read("a"), w.read(".git/hooks/pre-commit")}, []string{"x", ""})
+	contains(t, strings.Join(e.asked(), "\n"), "can make code run")
+
+	e.ok("session/set_mode", obj{"sessionId": id, "modeId": "plan"})
+	contains(t, e.use(id, writeCall("b", "x"), shellCall("echo x >b")), "Plan mode")
+	equal(t, w.read("b"), "")
+	equal(t, len(e.asked()), 1)
+}
+
+func TestPolicyFilesAndSettingsHoldInYolo(t *testing.T) {
+	needsShell(t)
+	w := newWorld(t)
+	w.write("a", "text")
+	w.settings(`{"tools": {"exclude": ["write_file"]}}`)
+	w.write("~/.gemini/policies/rm.toml", "[[rule]]\ncommandPrefix = 'rm'\ndecision = 'deny'\npriority = 5\ndenyMessage = 'Keep it.'")
+	contains(t, w.useUnattended([]string{"--yolo"}, shellCall("ls | xargs rm"), writeCall("a", "new")), "Keep it.", "rm.toml:1", "tools.exclude")
+	equal(t, w.read("a"), "text")
+
+	w.write("~/admin.toml", "[[rule]]\ncommandPrefix = 'rm'\ndecision = 'allow'")
+	w.useUnattended([]string{"--admin-policy", w.path("~/admin.toml")}, shellCall("rm a"))
+	equal(t, w.read("a"), "")
+}
+
+func TestPolicyThatCannotBeReadStopsTheStart(t *testing.T) {
+	w := newWorld(t)
+	w.write("typo.toml", "[[rule]]\ndecision = 'deny'\ncommandPrefx = 'rm'")
+	for file, want := range map[string]string{"typo.toml": "typo.toml:3: unknown key", "absent.toml": "absent.toml"} {
+		got := w.run("-p", "Go.", "--policy", file)
+		equal(t, got.status, 52)
+		contains(t, got.stderr, want)
+	}
+	equal(t, len(w.model.Requests()), 0)
+}
