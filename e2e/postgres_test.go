@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -165,4 +166,58 @@ func TestPostgresStoppedWriterIsFenced(t *testing.T) {
 	equal(t, w.editor().load(id).transcript(), []string{
 		"user: Count.", "agent: One, ", "user: Take over.", "agent: OK", "user: Back again.", "agent: OK",
 	})
+}
+
+func TestPostgresCopy(t *testing.T) {
+	w := newPostgresWorld(t)
+	url := pgtest.URL(w.server.Address, w.database)
+	inFiles, inPostgres := func() { w.setenv("POLLUX_STORE=") }, func() { w.connectTo(w.server.Address) }
+	inFiles()
+	id, other := w.oneTurn(), w.oneTurn()
+	w.editor().newSession()
+	got := w.run("sessions", "copy", "--to", url)
+	contains(t, got.stdout, "Copied 3 sessions from "+w.path("~/.pollux")+" to postgres://"+w.server.Address)
+	contains(t, got.stderr, "3/3")
+	lacks(t, got.stdout+got.stderr, pgtest.Password)
+
+	inPostgres()
+	contains(t, w.ok("sessions", "copy", "--to", url, "--json"), `"copied": 0`, `"unchanged": 3`)
+	w.ok("--resume", id, "-p", "In the database.")
+	w.ok("--resume", other, "-p", "In the database.")
+	inFiles()
+	w.ok("--resume", other, "-p", "In a file.")
+	before := w.read(w.log(other))
+	got = w.run("sessions", "copy", "--from", url, "--to", "files")
+	equal(t, got.status, 1)
+	contains(t, got.stdout, "added turns to 1")
+	contains(t, got.stderr, other, "different conversations")
+	equal(t, w.read(w.log(other)), before)
+
+	inPostgres()
+	w.setenv("POLLUX_HOME=" + w.path("~/restored"))
+	contains(t, w.ok("sessions", "copy", "--to", "files"), "Copied 3 sessions")
+	restored := must(filepath.Glob(w.path("~/restored/projects/*/session-" + id + ".jsonl")))
+	equal(t, w.read(restored[0]), w.read(w.log(id)))
+
+	for _, args := range [][]string{{}, {"--to", "mysql://u:" + pgtest.Password + "@h"}, {"--from", "files", "--to", "files"}} {
+		got := w.run(append([]string{"sessions", "copy"}, args...)...)
+		equal(t, got.status, 42)
+		lacks(t, got.stderr, pgtest.Password)
+	}
+}
+
+func TestPostgresServesEverySessionsCommand(t *testing.T) {
+	w := newPostgresWorld(t)
+	id := w.oneTurn()
+	w.ok("sessions", "rename", id[:8], "The mill")
+	contains(t, w.ok("sessions", "list"), "The mill")
+	contains(t, w.ok("sessions", "show", "latest"), "First answer.")
+	contains(t, w.ok("sessions", "search", "first ANSWER"), "The mill")
+	contains(t, w.ok("sessions", "export", "1", "--format", "jsonl"), `"sessionId":"`+id)
+	contains(t, w.ok("sessions", "path", id), "postgres://"+w.server.Address+"/"+w.database+"#"+id)
+	w.ok("sessions", "fork", id)
+	w.ok("sessions", "verify")
+	w.ok("sessions", "delete", id)
+	equal(t, w.server.Admin(t, w.database, "SELECT count(DISTINCT session) FROM pollux.entries"), "1")
+	equal(t, w.stored(), nil)
 }

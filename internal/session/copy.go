@@ -28,7 +28,7 @@ func Copy(ctx context.Context, from, to Store, ref Ref) (Copied, error) {
 		return Copied{}, ErrNewer
 	}
 	copied := Copied{Damage: source.Damage}
-	w, target, err := to.Lock(ctx, ref, Unknown)
+	target, err := to.Read(ctx, ref)
 	if errors.Is(err, ErrNotFound) {
 		_, err = to.Create(ctx, source.Header, source.Records...)
 		copied.Created = err == nil
@@ -36,22 +36,36 @@ func Copy(ctx context.Context, from, to Store, ref Ref) (Copied, error) {
 	} else if err != nil {
 		return copied, err
 	}
+	// A copy that lacks nothing is not locked, as it may be in use.
+	missing, err := lacking(target, source)
+	if len(missing) == 0 {
+		return copied, err
+	}
+	w, changed, err := to.Lock(ctx, ref, target.End)
+	if err != nil {
+		return copied, err
+	}
 	defer w.Close()
+	if missing, err = lacking(cmp.Or(changed, target), source); err == nil {
+		err = cmp.Or(w.Append(missing...), w.Sync())
+	}
+	if err == nil {
+		copied.Appended = len(missing)
+	}
+	return copied, err
+}
+
+// lacking returns the records of source that follow the end of target.
+func lacking(target, source *Log) ([]*Record, error) {
 	shared := min(len(source.Records), len(target.Records))
 	for i := range shared {
 		ours, oursErr := AppendLines(nil, source.Records[i])
 		theirs, theirsErr := AppendLines(nil, target.Records[i])
 		if err := cmp.Or(oursErr, theirsErr); err != nil || !bytes.Equal(ours, theirs) {
-			return copied, cmp.Or(err, ErrDiverged)
+			return nil, cmp.Or(err, ErrDiverged)
 		}
 	}
-	if missing := source.Records[shared:]; len(missing) > 0 {
-		if err := cmp.Or(w.Append(missing...), w.Sync()); err != nil {
-			return copied, err
-		}
-		copied.Appended = len(missing)
-	}
-	return copied, nil
+	return source.Records[shared:], nil
 }
 
 // readSettled returns a log without a draft, whose final text could differ

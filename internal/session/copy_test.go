@@ -29,6 +29,7 @@ func TestCopy(t *testing.T) {
 	w := st.Lock(t, there, ref)
 	st.Must(t, w.Draft(records[5]))
 	copyTo(there, here, session.Copied{}, session.ErrBusy)
+	copyTo(here, there, session.Copied{}, nil)
 	st.Must(t, w.Close())
 	copyTo(there, here, session.Copied{Appended: 4}, nil)
 	st.Equal(t, st.Read(t, here, ref).Records, records)

@@ -35,6 +35,9 @@ type Store struct {
 // New returns the store under home, which need not exist yet. It does no I/O.
 func New(home string) *Store { return &Store{home: home, disk: osDisk{}} }
 
+// String returns the store's folder.
+func (s *Store) String() string { return s.home }
+
 // Read implements [session.Reader].
 func (s *Store) Read(_ context.Context, ref session.Ref) (*session.Log, error) {
 	path, err := s.find(ref)

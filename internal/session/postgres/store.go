@@ -155,16 +155,19 @@ func (s *Store) explain(err error) error {
 	}
 	// On these words, whatever they are about, clients start a blank session.
 	cause := strings.ReplaceAll(strings.Join(slices.Compact(causes), " "), "not found", "missing")
-	return fmt.Errorf("the session store at %s failed: %s", s.address(), cause)
+	return fmt.Errorf("the session store at %s failed: %s", s, cause)
 }
 
-// address is the URL without its credentials and options.
-func (s *Store) address() string {
-	config, _ := s.config()
+// String returns the URL without its credentials and options.
+func (s *Store) String() string {
+	config, err := s.config()
+	if err != nil {
+		return "PostgreSQL"
+	}
 	return "postgres://" + net.JoinHostPort(config.Host, strconv.Itoa(int(config.Port))) + "/" + config.Database
 }
 
-func (s *Store) location(id string) string { return s.address() + "#" + id }
+func (s *Store) location(id string) string { return s.String() + "#" + id }
 
 // position tells a session from an earlier one that had the same id.
 func position(key, seq int64) session.Position { return session.Position(key<<32 + seq) }
