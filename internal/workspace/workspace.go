@@ -11,8 +11,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"pollux/internal/tool"
 )
@@ -33,6 +35,9 @@ type Options struct {
 type Workspace struct {
 	folders  []string // the root, the other writable ones, then the read-only ones
 	writable int
+	// resolved gives the folders without links. They are fixed at first use, so
+	// that a command cannot move the workspace by replacing one with a link.
+	resolved func() []string
 	editor   tool.Editor
 }
 
@@ -44,6 +49,13 @@ func New(o Options) *Workspace {
 	for _, dir := range slices.Concat(o.Dirs, o.ReadOnly) {
 		w.folders = append(w.folders, w.Abs(dir))
 	}
+	w.resolved = sync.OnceValue(func() []string {
+		resolved := make([]string, len(w.folders))
+		for i, folder := range w.folders {
+			resolved[i], _ = resolveLinks(folder) // nothing is within ""
+		}
+		return resolved
+	})
 	return w
 }
 
@@ -98,10 +110,12 @@ func (w *Workspace) Resolve(name string) (Path, error) {
 		if err != nil {
 			return Path{}, fmt.Errorf("%s: %w", name, err)
 		}
-		for i, given := range w.folders {
-			folder, err := resolveLinks(given)
-			if rel, ok := within(folder, target); ok && err == nil {
-				return Path{Folder: folder, Rel: rel, Abs: filepath.Join(given, rel), ReadOnly: i >= w.writable, inRoot: i == 0}, nil
+		for i, folder := range w.resolved() {
+			if rel, ok := within(folder, target); ok {
+				if runtime.GOOS == "darwin" {
+					rel = spelledAsOnDisk(folder, rel)
+				}
+				return Path{Folder: folder, Rel: rel, Abs: filepath.Join(w.folders[i], rel), ReadOnly: i >= w.writable, inRoot: i == 0}, nil
 			}
 		}
 	}
@@ -152,49 +166,4 @@ func (p Path) explain(err error) error {
 		return fmt.Errorf("%s: %w", p.Abs, e.Err)
 	}
 	return err
-}
-
-func within(dir, path string) (rel string, ok bool) {
-	rel, err := filepath.Rel(dir, path)
-	return rel, err == nil && filepath.IsLocal(rel)
-}
-
-// isForeignShare reports whether path is on a Windows network share that none
-// of folders is on. Merely looking there would send the user's credentials to its host.
-func isForeignShare(path string, folders []string) bool {
-	volume := filepath.VolumeName(path)
-	return len(volume) > len("C:") && !slices.ContainsFunc(folders, func(folder string) bool {
-		return strings.EqualFold(filepath.VolumeName(folder), volume)
-	})
-}
-
-// resolveLinks is [filepath.EvalSymlinks] for a path whose end, or the target
-// of whose link, need not exist.
-func resolveLinks(path string) (string, error) {
-	const maxLinks = 40
-	missing := ""
-	for links := 0; links < maxLinks; {
-		resolved, err := filepath.EvalSymlinks(path)
-		if err == nil {
-			return filepath.Join(resolved, missing), nil
-		}
-		parent := filepath.Dir(path)
-		if parent == path {
-			return filepath.Join(path, missing), nil
-		}
-		target, err := os.Readlink(path)
-		if err != nil {
-			path, missing = parent, filepath.Join(filepath.Base(path), missing)
-			continue
-		}
-		if !filepath.IsAbs(target) {
-			if parent, err = filepath.EvalSymlinks(parent); err != nil {
-				return "", err
-			}
-			target = filepath.Join(parent, target)
-		}
-		path = filepath.Clean(target)
-		links++
-	}
-	return "", errors.New("too many levels of symbolic links")
 }

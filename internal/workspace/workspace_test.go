@@ -90,6 +90,31 @@ func TestLinkSwappedInAfterResolving(t *testing.T) {
 	}
 }
 
+func TestFolderReplacedByALink(t *testing.T) {
+	top := layout(t, map[string]string{"app/lib/f": "", "app/link": "-> ../out", "out/f": ""})
+	w := New(Options{Root: filepath.Join(top, "app"), Dirs: []string{"lib"}})
+	_, err := w.Dir("")
+	must(t, err)
+	must(t, os.RemoveAll(filepath.Join(top, "app/lib")))
+	must(t, os.Rename(filepath.Join(top, "app/link"), filepath.Join(top, "app/lib")))
+	if err := w.Write(t.Context(), "lib/f", nil); !errors.Is(err, ErrOutside) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestSpelledAsOnDisk(t *testing.T) {
+	top := layout(t, map[string]string{"d/.ENV": "", "d/A": ""})
+	// Where case matters, a hard link stands in for the other spelling.
+	if err := os.Link(filepath.Join(top, "d/.ENV"), filepath.Join(top, "d/.env")); err != nil && !errors.Is(err, fs.ErrExist) {
+		t.Skip("no hard links here:", err)
+	}
+	for rel, want := range map[string]string{"d/.env": "d/.ENV", "d/new/a": "d/new/a", ".": "."} {
+		if got := spelledAsOnDisk(top, filepath.FromSlash(rel)); got != filepath.FromSlash(want) {
+			t.Errorf("%s gave %s", rel, got)
+		}
+	}
+}
+
 func TestWriteKeepsLinksAndLeavesNothingBehind(t *testing.T) {
 	top := layout(t, map[string]string{"d/f": "old", "link": "-> d/f"})
 	w := New(Options{Root: top})

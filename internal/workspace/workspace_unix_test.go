@@ -10,6 +10,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"golang.org/x/sys/unix"
 )
 
 func TestWriteKeepsModeAndOwner(t *testing.T) {
@@ -24,6 +26,18 @@ func TestWriteKeepsModeAndOwner(t *testing.T) {
 	must(t, err)
 	if uid := info.Sys().(*syscall.Stat_t).Uid; info.Mode() != 0o775 || int(uid) != owner {
 		t.Errorf("the mode is %v and the owner %d", info.Mode(), uid)
+	}
+}
+
+func TestWriteKeepsExtendedAttributes(t *testing.T) {
+	top := layout(t, map[string]string{"f": "old"})
+	path, value := filepath.Join(top, "f"), make([]byte, 3)
+	if err := unix.Setxattr(path, "user.tag", []byte("red"), 0); err != nil {
+		t.Skip("no extended attributes here:", err)
+	}
+	must(t, New(Options{Root: top}).Write(t.Context(), "f", []byte("new")))
+	if _, err := unix.Getxattr(path, "user.tag", value); err != nil || string(value) != "red" {
+		t.Errorf("got %q, %v", value, err)
 	}
 }
 

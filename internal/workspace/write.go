@@ -92,7 +92,7 @@ func (p Path) replace(root *os.Root, data []byte) error {
 	if err != nil {
 		return err
 	}
-	err = errors.Join(fill(file, data, old), file.Close())
+	err = errors.Join(fill(file, data, old, p.Real()), file.Close())
 	if err == nil {
 		err = root.Rename(temp, p.Rel)
 	}
@@ -103,13 +103,15 @@ func (p Path) replace(root *os.Root, data []byte) error {
 	return syncDir(root, dir)
 }
 
-// fill writes data to a file that is to take the place of old, which may be nil.
-func fill(file *os.File, data []byte, old fs.FileInfo) error {
+// fill writes data to a file that is to take the place of the one at path.
+// old is nil if there is none.
+func fill(file *os.File, data []byte, old fs.FileInfo, path string) error {
 	if _, err := file.Write(data); err != nil {
 		return err
 	}
 	if old != nil {
 		copyOwner(file, old)
+		copyAttributes(file, path)
 		// File systems without modes refuse this, and then there is none to lose.
 		_ = file.Chmod(old.Mode())
 	}

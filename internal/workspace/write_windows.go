@@ -5,8 +5,9 @@ import (
 	"os"
 )
 
-// copyOwner does nothing: on Windows a new file takes its folder's permissions.
+// On Windows a new file takes its folder's permissions.
 func copyOwner(*os.File, fs.FileInfo) {}
+func copyAttributes(*os.File, string) {}
 
 // syncDir does nothing: Windows cannot sync a folder, and NTFS journals renames.
 func syncDir(*os.Root, string) error { return nil }

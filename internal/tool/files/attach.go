@@ -9,8 +9,6 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"pollux/internal/llm"
 	"pollux/internal/walk"
@@ -38,97 +36,9 @@ func (f *Files) Attach(ctx context.Context, name string) ([]llm.Part, error) {
 	}
 	a := f.newAttacher()
 	want, _ := parseLines(lines)
+	a.chosen = true
 	err := a.add(ctx, name, want)
 	return a.parts, err
-}
-
-// Mentions returns the parts to add to a typed prompt for each @path in it. A
-// path with spaces is in double quotes or has a backslash before each, and a
-// range of lines may follow, as in @main.go:10-20. An @word that names nothing
-// in the workspace is just text.
-func (f *Files) Mentions(ctx context.Context, prompt string) []llm.Part {
-	a := f.newAttacher()
-	seen := map[string]bool{}
-	for _, word := range mentioned(prompt) {
-		if seen[word] || ctx.Err() != nil {
-			continue
-		}
-		seen[word] = true
-		name, want, ok := f.named(word)
-		key := fmt.Sprint(f.ws.Abs(name), want)
-		if !ok || seen[key] {
-			continue
-		}
-		seen[key] = true
-		if err := a.add(ctx, name, want); err != nil {
-			a.say("[@%s is not attached: %v]", oneLine(name), err)
-		}
-	}
-	return a.parts
-}
-
-// mentioned returns the words of a prompt that start with @, unquoted.
-func mentioned(prompt string) (words []string) {
-	for {
-		before, after, ok := strings.Cut(prompt, "@")
-		if !ok {
-			return words
-		}
-		previous, _ := utf8.DecodeLastRuneInString(before)
-		word, end := wordAt(after)
-		if before != "" && !unicode.IsSpace(previous) && !strings.ContainsRune(`([{"',;（，、`, previous) {
-			word, end = "", len(after)-len(strings.TrimLeft(after, "@"))
-		}
-		if prompt = after[end:]; word != "" {
-			words = append(words, word)
-		}
-	}
-}
-
-// wordAt returns the path that text starts with, and where it ends.
-func wordAt(text string) (word string, end int) {
-	const longest = 4096
-	text = text[:min(len(text), longest)]
-	if rest, ok := strings.CutPrefix(text, `"`); ok {
-		if word, _, closed := strings.Cut(rest, `"`); closed {
-			return word, len(word) + 2
-		}
-	}
-	end = len(text)
-	for i, r := range text {
-		if unicode.IsSpace(r) && (r != ' ' || !strings.HasSuffix(text[:i], `\`)) || strings.HasPrefix(text[i:], ",@") {
-			end = i
-			break
-		}
-	}
-	return strings.ReplaceAll(text[:end], `\ `, " "), end
-}
-
-// named returns the longest start of a word that names something, where only
-// punctuation or a range of lines is left over.
-func (f *Files) named(word string) (name string, want page, ok bool) {
-	const mostPunctuation = 5
-	for range mostPunctuation {
-		if strings.Trim(word, "./") == "" && word != "./" {
-			break // "@." and "@..." are more likely prose or code than the whole workspace
-		}
-		if _, err := f.find(word); err == nil {
-			return word, page{}, true
-		}
-		if i := strings.LastIndexAny(word, ":#"); i > 0 {
-			if want, ok := parseLines(word[i+1:]); ok {
-				_, err := f.find(word[:i])
-				return word[:i], want, err == nil
-			}
-		}
-		last, size := utf8.DecodeLastRuneInString(word)
-		if shorter, ok := strings.CutSuffix(word, "'s"); ok {
-			word = shorter
-		} else if word = word[:len(word)-size]; !unicode.IsPunct(last) {
-			break
-		}
-	}
-	return "", page{}, false
 }
 
 // parseLines reads 10, 10-20, L10-L20 or L10:20.
@@ -164,7 +74,8 @@ func parseFileURI(uri string) (path, fragment string, err error) {
 type attacher struct {
 	*Files
 	parts       []llm.Part
-	text, media int // bytes left
+	text, media int  // bytes left
+	chosen      bool // the user picked the name on purpose, which outweighs git's rules
 }
 
 func (f *Files) newAttacher() *attacher {
@@ -187,11 +98,11 @@ func (a *attacher) add(ctx context.Context, name string, want page) error {
 	if err != nil {
 		return err
 	}
-	if p.HiddenBy() != "" {
+	if a.chosen && p.HiddenBy() != "" {
 		p.Ignore.NoGit = true
-		if source := p.HiddenBy(); source != "" {
-			return fmt.Errorf("%s is ignored by %s", p.short, source)
-		}
+	}
+	if err := p.refuseIfHidden(); err != nil {
+		return err
 	}
 	switch {
 	case a.text <= 0:

@@ -12,7 +12,7 @@ import (
 
 func TestMentions(t *testing.T) {
 	p := newProject(t, map[string]string{
-		"a.go": "1\n2\n3\n", "my notes": "n", "example.com": "e", "dist/@x/b": "b", "key": "k", "bin": "\x00",
+		"a.go": "1\n2\n3\n", "my notes": "n", "example.com": "e", "lib/@x/b": "b", "dist/c": "c", "key": "k", "bin": "\x00",
 		".gitignore": "dist", ".geminiignore": "key",
 	})
 	const a, notes = "\n\n<file path=\"a.go\">\n1\n2\n3\n</file>", "\n\n<file path=\"my notes\">\nn\n</file>"
@@ -25,15 +25,21 @@ func TestMentions(t *testing.T) {
 		`@"my notes" @a.go`:         notes + a,
 		`@my\ notes,@a.go`:          notes + a,
 		"@a.go:2-3.":                "\n\n<file path=\"a.go\">\n[Lines 2-3 of 3.]\n2\n3\n</file>",
-		"@dist/@x/b":                "\n\n<file path=\"dist/@x/b\">\nb\n</file>",
+		"@lib/@x/b":                 "\n\n<file path=\"lib/@x/b\">\nb\n</file>",
 		"@bin":                      "\n\n[@bin is not attached: bin is a binary file; only text, images and PDFs can be read]",
 	} {
 		if got := llm.Text(p.Mentions(t.Context(), prompt)); got != want {
 			t.Errorf("%s\n got %q\nwant %q", prompt, got, want)
 		}
 	}
-	if got := llm.Text(p.Mentions(t.Context(), "@key")); !strings.Contains(got, "not attached: key is ignored") {
+	if got := llm.Text(p.Mentions(t.Context(), "@key @dist/c")); strings.Count(got, "is ignored by") != 2 {
 		t.Errorf("got %q", got)
+	}
+	if parts, err := p.Attach(t.Context(), "dist"); err != nil || !strings.Contains(llm.Text(parts), "\nc\n</file>") {
+		t.Errorf("got %v, %v", parts, err)
+	}
+	if parts, err := p.Attach(t.Context(), "key"); err == nil {
+		t.Errorf("got %v", parts)
 	}
 }
 

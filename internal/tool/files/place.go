@@ -95,6 +95,13 @@ func (p place) name(entry string) string {
 	return oneLine(entry)
 }
 
+func (p place) refuseIfHidden() error {
+	if source := p.HiddenBy(); source != "" {
+		return fmt.Errorf("%s is ignored by %s; the user can allow it with a ! rule in .geminiignore", p.short, source)
+	}
+	return nil
+}
+
 // explain words the failure of a search, with how to get past git's rules.
 func (p place) explain(err error, parameter string) error {
 	hidden, ok := errors.AsType[*walk.HiddenError](err)

@@ -68,8 +68,8 @@ func (f *Files) read(ctx context.Context, args readArgs) (tool.Result, error) {
 	if err != nil {
 		return tool.Result{}, err
 	}
-	if source := f.placeOf(p, true).HiddenBy(); source != "" {
-		return tool.Result{}, fmt.Errorf("%s is ignored by %s; the user can attach a file that git ignores with @, or allow it with a ! rule in .geminiignore", args.Path, source)
+	if err := f.placeOf(p, true).refuseIfHidden(); err != nil {
+		return tool.Result{}, err
 	}
 	return f.content(ctx, p, page{first: max(args.Start, 1), last: args.End, budget: maxOutput})
 }
