@@ -1,57 +1,108 @@
 package export
 
 import (
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
-	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/text"
-	"github.com/yuin/goldmark/util"
+	"iter"
+	"strings"
 )
 
-// newMarkdown returns a converter for answers. It has no parsers for HTML, so
-// that tags come out as the text that they are.
-func newMarkdown() goldmark.Markdown {
-	textOnly := parser.NewParser(
-		parser.WithBlockParsers(
-			util.Prioritized(parser.NewSetextHeadingParser(), 100),
-			util.Prioritized(parser.NewThematicBreakParser(), 200),
-			util.Prioritized(parser.NewListParser(), 300),
-			util.Prioritized(parser.NewListItemParser(), 400),
-			util.Prioritized(parser.NewCodeBlockParser(), 500),
-			util.Prioritized(parser.NewATXHeadingParser(), 600),
-			util.Prioritized(parser.NewFencedCodeBlockParser(), 700),
-			util.Prioritized(parser.NewBlockquoteParser(), 800),
-			util.Prioritized(parser.NewParagraphParser(), 1000),
-		),
-		parser.WithInlineParsers(
-			util.Prioritized(parser.NewCodeSpanParser(), 100),
-			util.Prioritized(parser.NewLinkParser(), 200),
-			util.Prioritized(parser.NewEmphasisParser(), 500),
-		),
-		parser.WithASTTransformers(util.Prioritized(imagesAsLinks{}, 100)),
-	)
-	return goldmark.New(goldmark.WithParser(textOnly), goldmark.WithExtensions(extension.Table))
+// This file reads the little of Markdown that answers mostly use; the rest stays
+// text. A full parser would cost every start of the program its tables.
+
+// block is a fenced code block, or the prose between two.
+type block struct {
+	code     bool
+	language string
+	lines    []string
 }
 
-// imagesAsLinks keeps the page from asking any server for anything.
-type imagesAsLinks struct{}
-
-func (imagesAsLinks) Transform(document *ast.Document, _ text.Reader, _ parser.Context) {
-	var images []*ast.Image
-	_ = ast.Walk(document, func(n ast.Node, entering bool) (ast.WalkStatus, error) {
-		if image, ok := n.(*ast.Image); ok && entering {
-			images = append(images, image)
+func blocksOf(text string) []block {
+	blocks := []block{{}}
+	var fence, indent string
+	for line := range strings.Lines(text) {
+		line = strings.TrimRight(line, "\r\n")
+		trimmed, last := strings.TrimSpace(line), &blocks[len(blocks)-1]
+		marks := max(runOf(trimmed, '`'), runOf(trimmed, '~'))
+		switch {
+		case last.code && marks == len(trimmed) && strings.HasPrefix(trimmed, fence):
+			blocks = append(blocks, block{})
+		case last.code:
+			last.lines = append(last.lines, strings.TrimPrefix(line, indent))
+		case marks >= len("```") && (trimmed[0] == '~' || !strings.Contains(trimmed[marks:], "`")):
+			fence, indent = trimmed[:marks], line[:strings.Index(line, trimmed)]
+			blocks = append(blocks, block{code: true, language: strings.ReplaceAll(trimmed[marks:], "`", "")})
+		default:
+			last.lines = append(last.lines, line)
 		}
-		return ast.WalkContinue, nil
-	})
-	for _, image := range images {
-		link := ast.NewLink()
-		link.Destination = image.Destination
-		link.AppendChild(link, ast.NewString([]byte("Image: ")))
-		for image.HasChildren() {
-			link.AppendChild(link, image.FirstChild())
-		}
-		image.Parent().ReplaceChild(image.Parent(), image, link)
 	}
+	return blocks
+}
+
+// runOf counts the repeats of b that start text.
+func runOf(text string, b byte) int {
+	n := 0
+	for n < len(text) && text[n] == b {
+		n++
+	}
+	return n
+}
+
+type spanKind int
+
+const (
+	plainSpan  spanKind = iota
+	escapeSpan          // a backslash and a punctuation mark
+	codeSpan
+	linkSpan // to the web
+)
+
+// span is a piece of a line of prose.
+type span struct {
+	kind         spanKind
+	source, text string
+	url          string
+}
+
+// maxSpan keeps the search for a span's end from taking quadratic time.
+const maxSpan = 1000
+
+func spansOf(line string) iter.Seq[span] {
+	return func(yield func(span) bool) {
+		for rest := line; rest != ""; {
+			s := nextSpan(rest)
+			if rest = rest[len(s.source):]; !yield(s) {
+				return
+			}
+		}
+	}
+}
+
+func nextSpan(text string) span {
+	plain, near := 1, text[:min(len(text), maxSpan)]
+	switch text[0] {
+	case '\\':
+		if len(text) > 1 && strings.IndexByte("!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~", text[1]) >= 0 {
+			return span{kind: escapeSpan, source: text[:2], text: text[1:2]}
+		}
+	case '`':
+		plain = runOf(text, '`')
+		for end := plain; end < len(near); {
+			marks := runOf(text[end:], '`')
+			if marks == plain {
+				return span{kind: codeSpan, source: text[:end+marks], text: text[plain:end]}
+			}
+			end += max(marks, 1)
+		}
+	case '[':
+		label, rest, _ := strings.Cut(near[1:], "](")
+		url, _, closed := strings.Cut(rest, ")")
+		web := strings.HasPrefix(url, "https://") || strings.HasPrefix(url, "http://")
+		if closed && web && !strings.ContainsAny(label, "[]") && !strings.ContainsAny(url, " \t`<(\\") {
+			return span{kind: linkSpan, source: "[" + label + "](" + url + ")", text: label, url: url}
+		}
+	default:
+		if plain = strings.IndexAny(text, "\\`["); plain < 0 {
+			plain = len(text)
+		}
+	}
+	return span{source: text[:plain], text: text[:plain]}
 }

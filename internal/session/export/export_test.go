@@ -57,9 +57,10 @@ func TestTextStaysText(t *testing.T) {
 	pieces := []string{
 		"<script>x()</script>", "<img src=x onerror=x()>", `" onload="x()`, "</pre></details></title></style>", "<!--", "\x1b]0;x\a",
 		"[a](javascript:x())", "![a](http://example.com/a)", "```", "````\n", "~~~", "`", "\n", "\n\n", "\r", "\t", "    ", "> ", "- ", "word", "%s",
+		"\\", "[", "](", "]: ", ")", "!", "[a](http://example.com/a)", "http://a", "javascript:x", "**", "|a|\n|-|\n", "|",
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		c := saying(strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 6).Draw(t, "text"), ""))
+		c := saying(strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 8).Draw(t, "text"), ""))
 		markdown := render(t, Markdown, c)
 		if text := render(t, Text, c) + markdown; strings.ContainsAny(text, "\x1b\a\r") {
 			t.Fatalf("a control character got through: %q", text)
@@ -84,6 +85,31 @@ func TestTextStaysText(t *testing.T) {
 
 func isActive(a html.Attribute) bool {
 	return strings.HasPrefix(a.Key, "on") || a.Key == "href" && strings.HasPrefix(a.Val, "javascript:") || a.Key == "src" && !strings.HasPrefix(a.Val, "data:image/")
+}
+
+func TestAnswersKeepTheirFormatting(t *testing.T) {
+	const answer = "## Plan\n\n1. Use **`a<b`**, see [docs](https://example.com)\n\n| A | B |\n|---|---|\n| 1 | 2 |\n\n```go\nif a < b {}\n```"
+	c := conversation(storetest.Prompt("how?"), storetest.Answer(answer))
+	if got := render(t, Markdown, c); !strings.Contains(got, answer) {
+		t.Errorf("got\n%s", got)
+	}
+	page := render(t, HTML, c)
+	for _, want := range []string{">Plan</h3>", `<b><code>a&lt;b</code></b>, see <a href="https://example.com">docs</a>`, "<td> 2 </td>", "<pre><code>if a &lt; b {}</code></pre>"} {
+		if !strings.Contains(page, want) {
+			t.Errorf("want %q in\n%s", want, page)
+		}
+	}
+}
+
+func FuzzAnswer(f *testing.F) {
+	f.Add("# a\n- `b` [c](http://d) **e** \\<\n~~~f\n|g|\n|-|")
+	f.Fuzz(func(t *testing.T, text string) {
+		c := conversation(storetest.Answer(text + "<script>"))
+		render(t, Markdown, c)
+		if page := render(t, HTML, c); strings.Contains(page, "<script") {
+			t.Fatal(page)
+		}
+	})
 }
 
 func TestDiffsKeepTheirLineNumbers(t *testing.T) {

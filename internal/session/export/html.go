@@ -8,8 +8,6 @@ import (
 	"io"
 	"strings"
 
-	"github.com/yuin/goldmark"
-
 	"pollux/internal/session"
 )
 
@@ -33,7 +31,7 @@ var style string
 
 // HTML writes a conversation as one page that needs no other file and no script.
 func HTML(w io.Writer, c *session.Conversation) error {
-	p := page{bufio.NewWriter(w), newMarkdown()}
+	p := page{bufio.NewWriter(w)}
 	fmt.Fprintf(p, pageStart, html.EscapeString(title(c)), style, html.EscapeString(subtitle(c)))
 	numbers := turns(c)
 	for _, entry := range entries(c) {
@@ -44,7 +42,7 @@ func HTML(w io.Writer, c *session.Conversation) error {
 			if e.Thought {
 				p.folded("thought", "Thinking", e.Text)
 			} else {
-				p.markdown(e.Text)
+				p.answer(e.Text)
 			}
 		case *call:
 			p.call(e)
@@ -57,10 +55,7 @@ func HTML(w io.Writer, c *session.Conversation) error {
 }
 
 // page leaves it to Flush to report a failed write.
-type page struct {
-	*bufio.Writer
-	converter goldmark.Markdown
-}
+type page struct{ *bufio.Writer }
 
 // write takes constant markup, and text to escape into it. A template would
 // do, but linking that package slows every start of the program.
@@ -84,15 +79,9 @@ func (p page) prompt(prompt session.Prompt, turn int) {
 	p.write("</div>\n")
 }
 
-func (p page) markdown(text string) {
-	p.write(`<div class="answer" dir="auto">`)
-	_ = p.converter.Convert([]byte(text), p) // it fails only if writing does
-	p.write("</div>\n")
-}
-
 func (p page) folded(class, summary, text string) {
 	p.write(`<details class="%s"><summary>%s</summary>`, class, summary)
-	p.markdown(text)
+	p.answer(text)
 	p.write("</details>\n")
 }
 

@@ -5,11 +5,6 @@ import (
 	"io"
 	"strings"
 
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/renderer/html"
-	"github.com/yuin/goldmark/text"
-
 	"pollux/internal/session"
 	"pollux/internal/termtext"
 )
@@ -18,68 +13,89 @@ import (
 // they are, and everything else is escaped or fenced.
 func Markdown(w io.Writer, c *session.Conversation) error {
 	out := bufio.NewWriter(w)
-	block := func(text string) { // Flush reports a failure
+	write := func(text string) { // Flush reports a failure
 		_, _ = out.WriteString(termtext.Safe(strings.TrimRight(text, "\n")) + "\n\n")
 	}
-	block("# " + escapeMarkdown(title(c)))
-	block(escapeMarkdown(subtitle(c)))
-	numbers, markdown := turns(c), goldmark.New()
+	write("# " + escapeMarkdown(title(c)))
+	write(escapeMarkdown(subtitle(c)))
+	numbers := turns(c)
 	for _, entry := range entries(c) {
 		switch e := entry.(type) {
 		case session.Prompt:
-			block("## " + promptHeading(e, numbers[e.ID]))
-			block(termtext.Fence(promptText(e)))
+			write("## " + promptHeading(e, numbers[e.ID]))
+			write(termtext.Fence(promptText(e)))
 		case session.Text:
 			if e.Thought {
-				block(contained(markdown, prefixLines("> ", e.Text)))
+				write(prefixLines("> ", contained(e.Text)))
 			} else {
-				block(contained(markdown, e.Text))
+				write(contained(e.Text))
 			}
 		case *call:
-			block("**Tool:** " + escapeMarkdown(e.heading()))
+			write("**Tool:** " + escapeMarkdown(e.heading()))
 			for _, text := range []string{e.arguments(), e.Output} {
 				if text != "" {
-					block(termtext.Fence(text))
+					write(termtext.Fence(text))
 				}
 			}
 			for _, diff := range e.Diffs {
-				block(strings.Replace(termtext.Fence(unified(diff)), "\n", "diff\n", 1))
+				write(fence("diff", unified(diff)))
 			}
 		case session.Compacted:
-			block("*" + compactedText + "*")
+			write("*" + compactedText + "*")
 		}
 	}
 	return out.Flush()
 }
 
-// contained returns an answer as it is, or in a fence if it could make a viewer
-// run or fetch something, or leaves a code block open.
-func contained(markdown goldmark.Markdown, answer string) string {
-	source := []byte(termtext.Safe(answer) + "\n\n---\n")
-	document := markdown.Parser().Parse(text.NewReader(source))
-	safe := document.LastChild().Kind() == ast.KindThematicBreak
-	_ = ast.Walk(document, func(n ast.Node, _ bool) (ast.WalkStatus, error) {
-		switch n := n.(type) {
-		case *ast.HTMLBlock, *ast.RawHTML, *ast.Image:
-			safe = false
-		case *ast.Link:
-			safe = safe && !html.IsDangerousURL(n.Destination)
-		case *ast.AutoLink:
-			safe = safe && !html.IsDangerousURL(n.URL(source))
+// contained returns an answer with its code blocks closed, and with nothing that
+// would make a viewer run or fetch something.
+func contained(answer string) string {
+	var parts []string
+	for _, b := range blocksOf(termtext.Safe(answer)) {
+		if b.code {
+			parts = append(parts, fence(b.language, strings.Join(b.lines, "\n")))
+			continue
 		}
-		return ast.WalkContinue, nil
-	})
-	if safe {
-		return answer
+		for _, line := range b.lines {
+			parts = append(parts, containedLine(line))
+		}
 	}
-	return termtext.Fence(answer)
+	return strings.Join(parts, "\n")
+}
+
+func containedLine(line string) string {
+	var out strings.Builder
+	for s := range spansOf(line) {
+		switch {
+		case s.kind == linkSpan:
+			if strings.HasSuffix(out.String(), "!") {
+				out.WriteByte(' ') // or it would be an image
+			}
+			out.WriteString("[" + escapeMarkdown(s.text) + "](" + s.url + ")")
+		case s.kind == escapeSpan, s.kind == codeSpan && !strings.Contains(s.text, "|"): // a bar ends a table's cell, and the span with it
+			out.WriteString(s.source)
+		case s.kind == codeSpan:
+			out.WriteString(escapeMarkdown(s.text))
+		default:
+			out.WriteString(escape(s.source, "<[`"))
+		}
+	}
+	return out.String()
+}
+
+func fence(language, code string) string {
+	return strings.Replace(termtext.Fence(code), "\n", language+"\n", 1)
 }
 
 // escapeMarkdown returns text as one line without markup.
 func escapeMarkdown(text string) string {
+	return escape(strings.Join(strings.Fields(text), " "), "\\`*_[]<>&#~|$")
+}
+
+func escape(text, special string) string {
 	var escaped strings.Builder
-	for _, r := range strings.Join(strings.Fields(text), " ") {
-		if strings.ContainsRune("\\`*_[]<>&#~|$", r) {
+	for _, r := range text {
+		if strings.ContainsRune(special, r) {
 			escaped.WriteByte('\\')
 		}
 		escaped.WriteRune(r)
