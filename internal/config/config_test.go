@@ -147,6 +147,7 @@ func TestSettingsAsPeopleSaveThem(t *testing.T) {
 		"trailing commas": strings.NewReplacer("]", ",]", "}", ",}").Replace(clean),
 		"lower case":      strings.ToLower(clean),
 		"quoted values":   strings.NewReplacer("3", `"3"`, "true", `"True"`, `["x"]`, `"x"`).Replace(clean),
+		"padded names":    strings.Replace(clean, `"x"`, `" x "`, 1),
 		"dotted keys":     `{"tools.exclude": ["x"], "general.maxAttempts": 3.0, "security.disableYoloMode": true}`,
 		"an old name":     strings.Replace(clean, `"tools": {"exclude": ["x"]}`, `"excludeTools": ["x"]`, 1),
 	} {

@@ -1,7 +1,7 @@
 package config
 
 import (
-	"cmp"
+	"errors"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -115,7 +115,9 @@ func (l *loader) readManifest(home string) (manifest, bool) {
 		path := filepath.Join(m.Dir, "gemini-extension.json")
 		if m.root, _ = l.open(path); m.root.isSet() {
 			m.root.decode([]field{{"name", &m.Name}, {"version", &m.Version}}, nil)
-			m.Name = cmp.Or(m.Name, filepath.Base(home))
+			if m.Name == "" || strings.Trim(m.Name, wordCharacters+"-.") != "" {
+				l.fail(&Error{File: path, Err: errors.New(`it needs a "name" of letters, digits and dashes`)})
+			}
 		} else if kind != "" {
 			l.fail(fileError(path, os.ErrNotExist))
 		}

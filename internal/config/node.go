@@ -237,7 +237,7 @@ func (n node) store(target any) {
 	switch target := target.(type) {
 	case nil:
 	case *string:
-		*target = n.text()
+		*target = strings.TrimSpace(n.text())
 	case *bool:
 		*target = n.boolean()
 	case *int: // Gemini CLI writes "no limit" as -1
@@ -260,7 +260,12 @@ func (n node) store(target any) {
 
 // union is a target that adds to a list what it does not yet hold.
 func union(list *[]string) func(node) {
-	return func(n node) { *list = unique(append(*list, n.list()...)) }
+	return func(n node) {
+		for _, item := range n.list() {
+			*list = append(*list, strings.TrimSpace(item))
+		}
+		*list = unique(*list)
+	}
 }
 
 func unique(list []string) []string {
