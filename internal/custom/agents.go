@@ -59,7 +59,7 @@ func readAgent(path string, dir Dir) (Agent, error) {
 	if strings.EqualFold(fields.text("kind"), "remote") || fields["agent_card_url"] != nil {
 		return Agent{}, errors.New("Pollux runs only local subagents") //nolint:staticcheck // a name
 	}
-	agent := Agent{Path: path, Prompt: dir.expand(body), MaxTurns: 30, Timeout: 10 * time.Minute}
+	agent := Agent{Path: path, Prompt: dir.expand(string(body)), MaxTurns: 30, Timeout: 10 * time.Minute}
 	if agent.Name, agent.Description, err = fields.identity(); err != nil {
 		return Agent{}, err
 	}

@@ -1,6 +1,7 @@
 package custom
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"strings"
@@ -18,27 +19,27 @@ const maxHeader = 64 << 10
 type header map[string]*yaml.Node
 
 // readMarkdown splits a file into the header between two lines of "---", and the body.
-func readMarkdown(path string) (head, body string, err error) {
-	data, err := textfile.Read(path)
+func readMarkdown(path string) (head string, body []byte, err error) {
+	text, err := textfile.Read(path)
 	if err != nil {
-		return "", "", err
+		return "", nil, err
 	}
-	text, at, fences := string(data), 0, 0
-	for line := range strings.Lines(text) {
-		if trimmed := strings.TrimRight(line, " \t\n"); trimmed == "---" {
+	at, fences := 0, 0
+	for line := range bytes.Lines(text) {
+		if trimmed := bytes.TrimRight(line, " \t\n"); string(trimmed) == "---" {
 			fences++
-		} else if trimmed != "" && fences == 0 {
+		} else if len(trimmed) > 0 && fences == 0 {
 			break
 		}
 		if at > maxHeader {
-			return "", "", fmt.Errorf("its header is longer than %d KiB, or has no closing ---", maxHeader>>10)
+			return "", nil, fmt.Errorf("its header is longer than %d KiB, or has no closing ---", maxHeader>>10)
 		}
 		if fences == 2 {
-			return text[:at], strings.TrimSpace(text[at+len(line):]), nil
+			return string(text[:at]), bytes.TrimSpace(text[at+len(line):]), nil
 		}
 		at += len(line)
 	}
-	return "", "", errors.New("it must start with a name and a description between two lines of ---")
+	return "", nil, errors.New("it must start with a name and a description between two lines of ---")
 }
 
 func strictHeader(text string) (header, error) {

@@ -27,7 +27,8 @@ type Skill struct {
 	// Dir holds SKILL.md and its resources, which the model must be able to read.
 	Dir string
 
-	body string
+	body []byte
+	from Dir
 }
 
 // Skills returns the skills in dirs that are not disabled, by name.
@@ -79,7 +80,7 @@ func readSkill(path string, dir Dir) (Skill, error) {
 		}
 	}
 	name, description, err := fields.identity()
-	return Skill{Name: name, Description: dir.expand(description), Dir: filepath.Dir(path), body: dir.expand(body)}, err
+	return Skill{Name: name, Description: dir.expand(description), Dir: filepath.Dir(path), body: body, from: dir}, err
 }
 
 // AnnounceSkills returns the part of the system prompt that lists skills, if there are any.
@@ -126,7 +127,7 @@ func ActivateSkill(skills []Skill) tool.Definition[SkillArgs] {
 
 func (s Skill) activate(ctx context.Context, _ *tool.Env) (tool.Result, error) {
 	var out strings.Builder
-	fmt.Fprintf(&out, "<skill name=%q folder=%q>\n%s\n</skill>", s.Name, s.Dir, s.body)
+	fmt.Fprintf(&out, "<skill name=%q folder=%q>\n%s\n</skill>", s.Name, s.Dir, s.from.expand(string(s.body)))
 	if files := s.resources(ctx); len(files) > 0 {
 		out.WriteString("\n\nFiles in its folder, to read or run as the instructions say:\n" + strings.Join(files, "\n"))
 	}
