@@ -183,7 +183,7 @@ func TestCompletion(t *testing.T) {
 	for shell, script := range map[string]string{
 		"bash": `source <(pollux completion bash); COMP_WORDS=(pollux --resume my); COMP_CWORD=2; _pollux; echo $COMPREPLY`,
 		"fish": `pollux completion fish | source; complete -C 'pollux --resume=my'`,
-		"zsh":  `compdef() { :; }; _arguments() { print -l -- "$@"; }; source <(pollux completion zsh); compadd() { echo "$@"; }; eval ${$(_pollux | grep -e --resume)#*:value:}`,
+		"zsh":  `compdef() { :; }; _arguments() { print -rl -- "$@"; }; source <(pollux completion zsh); compadd() { echo "$@"; }; spec=$(_pollux | grep -e --resume); eval "${spec#*:value:}"`,
 	} {
 		t.Run(shell, func(t *testing.T) {
 			if _, err := exec.LookPath(shell); err != nil {

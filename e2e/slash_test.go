@@ -35,3 +35,14 @@ func TestPromptThatStartsWithASlash(t *testing.T) {
 		equal(t, w.model.Last().Prompt(), prompt)
 	}
 }
+
+func TestCommandIsReplayedBeforeItsCalls(t *testing.T) {
+	needsShell(t)
+	w := newWorld(t)
+	w.write(".gemini/commands/who.toml", `prompt = "I am !{echo me}"`)
+	e := w.editor()
+	id := e.newSession()
+	live := e.prompt(id, "/who").transcript()
+	equal(t, w.editor().load(id).transcript(), append([]string{"user: /who"}, live...))
+	equal(t, []int{len(live), len(w.model.Last().Messages)}, []int{2, 1})
+}

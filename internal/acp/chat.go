@@ -125,8 +125,18 @@ type availableCommand struct {
 	} `json:"input,omitzero"`
 }
 
-// announceCommands sends the slash commands if they changed, as they do when
-// an MCP server connects.
+// refreshCommands does nothing before the first announcement, which must follow
+// the response that names the session.
+func (c *chat) refreshCommands() {
+	c.commandsMu.Lock()
+	announced := c.commands != nil
+	c.commandsMu.Unlock()
+	if announced {
+		c.announceCommands()
+	}
+}
+
+// announceCommands sends the slash commands if they changed.
 func (c *chat) announceCommands() {
 	c.commandsMu.Lock()
 	defer c.commandsMu.Unlock()

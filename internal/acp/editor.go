@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -13,6 +14,7 @@ import (
 // lend gives a session those of the client's services that it offered.
 func (c *chat) lend(options *agent.Options) {
 	options.CanAsk = c.client.Elicitation.Form != nil
+	options.CommandsChanged = c.refreshCommands
 	if c.client.Terminal {
 		options.Terminal = c.startTerminal
 	}
@@ -32,10 +34,13 @@ type fileParams struct {
 
 func (c *chat) readText(ctx context.Context, path string) (string, error) {
 	var result struct {
-		Content string `json:"content"`
+		Content *string `json:"content"`
 	}
 	err := c.call(ctx, "fs/read_text_file", fileParams{SessionID: c.session.ID(), Path: path}, &result)
-	return result.Content, err
+	if err != nil || result.Content == nil {
+		return "", cmp.Or(err, errors.New("the editor answered fs/read_text_file without content"))
+	}
+	return *result.Content, nil
 }
 
 func (c *chat) writeText(ctx context.Context, path, text string) error {

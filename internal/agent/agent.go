@@ -54,6 +54,8 @@ type Options struct {
 	Servers    []Server
 	Editor     tool.Editor
 	Terminal   tool.Terminal
+	// CommandsChanged, if set, is called from any goroutine when a server's prompts come or go.
+	CommandsChanged func()
 }
 
 // Server is an MCP server that a client brings.

@@ -47,21 +47,25 @@ func (t *Turn) findCommand(blocks []session.Block) (*Command, string) {
 	return nil, ""
 }
 
-// expandCommand returns a prompt that the user sees as typed and the model as expanded.
-func expandCommand(blocks []session.Block, expansion []llm.Part) *session.Record {
-	prompt := session.NewPrompt(blocks[1:])
-	prompt.AddContext(expansion...)
-	prompt.Shown = slices.Insert(prompt.Shown, 0, session.Shown{Block: blocks[0]})
-	return prompt
-}
-
-// answerCommand saves and shows input that never reached the model.
-func (t *Turn) answerCommand(blocks []session.Block, output string) error {
-	command := &session.Command{ID: session.NewRecordID(), Output: output}
+// runCommand returns the prompt that a command expands to, which the user sees
+// as typed, or nil if it has answered by itself.
+func (t *Turn) runCommand(ctx context.Context, command *Command, args string, blocks []session.Block) (*session.Record, error) {
+	typed := &session.Command{ID: session.NewRecordID()}
 	for _, block := range blocks {
-		command.Input += block.Label()
+		typed.Input += block.Label()
 	}
-	return t.commit(session.NewNote(session.Note{Command: command}))
+	t.unrecorded = typed
+	reply, err := command.Run(ctx, t, args)
+	if err != nil {
+		return nil, err
+	}
+	if reply.Prompt == nil {
+		answered := session.Command{ID: typed.ID, Input: typed.Input, Output: reply.Text}
+		return nil, t.commit(session.NewNote(session.Note{Command: &answered}))
+	}
+	prompt := session.NewPrompt(blocks[1:], reply.Prompt...)
+	prompt.ID, prompt.Shown = typed.ID, slices.Insert(prompt.Shown, 0, session.Shown{Block: blocks[0]})
+	return prompt, nil
 }
 
 const shellTool = "run_shell_command"
@@ -72,6 +76,12 @@ func (t *Turn) Shell(ctx context.Context, command string) (string, error) {
 	args, err := jsonx.Marshal(map[string]string{"command": command})
 	if err != nil {
 		return "", err
+	}
+	if typed := t.unrecorded; typed != nil {
+		t.unrecorded = nil
+		if err := t.commit(session.NewNote(session.Note{Command: typed})); err != nil {
+			return "", err
+		}
 	}
 	tools := t.allTools()
 	message := session.NewMessage(session.TypeAside)

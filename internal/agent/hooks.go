@@ -24,23 +24,23 @@ func (t *Turn) beforeTurn(ctx context.Context, prompt *session.Record) (refusal 
 	if t.setup.Hooks == nil {
 		return ""
 	}
-	var start hook.Outcome
 	if !t.greeted {
 		source := "startup"
 		if t.resumed {
 			source = "resume"
 		}
-		t.greeted, start = true, t.tell(t.setup.Hooks.SessionStart(ctx, source))
+		t.greeted, t.greeting = true, t.tell(t.setup.Hooks.SessionStart(ctx, source)).Context
 	}
 	outcome := t.tell(t.setup.Hooks.BeforeAgent(ctx, llm.Text(prompt.Content)))
 	if outcome.Blocked || outcome.Stop {
 		return "A hook refused the prompt: " + outcome.Reason
 	}
-	for _, text := range []string{start.Context, outcome.Context} {
+	for _, text := range []string{t.greeting, outcome.Context} {
 		if text != "" {
 			prompt.AddContext(llm.Part{Text: "\n\n" + text})
 		}
 	}
+	t.greeting = ""
 	return ""
 }
 

@@ -22,6 +22,7 @@ type Session struct {
 
 	// These belong to the running turn.
 	greeted    bool        // the start hooks have run
+	greeting   string      // their context, until a prompt takes it
 	beforePlan policy.Mode // the mode that the model left to make a plan
 	window     int         // the limit that an overflow error stated for windowOf
 	windowOf   string

@@ -35,6 +35,8 @@ type Turn struct {
 	// cannotCompact stops one failed summary from being tried on every step.
 	cannotCompact bool
 	preapproved   bool // the user typed the call
+	// unrecorded is the slash command being run, which must precede its calls in the log.
+	unrecorded *session.Command
 
 	showing     sync.Mutex
 	transcriber session.Transcriber
@@ -107,14 +109,11 @@ func (t *Turn) take(ctx context.Context, blocks []session.Block) (Outcome, error
 	prompt := session.NewPrompt(blocks)
 	attach := blocks
 	if command, args := t.findCommand(blocks); command != nil {
-		reply, err := command.Run(ctx, t, args)
-		if err != nil {
-			return Outcome{}, err
+		expanded, err := t.runCommand(ctx, command, args, blocks)
+		if expanded == nil {
+			return Outcome{Stop: EndTurn}, err
 		}
-		if reply.Prompt == nil {
-			return Outcome{Stop: EndTurn}, t.answerCommand(blocks, reply.Text)
-		}
-		prompt, attach = expandCommand(blocks, reply.Prompt), blocks[1:]
+		prompt, attach = expanded, blocks[1:]
 	}
 	if _, err := t.openModel(); err != nil {
 		return Outcome{}, err

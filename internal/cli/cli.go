@@ -15,8 +15,8 @@ import (
 	"pollux/internal/termtext"
 )
 
-// version is a bare x.y.z, which clients parse. A release sets it when linking.
-var version = "0.1.0"
+// version is a bare x.y.z, which clients parse.
+const version = "0.1.0"
 
 // subcommand is a first argument that is no prompt.
 type subcommand struct {

@@ -135,7 +135,8 @@ func (p *project) newPolicy() (*policy.Policy, error) {
 		options.Roots = append(options.Roots, agent.Project(dir))
 	}
 	tiers := map[config.Tier]policy.Tier{
-		config.TierExtension: policy.Extension, config.TierProject: policy.Project, config.TierUser: policy.User, config.TierAdmin: policy.Admin,
+		config.TierExtension: policy.Extension, config.TierProject: policy.Project, config.TierUser: policy.User,
+		config.TierAdmin: policy.Admin, config.TierSystem: policy.System,
 	}
 	for _, source := range p.Policies {
 		options.Sources = append(options.Sources, policy.Source{Path: source.Path, Tier: tiers[source.Tier], Optional: true})

@@ -100,7 +100,9 @@ func (p *project) startServers() *mcp.Set {
 	if len(servers) == 0 {
 		return nil
 	}
-	return mcp.Start(servers, mcp.Options{Dir: p.Dir, Roots: p.dirs, Env: p.ChildEnv(), Home: p.Homes.Pollux, Version: version})
+	return mcp.Start(servers, mcp.Options{
+		Dir: p.Dir, Roots: p.dirs, Env: p.ChildEnv(), Home: p.Homes.Pollux, Version: version, PromptsChanged: p.options.CommandsChanged,
+	})
 }
 
 func mcpServer(s config.MCPServer) mcp.Server {

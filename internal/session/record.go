@@ -141,7 +141,8 @@ type Withheld struct {
 	MediaOnly bool     `json:"mediaOnly,omitzero"`
 }
 
-// Command is a slash command that Pollux answered without the model.
+// Command is a slash command that Pollux answered without the model, or one
+// that made calls first. The prompt that such a one becomes has its ID.
 type Command struct {
 	ID     string `json:"id"`
 	Input  string `json:"input"`

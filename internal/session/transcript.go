@@ -9,14 +9,17 @@ import (
 
 // Transcriber turns records into what the user sees. It is the one mapping
 // behind live output, replay and export.
-type Transcriber struct{ open batch }
+type Transcriber struct {
+	open    batch
+	command string // the id of the latest
+}
 
 // Events returns the events of the next record.
 func (t *Transcriber) Events(r *Record) []Event {
 	switch {
 	case r.Note != nil:
 		return t.noteEvents(r)
-	case r.Hidden:
+	case r.Hidden, r.ID != "" && r.ID == t.command:
 		return nil
 	case r.Result() != nil:
 		i := t.open.answer(r)
@@ -90,9 +93,12 @@ func (t *Transcriber) noteEvents(r *Record) []Event {
 		return []Event{Compacted{ID: c.ID, Summary: c.Summary}}
 	}
 	if c := r.Note.Command; c != nil {
-		return append(t.End(),
-			Prompt{ID: c.ID, Time: r.Time, Blocks: []Block{{Text: c.Input}}},
-			Text{MessageID: c.ID + "-reply", Text: c.Output})
+		t.command = c.ID
+		events := append(t.End(), Prompt{ID: c.ID, Time: r.Time, Blocks: []Block{{Text: c.Input}}})
+		if c.Output != "" {
+			events = append(events, Text{MessageID: c.ID + "-reply", Text: c.Output})
+		}
+		return events
 	}
 	return nil
 }

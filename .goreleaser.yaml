@@ -1,0 +1,46 @@
+# Run through packaging/release, which supplies VERSION and the completions.
+version: 2
+project_name: pollux
+
+builds:
+  - main: ./cmd/pollux
+    env: [CGO_ENABLED=0]
+    goos: [linux, darwin, windows]
+    goarch: [amd64, arm64]
+    flags: [-trimpath]
+    ldflags: [-s -w]
+    mod_timestamp: "{{ .CommitTimestamp }}"
+
+archives:
+  - name_template: "pollux_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
+    format_overrides:
+      - goos: windows
+        formats: [zip]
+    files:
+      - LICENSE
+      - README.md
+      - CHANGELOG.md
+      - docs/*
+      - { src: bin/completions/*, dst: completions, strip_parent: true }
+
+nfpms:
+  - formats: [deb, rpm]
+    description: A coding agent for editors, scripts and the terminal
+    maintainer: Pollux maintainers
+    license: Apache-2.0
+    section: devel
+    contents:
+      - { src: LICENSE, dst: /usr/share/doc/pollux/copyright }
+      - { src: bin/completions/pollux.bash, dst: /usr/share/bash-completion/completions/pollux }
+      - { src: bin/completions/pollux.fish, dst: /usr/share/fish/vendor_completions.d/pollux.fish }
+      - { src: bin/completions/pollux.zsh, dst: /usr/share/zsh/vendor-completions/_pollux, packager: deb }
+      - { src: bin/completions/pollux.zsh, dst: /usr/share/zsh/site-functions/_pollux, packager: rpm }
+
+checksum:
+  name_template: checksums.txt
+
+snapshot:
+  version_template: "{{ .Env.VERSION }}"
+
+changelog:
+  disable: true

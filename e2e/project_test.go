@@ -1,0 +1,95 @@
+package e2e
+
+import (
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func goCommand(t *testing.T, args ...string) string {
+	t.Helper()
+	cmd := exec.Command("go", args...)
+	cmd.Dir, cmd.Stderr = "..", os.Stderr
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("go %q: %v", args, err)
+	}
+	return string(out)
+}
+
+// layers lists the packages from the top. One may import those of lower layers
+// and those inside its own folder.
+var layers = [][]string{
+	{"cli"},
+	{"acp", "headless", "tui", "slash"},
+	{"agent"},
+	{"llm/catalog", "session/geminicli", "session/postgres/pgtest"},
+	{"llm/gemini", "llm/openai", "session/jsonl", "session/postgres", "session/export", "session/search", "tool/files", "tool/shell", "tool/web", "mcp", "custom"},
+	{"llm/remote", "llm/llmtest", "session/storetest", "workspace", "grep", "walk", "prompt", "instructions", "policy", "hook", "config"},
+	{"session"},
+	{"tool"},
+	{"llm"},
+	{"jsonrpc", "sse", "dotenv", "sandbox", "proc", "ignore"},
+	{"jsonx", "textfile", "termtext"},
+}
+
+// place returns the entry of layers that a package comes under, and its layer.
+func place(pkg string) (entry string, layer int) {
+	layer = -1
+	for i, entries := range layers {
+		for _, candidate := range entries {
+			if strings.HasPrefix(pkg+"/", candidate+"/") && len(candidate) > len(entry) {
+				entry, layer = candidate, i
+			}
+		}
+	}
+	return entry, layer
+}
+
+func TestImportsPointDown(t *testing.T) {
+	t.Parallel()
+	const implementations = 4 // the lowest layer of them; only cli may choose one
+	for line := range strings.Lines(goCommand(t, "list", "-f", "{{.ImportPath}} {{join .Imports \" \"}}", "./internal/...")) {
+		packages := strings.Fields(line)
+		from, layer := place(strings.TrimPrefix(packages[0], "pollux/internal/"))
+		if layer < 0 {
+			t.Errorf("%s is in no layer", packages[0])
+		}
+		for _, imported := range packages[1:] {
+			name, ours := strings.CutPrefix(imported, "pollux/internal/")
+			to, below := place(name)
+			aboveImplementations := layer == 1 || layer == 2
+			if ours && to != from && (below <= layer || aboveImplementations && below > 2 && below <= implementations) {
+				t.Errorf("%s imports %s", packages[0], imported)
+			}
+		}
+	}
+}
+
+func TestFlagReferenceMatchesHelp(t *testing.T) {
+	w := newWorld(t)
+	flags := func(text, pattern string) []string {
+		var names []string
+		for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(text, -1) {
+			names = append(names, match[1])
+		}
+		return slices.Sorted(slices.Values(names))
+	}
+	inHelp := flags(w.ok("--help"), `(?m)^ +((?:-\w, )?--[\w-]+)`)
+	equal(t, flags(string(must(os.ReadFile("../docs/command-line.md"))), "(?m)^\\| `((?:-\\w, )?--[\\w-]+)"), inHelp)
+	contains(t, strings.Join(inHelp, " "), "--acp")
+}
+
+func TestVersionIsBare(t *testing.T) {
+	if version := newWorld(t).ok("--version"); !regexp.MustCompile(`^\d+\.\d+\.\d+\n$`).MatchString(version) {
+		t.Errorf("--version printed %q", version)
+	}
+}
+
+func TestExample(t *testing.T) {
+	t.Parallel()
+	contains(t, goCommand(t, "run", "./examples/survive", binary), "Nothing was lost", `"Hello, world\n"`)
+}
