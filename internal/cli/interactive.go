@@ -44,10 +44,13 @@ func runInteractive(ctx context.Context, a *app) error {
 	a.stderr, options.Warnings = sink, warnings
 	defer func() { a.stderr = stderr; sink.Close() }()
 	// Go's own answer to SIGQUIT would leave the terminal raw.
-	ctx, stop := signal.NotifyContext(ctx, syscall.SIGQUIT)
+	running, stop := signal.NotifyContext(ctx, syscall.SIGQUIT)
 	defer stop()
 	a.loaded.Store(settings)
-	return tui.Run(ctx, options)
+	if err = tui.Run(running, options); running.Err() != nil && ctx.Err() == nil {
+		return signalError(syscall.SIGQUIT)
+	}
+	return err
 }
 
 func (a *app) screenOptions(settings *config.Config) (tui.Options, error) {

@@ -48,7 +48,7 @@ func (a *app) Approve(ctx context.Context, approval *agent.Approval) (agent.Deci
 		d.choices = append(d.choices, choice{label: ink.Reveal(always.Label)})
 	}
 	reply, err := a.console.ask(ctx, d)
-	if errors.Is(err, errDismissed) {
+	if err != nil {
 		a.cancelTurn()
 	}
 	if err != nil || len(reply.picked) == 0 {
@@ -107,11 +107,17 @@ func relative(dir, path string) string {
 	return strings.TrimPrefix(path, dir+string(filepath.Separator))
 }
 
+// longQuestion is the most that goes in a title, which unlike a body cannot scroll.
+const longQuestion = 200
+
 // Ask implements [agent.Client].
 func (a *app) Ask(ctx context.Context, _ string, questions []agent.Question) ([]string, error) {
 	var answers []string
 	for i, q := range questions {
 		d := &dialog{title: q.Question, multi: q.MultiSelect, field: "Something else:"}
+		if len(q.Question) > longQuestion || strings.Contains(q.Question, "\n") {
+			d.body, d.title = markdownBody(q.Question), "What is your answer?"
+		}
 		if len(questions) > 1 {
 			d.title += fmt.Sprintf(" (%d of %d)", i+1, len(questions))
 		}

@@ -28,6 +28,7 @@ func commands() []command {
 		{name: "clear", alias: "new", description: "Start a new session, and keep this one", run: (*app).clear},
 		{name: "rewind", description: "Take the conversation, the files or both back to a prompt", run: (*app).rewind},
 		{name: "mode", hint: "name", description: "Choose how much is done without asking", run: (*app).mode},
+		{name: "model", description: "Choose the model", run: (*app).model},
 		{name: "transcript", description: "Show the whole session, with thoughts and all output", run: (*app).transcript},
 		{name: "auth", description: "Enter a Gemini API key", run: func(a *app, ctx context.Context, _ string) error {
 			return a.askKey(ctx, "Keys come from https://aistudio.google.com/apikey.")
@@ -107,6 +108,21 @@ func (a *app) mode(ctx context.Context, name string) error {
 	}
 	a.console.show(agent.SettingsChanged{}, agent.Notice{Text: "The mode is now " + modeName(a.session.Status().Mode) + "."})
 	return nil
+}
+
+func (a *app) model(ctx context.Context, _ string) error {
+	models, d := a.session.Models(), &dialog{title: "Which model?", field: "Another, by name:"}
+	for _, m := range models {
+		d.choices = append(d.choices, choice{m.Name, m.Description})
+	}
+	reply, err := a.console.ask(ctx, d)
+	if len(reply.picked) > 0 {
+		reply.text = models[reply.picked[0]].Name
+	}
+	if reply.text != "" {
+		a.prompt(ctx, "/model "+reply.text)
+	}
+	return err
 }
 
 func (a *app) resume(ctx context.Context, id string) error {

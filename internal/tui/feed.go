@@ -33,7 +33,6 @@ type feed struct {
 	calls      []*call
 	todos      []tool.Todo // changed in this turn
 	compacting bool
-	said       string // the last notice or answer, which a turn's outcome may repeat
 }
 
 func (f *feed) add(event any) {
@@ -45,7 +44,7 @@ func (f *feed) add(event any) {
 		}
 		f.add(idle{})
 	case busy:
-		f.unfolded, f.said = e.unfolded, ""
+		f.unfolded = e.unfolded
 	case idle:
 		f.endTurn()
 		f.unfolded = false
@@ -99,10 +98,7 @@ func (f *feed) item(rows ...string) {
 }
 
 func (f *feed) notice(mark string, style ink.Style, text string) {
-	if text != f.said || style == ink.Faint {
-		f.block(ink.Indent(style.Paint(mark), margin, ink.Wrap(f.inner(), style.Span(text)))...)
-	}
-	f.said = text
+	f.block(ink.Indent(style.Paint(mark), margin, ink.Wrap(f.inner(), style.Span(text)))...)
 }
 
 // inner is the width inside the margin.
@@ -135,7 +131,7 @@ func (f *feed) write(piece session.Text) {
 		f.block()
 		f.text = new(markdown.Stream)
 	}
-	f.textOf, f.said, f.text.Width = piece, text, f.inner()-len(margin)
+	f.textOf, f.text.Width = piece, f.inner()-len(margin)
 	f.final = append(f.final, f.textRows(f.text.Write(text))...)
 }
 

@@ -168,7 +168,7 @@ func (m *menu) rows(width, height int) pane {
 	var p pane
 	title := []ink.Span{ink.Bold.Span(m.title)}
 	if m.spilled {
-		title = append(title, ink.Yellow.Span(" It is taller than the window: scroll up to read all of it."))
+		title = append(title, ink.Yellow.Span(" Scroll up to read all of it."))
 	}
 	p.add(ink.Indent(ink.Bold.With(ink.Yellow).Paint("? "), margin, ink.Wrap(width-len(margin), title...))...)
 	if m.search {

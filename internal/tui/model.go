@@ -170,7 +170,7 @@ func (m *model) settle() tea.Cmd {
 	}
 	switch {
 	case m.flushing:
-	case len(m.feed.final) > 0 && (!m.closing || len(m.feed.final) < backlog): // leaving does not wait for a flood
+	case len(m.feed.final) > 0:
 		m.flushing = true
 		cmds = append(cmds, func() tea.Msg { return flush{} })
 	case m.closing:
@@ -185,7 +185,7 @@ func (m *model) settleMenu() tea.Cmd {
 		return nil
 	}
 	if !menu.open {
-		drafting := m.editor.text != ""
+		drafting := m.editor.text != "" || len(m.queue) > 0
 		if drafting && time.Since(m.lastKeyAt) < typingPause {
 			return nil
 		}

@@ -16,6 +16,7 @@ import (
 	"pollux/internal/agent"
 	"pollux/internal/session"
 	"pollux/internal/termtext"
+	"pollux/internal/tool"
 	"pollux/internal/tui/diffview"
 )
 
@@ -32,8 +33,7 @@ type plain struct {
 	mu      sync.Mutex
 	partial strings.Builder // of an answer's line
 	speaker string          // what the current run of text is
-	titles  map[string]string
-	said    string // the last notice, which a turn's outcome may repeat
+	calls   map[string]session.CallStarted
 
 	cancel  context.CancelFunc // set during a turn
 	reading bool
@@ -43,7 +43,7 @@ type plain struct {
 }
 
 func newPlain(options Options) *plain {
-	p := &plain{Options: options, lines: bufio.NewReader(options.In), titles: map[string]string{}}
+	p := &plain{Options: options, lines: bufio.NewReader(options.In), calls: map[string]session.CallStarted{}}
 	p.state, _ = term.GetState(int(options.In.Fd()))
 	p.say("Pollux " + options.Version + ". Type /help for the commands.")
 	return p
@@ -67,10 +67,11 @@ func (p *plain) say(lines ...string) {
 	}
 }
 
-func (p *plain) sayRows(rows []string) {
-	for _, row := range rows {
-		p.say(ansi.Strip(row))
+func stripped(rows []string) []string {
+	for i, row := range rows {
+		rows[i] = ansi.Strip(row)
 	}
+	return rows
 }
 
 func (p *plain) show(events ...any) {
@@ -85,7 +86,7 @@ func (p *plain) tell(event any, thoughts bool) {
 	switch e := event.(type) {
 	case opened:
 		status := e.session.Status()
-		p.say(fmt.Sprintf("Folder %s, model %s, mode %s.", abbreviate(p.Dir), status.Model.Name, modeName(status.Mode)))
+		p.say(fmt.Sprintf("Folder %s, model %s, mode %s.", abbreviate(p.Dir), modelName(status), modeName(status.Mode)))
 	case replay:
 		for _, past := range e.events {
 			if prompt, ok := past.(session.Prompt); ok {
@@ -95,7 +96,7 @@ func (p *plain) tell(event any, thoughts bool) {
 		}
 		p.say()
 	case busy:
-		p.cancel, p.said = e.cancel, ""
+		p.cancel = e.cancel
 		p.listen(false)
 	case idle:
 		if p.cancel = nil; e.cut {
@@ -106,20 +107,8 @@ func (p *plain) tell(event any, thoughts bool) {
 		if thoughts || !e.Thought {
 			p.write(e)
 		}
-	case session.CallStarted:
-		p.titles[e.ID] = e.Title
-	case agent.CallRunning:
-		if e.Output == "" {
-			p.say("Running: " + p.titles[e.ID])
-		}
-	case session.CallEnded:
-		p.say(sentence(string(e.Status)) + ": " + p.titles[e.ID])
-		p.say(outputOf(e.Output)...)
-		for _, diff := range e.Diffs {
-			rows, _ := diffview.New(diff).Rows(unwrapped, 0)
-			p.sayRows(rows)
-		}
-		delete(p.titles, e.ID)
+	case session.CallStarted, agent.CallRunning, session.CallEnded:
+		p.tellCall(e)
 	case session.Todos:
 		for _, todo := range e.Items {
 			p.say("To do, " + strings.ReplaceAll(todo.Status, "_", " ") + ": " + todo.Description)
@@ -127,12 +116,31 @@ func (p *plain) tell(event any, thoughts bool) {
 	case session.Compacted:
 		p.say("The model's history was compressed here.")
 	case agent.Notice:
-		if e.Text != p.said || !e.Warning {
-			p.say(e.Text)
-		}
-		p.said = e.Text
+		p.say(e.Text)
 	case failure:
 		p.say("Error: " + e.err.Error())
+	}
+}
+
+func (p *plain) tellCall(event any) {
+	switch e := event.(type) {
+	case session.CallStarted:
+		p.calls[e.ID] = e
+	case agent.CallRunning:
+		// Only a command is likely to be waited for.
+		if call := p.calls[e.ID]; e.Output == "" && call.Kind == tool.Execute {
+			p.say("Running: " + call.Title)
+		}
+	case session.CallEnded:
+		if e.Name != todoTool || e.Status != session.Completed {
+			p.say(sentence(string(e.Status)) + ": " + p.calls[e.ID].Title)
+			p.say(outputOf(e.Output)...)
+		}
+		for _, diff := range e.Diffs {
+			rows, _ := diffview.New(diff).Rows(unwrapped, 0)
+			p.say(stripped(rows)...)
+		}
+		delete(p.calls, e.ID)
 	}
 }
 
@@ -240,9 +248,7 @@ func (p *plain) read(ctx context.Context) (input string, err error) {
 func (p *plain) ask(ctx context.Context, d *dialog) (answer, error) {
 	var body []string
 	if d.body != nil {
-		for _, row := range d.body(unwrapped) {
-			body = append(body, ansi.Strip(row))
-		}
+		body = stripped(d.body(unwrapped))
 	}
 	for query := ""; ; body = nil {
 		lines, offered := append(body, d.title), searchChoices(d.choices, query)

@@ -16,6 +16,8 @@ const (
 	batchTime = 15 * time.Millisecond
 	// backlog is how far the agent can get ahead of the terminal.
 	backlog = 4096
+	// leaveTime is how long the screen outlasts its context.
+	leaveTime = time.Second
 )
 
 // screen is the console that Bubble Tea draws. Finished rows go to the
@@ -50,6 +52,8 @@ func newScreen(ctx context.Context, leave context.CancelFunc, options Options) *
 		defer leave()
 		_, s.err = program.Run()
 	}()
+	// A turn that is slow to end must not keep the terminal until the process is ended for it.
+	context.AfterFunc(ctx, func() { time.AfterFunc(leaveTime, program.Quit) })
 	return s
 }
 

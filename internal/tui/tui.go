@@ -77,7 +77,7 @@ func Run(ctx context.Context, options Options) error {
 	}()
 	if a.session != nil {
 		if len(a.session.Prompts()) > 0 {
-			fmt.Fprintln(a.Out, "To go on with this session:", resumeCommand(a.session))
+			fmt.Fprintf(a.Out, "\nTo go on with this session:\n%s\n", resumeCommand(a.session))
 		}
 		a.session.Close()
 	}
@@ -174,7 +174,7 @@ const replayed = 20
 func (a *app) enter(s *agent.Session) {
 	if previous := a.session; previous != nil {
 		if len(previous.Prompts()) > 0 {
-			a.console.show(agent.Notice{Text: "The session that you left is kept: " + resumeCommand(previous)})
+			a.console.show(agent.Notice{Text: "The session that you left is kept:\n" + resumeCommand(previous)})
 		}
 		previous.Close()
 	}

@@ -10,6 +10,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"pollux/internal/agent"
 	"pollux/internal/policy"
 	"pollux/internal/tui/ink"
 )
@@ -127,7 +128,7 @@ func (m *model) footer() string {
 		style = ink.Red
 	}
 	dot := ink.Faint.Paint(" · ")
-	mode, model := style.Paint(modeName(m.status.Mode)), ink.Faint.Paint(cmp.Or(m.status.Model.ID, m.status.Model.Name))
+	mode, model := style.Paint(modeName(m.status.Mode)), ink.Faint.Paint(modelName(m.status))
 	used := ""
 	if window := m.status.Model.InputTokens; window > 0 {
 		used = dot + ink.Faint.Paint(fmt.Sprintf("%d%% of context", (m.status.Context*100+window/2)/window))
@@ -139,6 +140,8 @@ func (m *model) footer() string {
 	}
 	return mode + used + dot + model
 }
+
+func modelName(status agent.Status) string { return cmp.Or(status.Model.ID, status.Model.Name) }
 
 func modeName(mode policy.Mode) string {
 	if mode == policy.AutoEdit {

@@ -25,7 +25,7 @@ func (a *app) start(ctx context.Context) error {
 		if !isAuth(err) {
 			return err
 		}
-		if asked := a.askKey(ctx, sentence(err.Error())+"."); errors.Is(asked, errDismissed) {
+		if asked := a.askKey(ctx, sentence(err.Error())); errors.Is(asked, errDismissed) {
 			return err
 		} else if asked != nil {
 			return asked

@@ -1,0 +1,27 @@
+package diffview
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"pollux/internal/session"
+)
+
+func TestRows(t *testing.T) {
+	for want, diff := range map[string]session.Diff{
+		"1 + a|2 + b":      {New: "a\nb", Created: true},
+		"1 - a|1 + b":      {Old: "a\r\n", New: "b\r\n"},
+		"1 - a␍|1 + a":     {Old: "a\r\n", New: "a\n"},
+		"1 + a<U+200B>␛[K": {New: "a\u200b\x1b[K\n"},
+		"1 - a|    (no newline at the end)|1 + a":                 {Old: "a", New: "a\n"},
+		"1 + 12345678901234567890123456|  + 789":                  {New: "12345678901234567890123456789"},
+		" 9 + 0|10   a|11   b|     ⋮|15   f|16   g|16 - h|17 + H": {Old: "a\nb\nc\nd\ne\nf\ng\nh\n", New: "0\na\nb\nc\nd\ne\nf\ng\nH\n", Skipped: 8},
+	} {
+		rows, _ := New(diff).Rows(30, 0)
+		if got := ansi.Strip(strings.Join(rows, "|")); got != want {
+			t.Errorf("got  %q\nwant %q", got, want)
+		}
+	}
+}
