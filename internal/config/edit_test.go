@@ -2,6 +2,7 @@ package config
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"sync"
@@ -12,6 +13,12 @@ import (
 
 	"pollux/internal/jsonx"
 )
+
+// TestMain makes property tests repeatable. -rapid.seed=0 draws a new seed.
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1")
+	m.Run()
+}
 
 func (w *world) text(name string) string {
 	data, err := os.ReadFile(w.path(name))

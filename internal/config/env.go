@@ -151,7 +151,7 @@ func (l *loader) loadEnvFile(path string, trusted bool) {
 		earlier, set := l.env.vars[foldName(name)]
 		switch {
 		case set && earlier.file == "" || strings.Contains(value, "\x00") || plain && slices.Contains(l.extra.excludedEnvVars, name):
-		case !trusted && !(plain && safeFromUntrusted(name, value)):
+		case !trusted && (!plain || !safeFromUntrusted(name, value)):
 			if !plain || concernsAgent(upper) {
 				l.Trust.LeftOut = append(l.Trust.LeftOut, path)
 			}

@@ -23,7 +23,6 @@ func (l *loader) fields() []field {
 		{"general.defaultApprovalMode", l.readApprovalMode},
 		{"general.maxAttempts", &l.General.MaxAttempts},
 		{"general.plan.enabled", &l.General.PlanEnabled},
-		{"general.preferredEditor", &l.General.PreferredEditor},
 		{"output.format", choice(&l.OutputFormat, "text", "json", "stream-json")},
 		{"model", l.readModel},
 		{"providers", l.readProviders},
@@ -31,7 +30,6 @@ func (l *loader) fields() []field {
 		{"context.fileName", &l.Context.FileNames},
 		{"context.memoryBoundaryMarkers", &l.extra.boundaryMarkers},
 		{"context.includeDirectories", union(&l.Context.IncludeDirectories)},
-		{"context.includeDirectoryTree", &l.Context.IncludeDirectoryTree},
 		{"context.fileFiltering.respectGitIgnore", &l.Context.RespectGitIgnore},
 		{"context.fileFiltering.respectGeminiIgnore", &l.Context.RespectGeminiIgnore},
 		{"context.fileFiltering.customIgnoreFilePaths", union(&l.Context.CustomIgnoreFiles)},
@@ -88,7 +86,6 @@ func (l *loader) securityFields() []field {
 		{"security.auth.enforcedType", &l.extra.enforcedAuth},
 		{"security.disableYoloMode", &l.Security.DisableYoloMode},
 		{"security.disableAlwaysAllow", &l.Security.DisableAlwaysAllow},
-		{"security.enablePermanentToolApproval", &l.Security.EnablePermanentToolApproval},
 		{"security.toolSandboxing", &l.extra.toolSandboxing},
 		{"security.enableConseca", &l.extra.conseca},
 		{"security.blockGitExtensions", &l.extra.blockGitExtensions},
@@ -98,7 +95,7 @@ func (l *loader) securityFields() []field {
 		{"security.environmentVariableRedaction.blocked", union(&l.env.redaction.blocked)},
 		{"security.allowedEnvironmentVariables", &l.env.redaction.allowed},
 		{"security.blockedEnvironmentVariables", union(&l.env.redaction.blocked)},
-		{"security.auth.useExternal", nil}, {"security.autoAddToPolicyByDefault", nil},
+		{"security.auth.useExternal", nil}, {"security.enablePermanentToolApproval", l.unused}, {"security.autoAddToPolicyByDefault", nil},
 
 		{"admin.secureModeEnabled", &l.extra.secureMode},
 		{"admin.extensions.enabled", &l.extra.extensions},
@@ -126,13 +123,13 @@ func (l *loader) readSettings(layers ...[]node) {
 // ignore records a key that has no effect. Among the keys that restrict, it may
 // be a misspelt restriction, so the user is told.
 func (l *loader) ignore(n node) {
-	report := l.note
-	for _, section := range []string{"security.", "admin.", "tools.", "mcp."} {
-		if hasPrefixFold(n.key, section) {
-			report = l.tell
-		}
-	}
-	report("%s: %s is ignored: Pollux has no such setting.", n.doc.path, n.key)
+	l.unused(n)
+	l.Notices[len(l.Notices)-1].Tell = slices.ContainsFunc([]string{"security.", "admin.", "tools.", "mcp."},
+		func(section string) bool { return hasPrefixFold(n.key, section) })
+}
+
+func (l *loader) unused(n node) {
+	l.note("%s: %s is ignored: Pollux has no such setting.", n.doc.path, n.key)
 }
 
 func (l *loader) readApprovalMode(n node) {
@@ -155,7 +152,6 @@ func (l *loader) readModel(n node) {
 		{"name", &l.Model.Name},
 		{"maxSessionTurns", &l.Model.MaxSessionTurns},
 		{"disableLoopDetection", &l.Model.DisableLoopDetection},
-		{"requestTimeoutMs", duration(&l.Model.RequestTimeout, time.Millisecond)},
 		{"compressionThreshold", func(n node) {
 			if l.Model.CompressionThreshold = n.number(); l.Model.CompressionThreshold <= 0 || l.Model.CompressionThreshold > 1 {
 				n.reject("must be a fraction of the context window, above 0 and at most 1")

@@ -36,7 +36,6 @@ type MCPServer struct {
 
 // OAuth is how to sign in to a remote MCP server. All of it is optional.
 type OAuth struct {
-	Enabled          bool
 	ClientID         string
 	ClientSecret     string
 	AuthorizationURL string
@@ -93,7 +92,7 @@ func (l *loader) readServers(list []MCPServer, n node) []MCPServer {
 			{"trust", &s.Trust}, {"description", &s.Description},
 			{"includeTools", &s.IncludeTools}, {"excludeTools", &s.ExcludeTools},
 			{"authProviderType", &s.AuthProviderType},
-			{"oauth.enabled", &s.OAuth.Enabled}, {"oauth.scopes", &s.OAuth.Scopes},
+			{"oauth.enabled", nil}, {"oauth.scopes", &s.OAuth.Scopes},
 			{"oauth.clientId", &s.OAuth.ClientID}, {"oauth.clientSecret", &s.OAuth.ClientSecret},
 			{"oauth.authorizationUrl", &s.OAuth.AuthorizationURL}, {"oauth.tokenUrl", &s.OAuth.TokenURL},
 			{"oauth.redirectUri", &s.OAuth.RedirectURI},
@@ -123,7 +122,7 @@ func (l *loader) addExtensionServer(s MCPServer) {
 			if own.Args == nil {
 				own.Args = s.Args
 			}
-			if !own.OAuth.Enabled && own.OAuth.ClientID == "" {
+			if own.OAuth.ClientID == "" {
 				own.OAuth = s.OAuth
 			}
 		}

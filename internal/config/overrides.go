@@ -39,7 +39,7 @@ func (l *loader) settleContext() {
 		return !filepath.IsLocal(name)
 	}))
 	context.CustomIgnoreFiles = l.resolveAll(context.CustomIgnoreFiles)
-	dirs := unique(l.resolveAll(append(context.IncludeDirectories, l.opts.IncludeDirectories...)))
+	dirs := unique(l.resolveAll(append(l.withoutUntrusted(context.IncludeDirectories), l.opts.IncludeDirectories...)))
 	context.IncludeDirectories = slices.DeleteFunc(dirs, func(dir string) bool {
 		info, err := os.Stat(dir)
 		if err != nil || !info.IsDir() {
@@ -91,7 +91,7 @@ func (l *loader) settleSandbox() {
 	if l.Tools.Sandbox && network.isSet() && !network.boolean() {
 		network.reject("%sset it to true to accept that", advice)
 	}
-	l.Tools.SandboxAllowedPaths = l.resolveAll(l.Tools.SandboxAllowedPaths)
+	l.Tools.SandboxAllowedPaths = l.resolveAll(l.withoutUntrusted(l.Tools.SandboxAllowedPaths))
 }
 
 func (l *loader) settleAuth() {

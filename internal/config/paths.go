@@ -183,7 +183,7 @@ func (l *loader) namedPolicies() []Source {
 			list = append(list, Source{Path: path, Tier: tier})
 		}
 	}
-	add(TierUser, append(l.extra.policyPaths, l.opts.Policies...))
-	add(TierAdmin, append(l.extra.adminPolicyPaths, l.opts.AdminPolicies...))
+	add(TierUser, append(l.withoutUntrusted(l.extra.policyPaths), l.opts.Policies...))
+	add(TierAdmin, append(l.withoutUntrusted(l.extra.adminPolicyPaths), l.opts.AdminPolicies...))
 	return append(list, Source{Path: filepath.Join(systemDir(), "policies"), Tier: TierSystem})
 }

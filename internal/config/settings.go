@@ -24,24 +24,21 @@ type General struct {
 	DefaultApprovalMode string // "default", "auto_edit" or "plan"
 	MaxAttempts         int
 	PlanEnabled         bool
-	PreferredEditor     string
 }
 
 type Model struct {
 	Name                 string // GEMINI_MODEL or model.name; may be empty
-	MaxSessionTurns      int    // 0 for no limit
+	MaxSessionTurns      int    // 0 if unset
 	CompressionThreshold float64
 	DisableLoopDetection bool
-	RequestTimeout       time.Duration // for the start of a response; 0 if unset
 }
 
 type Context struct {
-	FileNames            []string // context.fileName, then GEMINI.md and AGENTS.md
-	IncludeDirectories   []string // they exist
-	IncludeDirectoryTree bool
-	RespectGitIgnore     bool
-	RespectGeminiIgnore  bool
-	CustomIgnoreFiles    []string // the earlier outranks the later
+	FileNames           []string // context.fileName, then GEMINI.md and AGENTS.md
+	IncludeDirectories  []string // they exist
+	RespectGitIgnore    bool
+	RespectGeminiIgnore bool
+	CustomIgnoreFiles   []string // the earlier outranks the later
 }
 
 type Tools struct {
@@ -59,10 +56,9 @@ type Tools struct {
 type Security struct {
 	AuthType string // security.auth.selectedType
 	// EnforcedAuthType, if set, equals AuthType and rules out every other way to a model.
-	EnforcedAuthType            string
-	DisableYoloMode             bool
-	DisableAlwaysAllow          bool
-	EnablePermanentToolApproval bool
+	EnforcedAuthType   string
+	DisableYoloMode    bool
+	DisableAlwaysAllow bool
 }
 
 type Skills struct {
@@ -95,7 +91,7 @@ func defaultSettings() Settings {
 	return Settings{
 		General:      General{DefaultApprovalMode: "default", MaxAttempts: 10, PlanEnabled: true},
 		Model:        Model{CompressionThreshold: 0.5},
-		Context:      Context{IncludeDirectoryTree: true, RespectGitIgnore: true, RespectGeminiIgnore: true},
+		Context:      Context{RespectGitIgnore: true, RespectGeminiIgnore: true},
 		Tools:        Tools{InactivityTimeout: 5 * time.Minute, TruncateOutputAt: 40000},
 		Agents:       Agents{Enabled: true},
 		OutputFormat: "text",

@@ -95,6 +95,20 @@ func (l *loader) storedTrust() Trust {
 	return trust
 }
 
+// withoutUntrusted drops from a setting the relative paths that an untrusted
+// project could fill with its own rules, or with a link to anywhere.
+func (l *loader) withoutUntrusted(paths []string) []string {
+	return slices.DeleteFunc(paths, func(path string) bool {
+		if l.Trust.Trusted || !filepath.IsLocal(expandHome(strings.TrimSpace(path), l.Homes.User)) {
+			return false
+		}
+		if path = l.resolve(l.Dir, path); exists(path) {
+			l.Trust.LeftOut = append(l.Trust.LeftOut, path)
+		}
+		return true
+	})
+}
+
 // reportUntrusted tells the user what an untrusted project goes without, if anything.
 func (l *loader) reportUntrusted() {
 	if l.Trust.Trusted {

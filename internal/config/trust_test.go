@@ -82,6 +82,17 @@ func TestUntrustedProjectChangesNothing(t *testing.T) {
 	told(t, got, "pollux trust")
 }
 
+func TestUsersRelativePathsDoNotReachIntoAnUntrustedProject(t *testing.T) {
+	w := newWorld(t, files{
+		userFile:                    `{"policyPaths": ["rules"], "adminPolicyPaths": ["rules"], "context": {"includeDirectories": ["rules", "~"]}}`,
+		"work/app/rules/allow.toml": "",
+	}, untrusted)
+	c := w.load()
+	equal(t, len(c.Policies), 3) // the two homes' and the system's
+	equal(t, c.Context.IncludeDirectories, []string{w.path("home")})
+	told(t, c, "rules")
+}
+
 func TestUsersServersDoNotStartInAnUntrustedProject(t *testing.T) {
 	w := newWorld(t, files{userFile: `{"mcpServers": {"a": {"command": "npx"}}}`}, untrusted)
 	dir := w.load().MCPServers[0].Dir

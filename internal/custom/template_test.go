@@ -3,6 +3,7 @@ package custom
 import (
 	"context"
 	"errors"
+	"flag"
 	"runtime"
 	"strings"
 	"testing"
@@ -12,6 +13,12 @@ import (
 	"pollux/internal/llm"
 	"pollux/internal/proc"
 )
+
+// TestMain makes property tests repeatable. -rapid.seed=0 draws a new seed.
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1")
+	m.Run()
+}
 
 // expand runs prompt as /c args. Files and output hold template syntax, which must stay text.
 func expand(prompt, args string) (text string, warnings []error, err error) {
