@@ -5,6 +5,7 @@ package proc
 import (
 	"os"
 	"os/exec"
+	"slices"
 	"syscall"
 	"time"
 
@@ -31,33 +32,32 @@ func start(cmd *exec.Cmd) (*systemGroup, error) {
 	return &systemGroup{cmd.Process.Pid}, nil
 }
 
-func (g *systemGroup) members() []int {
-	var members []int
-	for _, pid := range processes() {
-		if session, err := unix.Getsid(pid); err == nil && session == g.id && !isZombie(pid) {
-			members = append(members, pid)
+func (g *systemGroup) has(pid int) bool {
+	session, err := unix.Getsid(pid)
+	return err == nil && session == g.id && !isZombie(pid)
+}
+
+// alive looks through every process only once the leader has gone.
+func (g *systemGroup) alive() bool { return g.has(g.id) || slices.ContainsFunc(processes(), g.has) }
+
+// signal returns the members. Each gets the signal once, since many programs
+// take a second SIGTERM as an order to skip their clean-up.
+func (g *systemGroup) signal(sig syscall.Signal) []int {
+	_ = unix.Kill(-g.id, sig) // fails only if nobody is left to signal
+	members := slices.DeleteFunc(processes(), func(pid int) bool { return !g.has(pid) })
+	for _, pid := range members {
+		if group, err := unix.Getpgid(pid); err == nil && group != g.id {
+			_ = unix.Kill(pid, sig)
 		}
 	}
 	return members
 }
 
-func (g *systemGroup) alive() bool { return len(g.members()) > 0 }
-
-// signal sends one signal to each member, since many programs take a second
-// SIGTERM as an order to skip their clean-up.
-func (g *systemGroup) signal(sig syscall.Signal) {
-	_ = unix.Kill(-g.id, sig) // fails only if nobody is left to signal
-	for _, pid := range g.members() {
-		if group, err := unix.Getpgid(pid); err == nil && group != g.id {
-			_ = unix.Kill(pid, sig)
-		}
-	}
-}
-
 func (g *systemGroup) end() {
-	g.signal(unix.SIGTERM)
-	for deadline := time.Now().Add(grace); time.Now().Before(deadline) && g.alive(); {
-		time.Sleep(grace / 10)
+	deadline := time.Now().Add(grace)
+	members := g.signal(unix.SIGTERM)
+	for time.Now().Before(deadline) && slices.ContainsFunc(members, g.has) {
+		time.Sleep(grace / 5)
 	}
 	g.signal(unix.SIGKILL)
 }

@@ -174,3 +174,15 @@ func BenchmarkCommand(b *testing.B) {
 		})
 	}
 }
+
+func BenchmarkCloseWithStubbornJobs(b *testing.B) {
+	for b.Loop() {
+		b.StopTimer()
+		s := newShell(b, Options{})
+		for range 20 {
+			must(b, s.runTool(), runArgs{Command: "trap '' TERM; sleep 60", Background: true, DelayMS: 10})
+		}
+		b.StartTimer()
+		s.Close()
+	}
+}
