@@ -171,7 +171,7 @@ func (d dialect) assistant(parts []llm.Part) []message {
 		}
 		if p.Call != nil {
 			call := toolCall{ID: d.id(p.Call.ID, len(out.Calls)), Type: "function"}
-			call.Function.Name, call.Function.Arguments = wireName(p.Call.Name), string(remote.Arguments(p.Call.Args))
+			call.Function.Name, call.Function.Arguments = wireName(p.Call.Name), argumentText(p.Call.Args)
 			if out.Calls = append(out.Calls, call); d.signed && len(out.Calls) == 1 {
 				d.sign(&out, p.Signature)
 			}
@@ -185,6 +185,16 @@ func (d dialect) assistant(parts []llm.Part) []message {
 		out.Content = remote.Nothing
 	}
 	return []message{out}
+}
+
+// argumentText spells arguments as the session log does, so that a loaded
+// session sends the same bytes as a live one.
+func argumentText(args jsonx.Raw) string {
+	text, err := jsonx.Marshal(remote.Arguments(args))
+	if err != nil {
+		return "{}"
+	}
+	return string(text)
 }
 
 // sign puts a signature on a message's first call, in each place where a server may look.
