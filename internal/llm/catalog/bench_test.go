@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"pollux/internal/jsonx"
@@ -42,8 +43,7 @@ func BenchmarkStream(b *testing.B) {
 			})
 		}
 		for _, turns := range []int{0, 200, 100_000} {
-			req := longRequest(turns)
-			run(fmt.Sprint("warm-", turns), llmtest.Say("OK"), func() *llm.Request { return req })
+			run(fmt.Sprint("warm-", turns), llmtest.Say("OK"), sync.OnceValue(func() *llm.Request { return longRequest(turns) }))
 		}
 		loaded := longRequest(500)
 		run("cold-500", llmtest.Say("OK"), func() *llm.Request {

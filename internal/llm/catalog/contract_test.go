@@ -241,6 +241,23 @@ func TestToolCallsGoRoundAndEachRequestExtendsTheLast(t *testing.T) {
 	})
 }
 
+func TestAChangedPromptOrToolIsSent(t *testing.T) {
+	contract(t, func(t *testing.T, server *llmtest.Server, model llm.Model) {
+		req := ask("Hi")
+		succeed(t, model, req)
+		for i, change := range []func(){
+			func() { req.System = "NEW" },
+			func() { req.Tools[0].Name = "NEW" },
+			func() { req.Tools[0].Description = "NEW" },
+			func() { req.Tools[0].Schema = jsonx.Raw(`{"type":"object","title":"NEW"}`) },
+		} {
+			change()
+			succeed(t, model, req)
+			equal(t, strings.Count(server.Last().Body, "NEW"), i+1)
+		}
+	})
+}
+
 func TestASessionMovesBetweenProviders(t *testing.T) {
 	forEach(t, func(t *testing.T, from provider) {
 		for _, to := range providers {

@@ -58,6 +58,7 @@ type model struct {
 	info    llm.Info
 	family  family
 	path    string
+	opening remote.Opening
 }
 
 func (m *model) Info() llm.Info { return m.info }

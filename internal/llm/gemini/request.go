@@ -57,7 +57,7 @@ type result struct {
 }
 
 func (m *model) encode(req *llm.Request) (remote.Body, error) {
-	body, err := remote.NewBody(m.head(req), "contents", len(req.Messages))
+	body, err := m.opening.Start(req, 0, func() (remote.Body, error) { return remote.NewBody(m.head(req), "contents") })
 	if err != nil {
 		return nil, err
 	}

@@ -24,6 +24,7 @@ func ThinkingLevels() []string { return []string{"low", "medium", "high"} }
 type model struct {
 	endpoint *remote.Endpoint
 	info     llm.Info
+	opening  remote.Opening
 	refused  atomic.Uint32 // fields
 }
 

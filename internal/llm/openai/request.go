@@ -87,16 +87,9 @@ type part struct {
 }
 
 func (m *model) encode(req *llm.Request, omit fields) (remote.Body, error) {
-	body, err := remote.NewBody(m.head(req, omit), "messages", len(req.Messages)+1)
+	body, err := m.opening.Start(req, uint32(omit), func() (remote.Body, error) { return m.start(req, omit) })
 	if err != nil {
 		return nil, err
-	}
-	if req.System != "" {
-		system, err := jsonx.Marshal(&message{Role: "system", Content: req.System})
-		if err != nil {
-			return nil, err
-		}
-		body = body.Add(system)
 	}
 	foreign := dialect{signed: strings.Contains(m.info.ID, "gemini-"), omit: omit & (reasoningContent | reasoningDetails)}
 	own := foreign
@@ -116,7 +109,7 @@ func (m *model) encode(req *llm.Request, omit fields) (remote.Body, error) {
 	return body.End(), nil
 }
 
-func (m *model) head(req *llm.Request, omit fields) *head {
+func (m *model) start(req *llm.Request, omit fields) (remote.Body, error) {
 	h := &head{Model: m.info.ID, Stream: true}
 	h.Options.IncludeUsage = omit&streamOptions == 0
 	if omit&reasoningEffort == 0 && slices.Contains(m.info.ThinkingLevels, req.Thinking) {
@@ -125,7 +118,12 @@ func (m *model) head(req *llm.Request, omit fields) *head {
 	for _, spec := range req.Tools {
 		h.Tools = append(h.Tools, tool{"function", declaration{wireName(spec.Name), spec.Description, withProperties(spec.Schema)}})
 	}
-	return h
+	body, err := remote.NewBody(h, "messages")
+	if err != nil || req.System == "" {
+		return body, err
+	}
+	system, err := jsonx.Marshal(&message{Role: "system", Content: req.System})
+	return body.Add(system), err
 }
 
 // withProperties completes the schema of a tool that takes nothing, which

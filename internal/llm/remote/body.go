@@ -1,11 +1,14 @@
 package remote
 
 import (
+	"bytes"
 	"io"
 	"net"
 	"slices"
+	"sync/atomic"
 
 	"pollux/internal/jsonx"
+	"pollux/internal/llm"
 )
 
 // Body is a JSON request in pieces, so that history is sent from where it was
@@ -17,7 +20,7 @@ var comma = []byte(",")
 // NewBody starts a body with the members of the object head, followed by an
 // open array under name. History comes last so that each request extends the
 // one before.
-func NewBody(head any, name string, items int) (Body, error) {
+func NewBody(head any, name string) (Body, error) {
 	data, err := jsonx.Marshal(head)
 	if err != nil {
 		return nil, err
@@ -26,7 +29,42 @@ func NewBody(head any, name string, items int) (Body, error) {
 	if len(data) > 1 {
 		data = append(data, ',')
 	}
-	return append(make(Body, 0, 2*items+2), data, []byte(`"`+name+`":[`)), nil
+	return Body{data, []byte(`"` + name + `":[`)}, nil
+}
+
+// Opening remembers the start of a model's last request: its prompt and tools,
+// which rarely change.
+type Opening struct{ last atomic.Pointer[opening] }
+
+type opening struct {
+	key   openingKey
+	tools []llm.ToolSpec
+	body  Body
+}
+
+type openingKey struct {
+	system, thinking string
+	search           bool
+	variant          uint32
+}
+
+// Start returns what encode returns, with room for the request's messages.
+// The variant must cover whatever else than the request encode depends on.
+func (o *Opening) Start(req *llm.Request, variant uint32, encode func() (Body, error)) (Body, error) {
+	key := openingKey{req.System, req.Thinking, req.Search, variant}
+	same := func(a, b llm.ToolSpec) bool {
+		return a.Name == b.Name && a.Description == b.Description && bytes.Equal(a.Schema, b.Schema)
+	}
+	last := o.last.Load()
+	if last == nil || last.key != key || !slices.EqualFunc(last.tools, req.Tools, same) {
+		body, err := encode()
+		if err != nil {
+			return nil, err
+		}
+		last = &opening{key, slices.Clone(req.Tools), body}
+		o.last.Store(last)
+	}
+	return append(make(Body, 0, len(last.body)+2*len(req.Messages)+1), last.body...), nil
 }
 
 // Add appends encoded items to the array.

@@ -2,8 +2,10 @@ package remote
 
 import (
 	"cmp"
+	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -46,7 +48,7 @@ func (n Network) Client() (*http.Client, error) {
 	proxy := n.proxy.ProxyFunc()
 	transport := &http.Transport{
 		Proxy:               func(req *http.Request) (*url.URL, error) { return proxy(req.URL) },
-		DialContext:         (&net.Dialer{Timeout: 15 * time.Second}).DialContext,
+		DialContext:         dial,
 		TLSHandshakeTimeout: 15 * time.Second,
 		IdleConnTimeout:     4 * time.Minute,
 		MaxIdleConnsPerHost: 16,
@@ -65,6 +67,26 @@ func (n Network) Client() (*http.Client, error) {
 	}
 	client, _ := clients.LoadOrStore(n, &http.Client{Transport: transport, CheckRedirect: stayOnServer})
 	return client.(*http.Client), nil
+}
+
+func dial(ctx context.Context, network, address string) (net.Conn, error) {
+	conn, err := (&net.Dialer{Timeout: 15 * time.Second}).DialContext(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	return wideConn{conn}, nil
+}
+
+// wideConn sends a request's body in large writes. Left alone, net/http
+// allocates a buffer for each body and writes 32 KiB at a time.
+type wideConn struct{ net.Conn }
+
+var wideBuffers = sync.Pool{New: func() any { return new([256 << 10]byte) }}
+
+func (c wideConn) ReadFrom(r io.Reader) (int64, error) {
+	buffer := wideBuffers.Get().(*[256 << 10]byte)
+	defer wideBuffers.Put(buffer)
+	return io.CopyBuffer(struct{ io.Writer }{c.Conn}, r, buffer[:])
 }
 
 func rootsWith(path string) (*x509.CertPool, error) {
