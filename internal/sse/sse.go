@@ -9,22 +9,19 @@ import (
 	"sync"
 )
 
-// MaxEvent is the size of the largest event, which may hold generated media.
-const MaxEvent = 128 << 20
-
-// ErrTooLarge reports an event over [MaxEvent].
-var ErrTooLarge = errors.New("an event is larger than 128 MiB")
+// ErrTooLarge reports an event over the limit.
+var ErrTooLarge = errors.New("an event is too large")
 
 var readers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 64<<10) }}
 
 // Read passes each event's data to handle until r ends or either fails. The
-// data is valid only during the call. It reads from r only when it has no
-// whole event left.
+// data, of at most limit bytes, is valid only during the call. Read takes more
+// from r only when it has no whole event left.
 //
 // It departs from the standard in two ways, because Google reports a failure in
 // mid-stream as bare JSON: such text is an event too, and so is whatever
 // remains when the stream ends.
-func Read(r io.Reader, handle func(data []byte) error) error {
+func Read(r io.Reader, limit int, handle func(data []byte) error) error {
 	in := readers.Get().(*bufio.Reader)
 	in.Reset(r)
 	defer func() {
@@ -33,14 +30,14 @@ func Read(r io.Reader, handle func(data []byte) error) error {
 	}()
 	var e event
 	for first := true; ; first = false {
-		line, err := readLine(in)
+		line, err := readLine(in, limit)
 		if err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}
 		if first {
 			line = bytes.TrimPrefix(line, []byte("\ufeff"))
 		}
-		if e.add(line); len(e.data) > MaxEvent {
+		if e.add(line); len(e.data) > limit {
 			return ErrTooLarge
 		}
 		if len(line) == 0 || err != nil {
@@ -74,12 +71,12 @@ func (e *event) add(line []byte) {
 	}
 }
 
-func readLine(in *bufio.Reader) ([]byte, error) {
+func readLine(in *bufio.Reader, limit int) ([]byte, error) {
 	line, err := in.ReadSlice('\n')
 	if errors.Is(err, bufio.ErrBufferFull) {
 		var long bytes.Buffer
 		for long.Write(line); errors.Is(err, bufio.ErrBufferFull); long.Write(line) {
-			if long.Len() > MaxEvent {
+			if long.Len() > limit {
 				return nil, ErrTooLarge
 			}
 			line, err = in.ReadSlice('\n')

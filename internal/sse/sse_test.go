@@ -12,7 +12,7 @@ import (
 )
 
 func events(r io.Reader) (all []string, err error) {
-	err = sse.Read(r, func(data []byte) error {
+	err = sse.Read(r, 1<<20, func(data []byte) error {
 		all = append(all, string(data))
 		return nil
 	})

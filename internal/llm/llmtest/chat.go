@@ -3,7 +3,6 @@ package llmtest
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"net/http"
 	"regexp"
 	"slices"
@@ -213,7 +212,7 @@ func (chat) send(w *Response, finish string, parts []Part) {
 	w.event(object{"choices": []object{{"index": 0, "delta": object{}, "finish_reason": reason}}})
 	input, output := w.request.Tokens, w.outputTokens()
 	w.event(object{"choices": []object{}, "usage": object{"prompt_tokens": input, "completion_tokens": output, "total_tokens": input + output}})
-	io.WriteString(w.HTTP, "data: [DONE]\n\n")
+	w.write([]byte("data: [DONE]\n\n"))
 }
 
 func (chat) fail(w *Response, status int, message string, _ []any) {

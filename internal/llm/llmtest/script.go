@@ -1,7 +1,6 @@
 package llmtest
 
 import (
-	"io"
 	"net/http"
 	"time"
 
@@ -81,7 +80,7 @@ func Raw(status int, body string) Script {
 			w.start()
 		}
 		w.HTTP.WriteHeader(status)
-		io.WriteString(w.HTTP, body)
+		w.write([]byte(body))
 	}
 }
 
@@ -141,7 +140,7 @@ func (w *Response) Send(finish string, parts ...Part) {
 	}
 	w.dialect.send(w, finish, parts)
 	if finish == "" {
-		http.NewResponseController(w.HTTP).Flush()
+		_ = http.NewResponseController(w.HTTP).Flush()
 	}
 }
 
@@ -149,6 +148,9 @@ func (w *Response) Send(finish string, parts ...Part) {
 func (w *Response) Fail(status int, message string, details ...any) {
 	w.dialect.fail(w, status, message, details)
 }
+
+// write ignores errors: clients hang up in mid-reply, which [Response.Gone] tells.
+func (w *Response) write(data []byte) { _, _ = w.HTTP.Write(data) }
 
 func (w *Response) start() {
 	if !w.started {
@@ -159,7 +161,7 @@ func (w *Response) start() {
 
 func (w *Response) event(v any) {
 	w.start()
-	w.HTTP.Write(append(append([]byte("data: "), encode(v)...), "\r\n\r\n"...))
+	w.write(append(append([]byte("data: "), encode(v)...), "\r\n\r\n"...))
 }
 
 func (w *Response) failure(status int, body any) {
@@ -169,7 +171,7 @@ func (w *Response) failure(status int, body any) {
 	}
 	w.HTTP.Header().Set("Content-Type", "application/json")
 	w.HTTP.WriteHeader(status)
-	w.HTTP.Write(encode(body))
+	w.write(encode(body))
 }
 
 func (w *Response) outputTokens() int { return w.written/bytesPerToken + 1 }

@@ -17,6 +17,8 @@ import (
 // connection for the next request. They are not worth a long wait.
 const lingering = 2 * time.Second
 
+const maxEvent = 128 << 20 // an event may hold generated media
+
 // Decoder turns one API's events into a reply.
 type Decoder interface {
 	// Event adds to the reply. It sets Stop on seeing a finish reason, and only
@@ -44,7 +46,7 @@ type stream struct {
 }
 
 func (s *stream) read(ctx context.Context) (*llm.Reply, error) {
-	err := sse.Read(s, s.event)
+	err := sse.Read(s, maxEvent, s.event)
 	_, classed := errors.AsType[*llm.Error](err)
 	switch {
 	case s.consumerErr != nil:
@@ -53,7 +55,7 @@ func (s *stream) read(ctx context.Context) (*llm.Reply, error) {
 	case s.reply.Stop != "":
 		return s.finish()
 	case errors.Is(err, sse.ErrTooLarge):
-		err = Errorf(llm.Fatal, "The reply from %s cannot be read: %v.", s.Name, err)
+		err = Errorf(llm.Fatal, "The reply from %s has an event of over %d MiB.", s.Name, maxEvent>>20)
 	case ctx.Err() != nil:
 		return nil, s.stalled(s.stall)
 	case err == nil && len(s.reply.Parts) == 0 && s.mediaType != "" && !strings.HasPrefix(s.mediaType, "text/event-stream"):
