@@ -35,7 +35,7 @@ func makesCodeRun(name string) bool {
 	// macOS and Windows ignore case; Windows also streams and final dots and spaces.
 	name, _, _ = strings.Cut(name, ":")
 	switch strings.ToLower(strings.TrimRight(name, ". ")) {
-	case ".git", ".gemini", ".pollux", ".env", ".envrc", ".husky", ".gitconfig", ".ssh",
+	case ".git", ".gemini", ".geminiignore", ".pollux", ".env", ".envrc", ".husky", ".gitconfig", ".ssh",
 		".profile", ".bashrc", ".bash_profile", ".zshrc", ".zshenv", ".zprofile":
 		return true
 	}

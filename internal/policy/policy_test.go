@@ -106,6 +106,7 @@ func TestModes(t *testing.T) {
 		{edit("/w/.gemini/settings.json"), [4]Verdict{Ask, Ask, Allow, Deny}},
 		{edit("/w/.pollux/settings.json"), [4]Verdict{Ask, Ask, Allow, Deny}},
 		{edit("/w/.env"), [4]Verdict{Ask, Ask, Allow, Deny}},
+		{edit("/w/.geminiignore"), [4]Verdict{Ask, Ask, Allow, Deny}},
 		{command("ls"), [4]Verdict{Ask, Ask, Allow, Deny}},
 		{fetch("", "example.com"), [4]Verdict{Ask, Allow, Allow, Ask}},
 		{fetch("a private address", "localhost"), [4]Verdict{Ask, Ask, Allow, Ask}},
