@@ -145,7 +145,7 @@ type walker struct {
 }
 
 func (w *walker) begin() error {
-	if source := w.Tree.HiddenBy(); source != "" {
+	if source := w.HiddenBy(); source != "" {
 		return &HiddenError{source}
 	}
 	start, only := w.Start, ""
