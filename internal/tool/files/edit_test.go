@@ -1,6 +1,7 @@
 package files
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -171,6 +172,41 @@ func TestLineRunsAgreesWithANaiveSearch(t *testing.T) {
 		if got := slices.Collect(lineRuns(strings.Join(lines, ""), want)); !slices.Equal(got, starts) {
 			t.Fatalf("got %v, want %v", got, starts)
 		}
+	})
+}
+
+func TestReindentGivesTheFilesStyle(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		units, depths := rapid.SampledFrom([]string{"\t", "  ", "    ", "   "}), rapid.SliceOfN(rapid.IntRange(0, 4), 0, 5)
+		block := func(name string, depths []int, unit string, shift int) (text string) {
+			for i, depth := range depths {
+				text += fmt.Sprintln(strings.Repeat(unit, depth+shift)+name, i)
+			}
+			return text
+		}
+		old, replacement := append([]int{1, 2}, depths.Draw(t, "old")...), depths.Draw(t, "new")
+		actual, written, shift := units.Draw(t, "file's"), units.Draw(t, "model's"), rapid.IntRange(0, 2).Draw(t, "shift")
+		text := block("old", old, actual, shift)
+		changes, err := locateLoosely(text, block("old", old, written, 0), block("new", replacement, written, 0))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, want := apply(text, changes), block("new", replacement, actual, shift); got != want {
+			t.Fatalf("got %q, want %q", got, want)
+		}
+	})
+}
+
+func TestLooseMatchesDifferOnlyInBlanks(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		part := textOf("a", " ", "\t", "\n", "\n")
+		old := part.Draw(t, "old")
+		text := part.Draw(t, "head") + strings.ReplaceAll(old, " ", "\t") + part.Draw(t, "tail")
+		changes, err := locateLoosely(text, old, part.Draw(t, "new"))
+		if err == nil && !slices.Equal(strings.Fields(text[changes[0].start:changes[0].end]), strings.Fields(old)) {
+			t.Fatalf("got %+v", changes)
+		}
+		nearest(t.Context(), text, old)
 	})
 }
 
