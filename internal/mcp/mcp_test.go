@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"pollux/internal/jsonx"
 	"pollux/internal/llm"
 	"pollux/internal/session"
 )
@@ -243,6 +245,30 @@ func TestPrompts(t *testing.T) {
 	}
 	_, err = prompts[0].Expand(t.Context(), "")
 	wantIn(t, err, "no value for word; use /look-up <word>")
+}
+
+// A panic in the SDK or here would take every session with it.
+func TestAnswersOfTheWrongShape(t *testing.T) {
+	var normal map[string]jsonx.Raw
+	must(t, jsonx.Unmarshal([]byte(library), &normal))
+	normal["initialize"] = jsonx.Raw(`{"protocolVersion":"2025-06-18","capabilities":{"tools":{},"resources":{},"prompts":{}}}`)
+	normal["tools/list"], normal["tools/call"] = jsonx.Raw(`{"tools":[{"name":"t"}]}`), jsonx.Raw(`{}`)
+	for method := range normal {
+		for _, wrong := range []string{`null`, `7`, `{"content":[null],"messages":[null,{}],"tools":{}}`,
+			`{"content":[{"type":"resource"}],"messages":[{"content":{"type":"resource"}}],"resultType":"input_required","inputRequests":{"a":null}}`} {
+			results := maps.Clone(normal)
+			results[method] = jsonx.Raw(wrong)
+			text, _ := jsonx.Marshal(results)
+			set := start(t, Options{}, stub(t, "s", string(text)), stub(t, "good", "{}"))
+			call(t.Context(), set, "mcp_s_t", "{}")
+			call(t.Context(), set, "read_mcp_resource", `{"uri":"doc://a"}`)
+			for _, p := range set.Prompts() {
+				p.Expand(t.Context(), "it")
+			}
+			wantIn(t, output(t, set, "mcp_good_env", "{}"), "MCP_STUB")
+			set.Close()
+		}
+	}
 }
 
 func BenchmarkConnectAndClose(b *testing.B) {

@@ -34,6 +34,9 @@ func serveStub(path string) {
 	data, _ := os.ReadFile(path)
 	jsonx.Unmarshal(data, &results)
 	fmt.Println("stub listening\n{\"level\":\"info\"}\n[1]")
+	for _, method := range []string{"notifications/progress", "notifications/cancelled", "notifications/message", "notifications/resources/updated"} {
+		fmt.Printf(`{"jsonrpc":"2.0","method":%q}`+"\n"+`{"jsonrpc":"2.0","method":%[1]q,"params":null}`+"\n", method)
+	}
 	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
 		var req struct {
 			ID     jsonx.Raw `json:"id"`
