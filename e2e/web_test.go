@@ -20,7 +20,7 @@ func TestWebFetchOfAPrivateAddressAlwaysAsks(t *testing.T) {
 			http.Redirect(rw, r, other, http.StatusFound)
 			return
 		}
-		io.WriteString(rw, "<html><h1>Guide</h1><script>track()</script>")
+		_, _ = io.WriteString(rw, "<html><h1>Guide</h1><script>track()</script>")
 	}))
 	fetch := func(url string) llmtest.Call {
 		return llmtest.Call{Name: "web_fetch", Args: obj{"prompt": "Read " + url + "."}}

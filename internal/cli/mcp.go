@@ -101,7 +101,7 @@ type addFlags struct {
 func (f *addFlags) set() *pflag.FlagSet {
 	set := pflag.NewFlagSet("add", pflag.ContinueOnError)
 	set.SortFlags, set.Usage = false, func() {}
-	set.StringVarP(&f.scope, "scope", "s", "project", "Save it for the project or the user (`SCOPE`)")
+	set.StringVarP(&f.scope, "scope", "s", "project", "`SCOPE` is project or user")
 	set.StringVarP(&f.transport, "transport", "t", "", "`TYPE` is stdio, http or sse (default: stdio, or for a URL whichever answers)")
 	set.StringVar(&f.transport, "type", "", "")
 	set.Lookup("type").Hidden = true

@@ -260,10 +260,10 @@ func TestAnswersOfTheWrongShape(t *testing.T) {
 			results[method] = jsonx.Raw(wrong)
 			text, _ := jsonx.Marshal(results)
 			set := start(t, Options{}, stub(t, "s", string(text)), stub(t, "good", "{}"))
-			call(t.Context(), set, "mcp_s_t", "{}")
-			call(t.Context(), set, "read_mcp_resource", `{"uri":"doc://a"}`)
+			_, _ = call(t.Context(), set, "mcp_s_t", "{}")
+			_, _ = call(t.Context(), set, "read_mcp_resource", `{"uri":"doc://a"}`)
 			for _, p := range set.Prompts() {
-				p.Expand(t.Context(), "it")
+				_, _ = p.Expand(t.Context(), "it")
 			}
 			wantIn(t, output(t, set, "mcp_good_env", "{}"), "MCP_STUB")
 			set.Close()

@@ -115,7 +115,7 @@ func TestServerThatStallsItsStreamAndItsFarewell(t *testing.T) {
 func TestProgressAndCancel(t *testing.T) {
 	server, cancelled := echoServer(), make(chan struct{})
 	addTool(server, "slow", func(ctx context.Context, req *sdk.CallToolRequest) string {
-		req.Session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{ProgressToken: req.Params.GetProgressToken(), Progress: 1, Total: 4, Message: "going"})
+		_ = req.Session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{ProgressToken: req.Params.GetProgressToken(), Progress: 1, Total: 4, Message: "going"})
 		<-ctx.Done()
 		close(cancelled)
 		return ""

@@ -15,7 +15,7 @@ import (
 
 func cleanText(text string) (string, bool) {
 	var input any
-	jsonx.Unmarshal([]byte(text), &input)
+	_ = jsonx.Unmarshal([]byte(text), &input)
 	schema, lossy := cleanSchema(input)
 	return string(schema), lossy
 }

@@ -288,10 +288,26 @@ func (s *server) newClient() *sdk.Client {
 		PromptListChangedHandler:    func(context.Context, *sdk.PromptListChangedRequest) { s.requestSync() },
 		ResourceListChangedHandler:  func(context.Context, *sdk.ResourceListChangedRequest) { s.requestSync() },
 		ProgressNotificationHandler: s.onProgress,
+		MultiRoundTrip:              &sdk.MultiRoundTripOptions{Disabled: true}, // not in protocolVersion
 	})
+	client.AddSendingMiddleware(contain)
+	client.AddReceivingMiddleware(contain)
 	for _, dir := range append([]string{options.Dir}, options.Roots...) {
 		uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(dir), "/")}
 		client.AddRoots(&sdk.Root{URI: uri.String(), Name: filepath.Base(dir)}) //nolint:staticcheck // current in protocolVersion
 	}
 	return client
+}
+
+// contain turns a panic into an error. The SDK panics on some nulls in a
+// server's messages, which must not end every session of the process.
+func contain(next sdk.MethodHandler) sdk.MethodHandler {
+	return func(ctx context.Context, method string, req sdk.Request) (_ sdk.Result, err error) {
+		defer func() {
+			if cause := recover(); cause != nil {
+				err = fmt.Errorf("its message is malformed: %v", cause)
+			}
+		}()
+		return next(ctx, method, req)
+	}
 }

@@ -122,7 +122,11 @@ func (f *signIn) discovered(ctx context.Context, gate gate) error {
 	}
 	resp.Body.Close()
 	// Whatever the status was, the user has asked to sign in.
-	return handler.Authorize(ctx, req, &http.Response{StatusCode: http.StatusUnauthorized, Header: resp.Header, Body: http.NoBody})
+	err = handler.Authorize(ctx, req, &http.Response{StatusCode: http.StatusUnauthorized, Header: resp.Header, Body: http.NoBody})
+	if err != nil && f.resource == "" && ctx.Err() == nil { // it failed before there was a page to show
+		return fmt.Errorf("%.300w\nIf the server has a sign-in, its oauth settings may need clientId, authorizationUrl and tokenUrl", err)
+	}
+	return err
 }
 
 // configured uses the endpoints in the settings, for a server that publishes none.

@@ -38,10 +38,7 @@ func (s Status) String() string {
 	if s.Error != "" {
 		line += ": " + s.Error
 	}
-	for _, fault := range s.Faults {
-		line += "\n" + fault
-	}
-	return strings.ReplaceAll(line, "\n", "\n    ")
+	return strings.ReplaceAll(strings.Join(append([]string{line}, s.Faults...), "\n"), "\n", "\n    ")
 }
 
 // Status describes each server as it is now.

@@ -32,7 +32,7 @@ func serveStub(path string) {
 		"tools/list": jsonx.Raw(`{"tools":[{"name":"pid"},{"name":"env"},{"name":"crash"},{"name":"jam"},{"name":"grow"}]}`),
 	}
 	data, _ := os.ReadFile(path)
-	jsonx.Unmarshal(data, &results)
+	_ = jsonx.Unmarshal(data, &results)
 	fmt.Println("stub listening\n{\"level\":\"info\"}\n[1]")
 	for _, method := range []string{"notifications/progress", "notifications/cancelled", "notifications/message", "notifications/resources/updated"} {
 		fmt.Printf(`{"jsonrpc":"2.0","method":%q}`+"\n"+`{"jsonrpc":"2.0","method":%[1]q,"params":null}`+"\n", method)
@@ -45,7 +45,7 @@ func serveStub(path string) {
 				Name string `json:"name"`
 			} `json:"params"`
 		}
-		jsonx.Unmarshal(lines.Bytes(), &req)
+		_ = jsonx.Unmarshal(lines.Bytes(), &req)
 		text := ""
 		switch req.Params.Name {
 		case "pid":
@@ -69,7 +69,7 @@ func serveStub(path string) {
 			result, _ = jsonx.Marshal(object{"content": []object{{"type": "text", "text": text}}})
 		}
 		if result != nil && string(result) != `"never"` {
-			result.Compact()
+			_ = result.Compact()
 			fmt.Printf(`{"jsonrpc":"2.0","id":%s,"result":%s}`+"\r\n", req.ID, result)
 		}
 	}

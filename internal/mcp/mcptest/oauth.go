@@ -142,5 +142,5 @@ func reply(w http.ResponseWriter, status int, body object) {
 	data, _ := jsonx.Marshal(body)
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	w.Write(data)
+	_, _ = w.Write(data)
 }

@@ -48,12 +48,12 @@ func (n *network) tool() *tool.Tool {
 		Kind:     tool.Fetch,
 		ReadOnly: true,
 		Describe: func(args fetchArgs) tool.Summary {
-			title := "Fetch"
+			words := []string{"Fetch"}
 			urls, _ := findURLs(args.Prompt)
 			for _, u := range urls {
-				title += " " + u.String()
+				words = append(words, u.String())
 			}
-			return tool.Summary{Title: title}
+			return tool.Summary{Title: strings.Join(words, " ")}
 		},
 		Prepare: n.prepare,
 	}.Tool()

@@ -71,7 +71,7 @@ func newWorld(t *testing.T, handler http.HandlerFunc) *world {
 func content(contentType, body string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
 		w.Header()["Content-Type"] = []string{contentType}
-		io.WriteString(w, body)
+		_, _ = io.WriteString(w, body)
 	}
 }
 
@@ -252,7 +252,7 @@ func BenchmarkToMarkdown(b *testing.B) {
 			source := []byte("<" + name + ">" + strings.Repeat(unit, size/len(unit)))
 			b.Run(fmt.Sprint(name, size>>10, "KiB"), func(b *testing.B) {
 				for b.Loop() {
-					toMarkdown(source, &url.URL{Scheme: "http", Host: "site.test"})
+					_, _ = toMarkdown(source, &url.URL{Scheme: "http", Host: "site.test"})
 				}
 			})
 		}
