@@ -94,6 +94,7 @@ func TestHookGuardsPromptsAndAnswers(t *testing.T) {
 	w.model.Queue(llmtest.Say("Fixed."), llmtest.Say("They pass."))
 	e.prompt(id, "Fix it.")
 	contains(t, w.model.Last().Prompt(), "run the tests")
+	contains(t, w.model.Last().Body, "on branch main")
 	lacks(t, w.model.Last().Body, "hunter2")
 }
 

@@ -70,9 +70,9 @@ func TestMCPServerOfTheEditor(t *testing.T) {
 	server := obj{"type": "http", "name": "remote", "url": w.serveHTTP(mcpHandler()), "headers": []obj{{"name": "X-Key", "value": "sesame"}}}
 	e := w.editor()
 	id := e.newSession(obj{"mcpServers": []obj{server}})
+	eventually(t, "the prompt to be offered", func() bool { return strings.Contains(e.shown().of("available_commands_update").json(), `"greet"`) })
 	equal(t, e.use(id, llmtest.Call{Name: "mcp_remote_echo", Args: obj{"a": 1}}), `{"a":1}sesame`)
 	contains(t, strings.Join(e.asked(), ""), "proceed_always_server", `"tool_name":"echo"`)
-	contains(t, e.shown().of("available_commands_update").json(), `"greet"`)
 
 	w.model.Queue(llmtest.Say("Hello."))
 	e.prompt(id, "/greet Ada Lovelace")
