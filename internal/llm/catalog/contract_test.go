@@ -184,6 +184,8 @@ func TestSilenceEndsAnAttempt(t *testing.T) {
 			server.Set(script)
 			fail(t, model, ask("Hi"), llm.Transient, "No answer", "50ms")
 		}
+		server.Set(llmtest.Stall())
+		fail(t, p.open(t, server.URL, env{"GEMINI_API_HEADERS_TIMEOUT_MS": "20"}), ask("Hi"), llm.Transient, "20ms")
 	})
 }
 

@@ -2,6 +2,7 @@ package llmtest
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 )
 
@@ -99,8 +100,8 @@ func (m Message) Calls() []Call {
 
 // Prompt returns the text of the latest user message that has any.
 func (r *Request) Prompt() string {
-	for i := len(r.Messages) - 1; i >= 0; i-- {
-		if m := r.Messages[i]; m.Role == "user" && m.Text() != "" {
+	for _, m := range slices.Backward(r.Messages) {
+		if m.Role == "user" && m.Text() != "" {
 			return m.Text()
 		}
 	}
