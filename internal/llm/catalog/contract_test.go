@@ -290,11 +290,14 @@ func TestOneWarmTLSConnectionServesEverySession(t *testing.T) {
 	forEach(t, func(t *testing.T, p provider) {
 		server := serve(t, llmtest.Options{TLS: true})
 		trust := env{"NODE_EXTRA_CA_CERTS": write(t, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))}
-		p.open(t, server.URL, trust).Warm(t.Context())
-		equal(t, server.Connections(), 1)
+		early := serve(t, llmtest.Options{TLS: true})
+		p.open(t, early.URL, trust).Warm(t.Context())
+		equal(t, early.Connections(), 1)
+
 		var sessions sync.WaitGroup
 		for range 4 {
-			model := p.open(t, server.URL, trust)
+			warming, model := p.open(t, server.URL, trust), p.open(t, server.URL, trust)
+			sessions.Go(func() { warming.Warm(t.Context()) })
 			sessions.Go(func() {
 				if _, err := model.Stream(t.Context(), ask("Hi"), ignore); err != nil {
 					t.Error(err)

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"net/http/httptrace"
 	"net/url"
 	"sync/atomic"
 	"time"
@@ -31,7 +30,7 @@ type Endpoint struct {
 	Stall       time.Duration // the longest silence; 0 means five minutes
 	HeaderStall time.Duration // the same before the response begins; 0 means Stall
 
-	used, reached atomic.Bool
+	reached atomic.Bool
 }
 
 // Tokens supplies bearer tokens that expire.
@@ -68,7 +67,6 @@ type Call struct {
 
 // Stream makes one attempt, as [llm.Model] describes.
 func (e *Endpoint) Stream(ctx context.Context, call Call) (*llm.Reply, error) {
-	e.used.Store(true)
 	a := &attempt{Endpoint: e, Call: call}
 	if e.Tokens != nil {
 		var err error
@@ -81,29 +79,6 @@ func (e *Endpoint) Stream(ctx context.Context, call Call) (*llm.Reply, error) {
 		return nil, ctx.Err()
 	}
 	return reply, err
-}
-
-// Warm gets a token and a connection ready, unless a request has done so.
-func (e *Endpoint) Warm(ctx context.Context) {
-	if e.used.Swap(true) {
-		return
-	}
-	if e.Tokens != nil {
-		defer e.Tokens.Header(ctx) //nolint:errcheck // Stream reports a failure
-	}
-	if e.URL.Scheme != "https" {
-		return // there is no handshake to save
-	}
-	// net/http pools a connection only for a request. This one carries no credential.
-	req, err := http.NewRequestWithContext(ctx, http.MethodHead, "https://"+e.URL.Host+"/", nil)
-	client, clientErr := e.Network.Client()
-	if err != nil || clientErr != nil {
-		return
-	}
-	req.Header.Set("User-Agent", userAgent)
-	if res, err := client.Do(req); err == nil {
-		res.Body.Close()
-	}
 }
 
 const userAgent = "pollux"
@@ -129,7 +104,15 @@ func (a *attempt) run(ctx context.Context) (*llm.Reply, error) {
 	watchdog := time.AfterFunc(headerStall, cancel)
 	defer watchdog.Stop()
 
-	res, err := client.Do(a.request(ctx))
+	first, connected := a.firstContact()
+	if first != nil {
+		select {
+		case <-first:
+		case <-ctx.Done():
+		}
+	}
+	res, err := client.Do(a.request(whenConnected(ctx, func() { a.connected.Store(true); connected() })))
+	connected()
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return nil, a.stalled(headerStall)
@@ -164,8 +147,7 @@ func (a *attempt) request(ctx context.Context) *http.Request {
 	req.Body, _ = a.Body.open()
 	maps.Copy(req.Header, a.token)
 	maps.Copy(req.Header, a.Header)
-	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { a.connected.Store(true) }}
-	return req.WithContext(httptrace.WithClientTrace(ctx, trace))
+	return req.WithContext(ctx)
 }
 
 func (a *attempt) stalled(limit time.Duration) error {
