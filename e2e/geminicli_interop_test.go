@@ -97,12 +97,12 @@ func TestGeminiResumesAnExport(t *testing.T) {
 func TestTurnsAlternateWithGemini(t *testing.T) {
 	w := newWorld(t)
 	geminiScript(w)
-	w.gemini("-p", "Read both.")
+	w.gemini("-p", "Gemini's turn.")
 	w.ok("--resume", "latest", "-p", "Pollux's turn.")
-	lacks(t, geminiResumed(w, "Pollux's turn."), "<session_context>")
+	equal(t, w.model.Last().Transcript(), []string{"user: Gemini's turn.", "model: OK.", "user: Pollux's turn."})
 
-	w.gemini("--resume", "latest", "-p", "Gemini's turn.")
+	w.gemini("--resume", "latest", "-p", "Read both.")
 	w.ok("--resume", "latest", "-p", "Once more.")
-	contains(t, geminiResumed(w, "Once more."), "Pollux's turn.", "Gemini's turn.")
+	contains(t, geminiResumed(w, "Once more."), "Gemini's turn.", "Pollux's turn.")
 	equal(t, len(w.history("list")), 1)
 }

@@ -6,9 +6,11 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"pollux/internal/session"
@@ -90,20 +92,20 @@ func versionOf(paths []string) string {
 // readInto replaces the content of buffer with that of a file.
 func readInto(buffer *bytes.Buffer, path string) error {
 	buffer.Reset()
-	info, err := os.Stat(path) // opening a pipe would block
+	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // or opening a pipe would wait
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	info, err := f.Stat()
 	if err != nil {
 		return err
 	}
 	if !info.Mode().IsRegular() || info.Size() > maxFile {
 		return fmt.Errorf("it is not a regular file of at most %d GiB", maxFile>>30)
 	}
-	f, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer f.Close()
 	buffer.Grow(int(info.Size()) + bytes.MinRead)
-	_, err = buffer.ReadFrom(f)
+	_, err = buffer.ReadFrom(io.LimitReader(f, info.Size()))
 	return err
 }
 

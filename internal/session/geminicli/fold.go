@@ -165,7 +165,7 @@ func (f *folder) rewind() {
 func (f *folder) finish() *transcript {
 	f.endRun()
 	f.rewind()
-	return &f.transcript
+	return new(f.transcript)
 }
 
 func (t *transcript) firstPrompt() *message {

@@ -20,7 +20,7 @@ import (
 func drawFile(t *rapid.T) string {
 	id := func(kind string) string { return fmt.Sprint(kind, rapid.IntRange(1, 6).Draw(t, "id")) }
 	text := func() string {
-		return rapid.SampledFrom([]string{"one", "two", "", "System: go on", `"$set":{"summary":"$5"}`, "$set", "/help"}).Draw(t, "text")
+		return rapid.SampledFrom([]string{"one", "two", "", "System: go on", `"$set":{"summary":"$5"}`, "$set", "/help", strings.Repeat("long ", 40)}).Draw(t, "text")
 	}
 	message := func() string {
 		if rapid.Bool().Draw(t, "user") {
@@ -149,7 +149,7 @@ func TestBadFilesAreNamedAndHideNothing(t *testing.T) {
 func (m *machine) fill(n int) (chats string) {
 	body := checkpoint(bootstrap) + "\n"
 	for i := range 40 {
-		body += lines(user(fmt.Sprint("u", 2*i), "a question"), touch, model(fmt.Sprint("g", 2*i+1), strings.Repeat("\"word\" $x\n", 75)), touch)
+		body += lines(user(fmt.Sprint("u", 2*i), "a question"), touch, model(fmt.Sprint("g", 2*i+1), strings.Repeat("some words, a \"quote\" and $PATH\n", 28)), touch)
 	}
 	for i := range n {
 		id := fmt.Sprintf("%08x-0000", i)
@@ -173,7 +173,9 @@ func TestNameCache(t *testing.T) {
 
 	t.Log("A new file shows at once, also to a process that has read the folder.")
 	running := m.open()
-	storetest.Read(t, running, first)
+	for i := range cacheFrom {
+		storetest.Read(t, running, session.Ref{ID: fmt.Sprintf("%08x-0000", i), Project: testProject})
+	}
 	m.chat(0, file(turn1))
 	storetest.Equal(t, shown(storetest.Read(t, running, testRef)), ">one ONE")
 	storetest.Equal(t, shown(m.read()), ">one ONE")

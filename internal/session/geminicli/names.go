@@ -1,6 +1,8 @@
 package geminicli
 
 import (
+	"bytes"
+	"index/suffixarray"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,8 +26,36 @@ const (
 // nameList is the session files of a folder.
 type nameList struct {
 	version string // of the folder, or empty if it had not settled
-	names   string // each ends with a slash, which none can hold
+	names   []byte // each ends with a slash, which none can hold
 	read    time.Time
+	lookups int
+	index   *suffixarray.Index // of names, for a command that goes through every session
+}
+
+// with returns the names that contain mark.
+func (l *nameList) with(mark string) []string {
+	const indexAfter = 100 // lookups, which by then have cost as much as an index
+	if l.lookups++; l.lookups == indexAfter {
+		l.index = suffixarray.New(l.names)
+	}
+	var offsets []int
+	if l.index != nil {
+		offsets = l.index.Lookup([]byte(mark), -1)
+	}
+	for from := 0; l.index == nil; from++ {
+		at := bytes.Index(l.names[from:], []byte(mark))
+		if at < 0 {
+			break
+		}
+		from += at
+		offsets = append(offsets, from)
+	}
+	names := make([]string, len(offsets))
+	for i, at := range offsets {
+		names[i] = string(l.names[bytes.LastIndexByte(l.names[:at], '/')+1 : at+bytes.IndexByte(l.names[at:], '/')])
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // idMark returns what the names of a session's files contain.
@@ -35,43 +65,44 @@ func idMark(id string) string { return "-" + id[:min(len(id), 8)] }
 // mark, in the order in which later ones win. Those made in the last
 // tolerance may be missing.
 func (s *Store) files(p project, mark string, tolerance time.Duration) ([]string, []session.Damage) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	var paths []string
 	var damage []session.Damage
 	for _, dir := range p.chats {
-		names, err := s.names(dir, tolerance)
-		if err != nil {
+		list, err := s.names(dir, tolerance)
+		if err == nil {
+			for _, name := range list.with(mark) {
+				paths = append(paths, dir+string(filepath.Separator)+name)
+			}
+		} else if unlessAbsent(err) != nil {
 			damage = append(damage, damageOf(dir, err))
-		}
-		for at := strings.Index(names, mark); at >= 0; at = strings.Index(names, mark) {
-			start, end := strings.LastIndexByte(names[:at], '/')+1, at+strings.IndexByte(names[at:], '/')
-			paths, names = append(paths, dir+string(filepath.Separator)+names[start:end]), names[end+1:]
 		}
 	}
 	slices.SortStableFunc(paths, func(a, b string) int { return strings.Compare(filepath.Base(a), filepath.Base(b)) })
 	return paths, damage
 }
 
-func (s *Store) names(dir string, tolerance time.Duration) (string, error) {
+func (s *Store) names(dir string, tolerance time.Duration) (*nameList, error) {
 	info, err := os.Stat(dir)
 	if err != nil {
-		return "", unlessAbsent(err)
+		return nil, err
 	}
 	version := strconv.FormatInt(info.ModTime().UnixNano(), 10) + " " + strconv.FormatInt(info.Size(), 10) + "\n"
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if known, ok := s.nameLists[dir]; ok && (known.version == version || time.Since(known.read) < tolerance) {
-		return known.names, nil
+	if known := s.nameLists[dir]; known != nil && (known.version == version || time.Since(known.read) < tolerance) {
+		return known, nil
 	}
-	list := nameList{version: version, read: time.Now()}
-	if list.names = s.cachedNames(dir, version); list.names == "" {
+	list := &nameList{version: version, read: time.Now()}
+	if list.names = s.cachedNames(dir, version); list.names == nil {
 		entries, err := readNames(dir)
 		if err != nil {
-			return "", err
+			return nil, err
 		}
-		entries = slices.DeleteFunc(entries, func(name string) bool {
-			return !strings.HasPrefix(name, "session-") || !strings.HasSuffix(name, ".json") && !strings.HasSuffix(name, ".jsonl")
-		})
-		list.names = strings.Join(append(entries, ""), "/")
+		for _, name := range entries {
+			if strings.HasPrefix(name, "session-") && (strings.HasSuffix(name, ".json") || strings.HasSuffix(name, ".jsonl")) {
+				list.names = append(append(list.names, name...), '/')
+			}
+		}
 		if list.read.Sub(info.ModTime()) < settleTime {
 			list.version = ""
 		} else if len(entries) >= cacheFrom {
@@ -79,7 +110,7 @@ func (s *Store) names(dir string, tolerance time.Duration) (string, error) {
 		}
 	}
 	s.nameLists[dir] = list
-	return list.names, nil
+	return list, nil
 }
 
 func (s *Store) cachePath(dir string) string {
@@ -89,20 +120,20 @@ func (s *Store) cachePath(dir string) string {
 // cacheEnd shows that a cache was written whole.
 const cacheEnd = "/\n"
 
-func (s *Store) cachedNames(dir, version string) string {
+func (s *Store) cachedNames(dir, version string) []byte {
 	if s.CacheDir == "" {
-		return ""
+		return nil
 	}
 	data, _ := os.ReadFile(s.cachePath(dir))
-	names, current := strings.CutPrefix(string(data), version)
-	if !current || !strings.HasSuffix(names, cacheEnd) {
-		return ""
+	names, current := bytes.CutPrefix(data, []byte(version))
+	if !current || !bytes.HasSuffix(names, []byte(cacheEnd)) {
+		return nil
 	}
-	return strings.TrimSuffix(names, "\n")
+	return names[:len(names)-1]
 }
 
 // cacheNames may fail: the next process then reads the folder too.
-func (s *Store) cacheNames(dir string, list nameList) {
+func (s *Store) cacheNames(dir string, list *nameList) {
 	if s.CacheDir == "" || os.MkdirAll(s.CacheDir, 0o700) != nil {
 		return
 	}
@@ -110,7 +141,7 @@ func (s *Store) cacheNames(dir string, list nameList) {
 	if err != nil {
 		return
 	}
-	_, err = f.WriteString(list.version + list.names + "\n")
+	_, err = f.WriteString(list.version + string(list.names) + "\n")
 	if f.Close() != nil || err != nil || os.Rename(f.Name(), s.cachePath(dir)) != nil {
 		_ = os.Remove(f.Name())
 	}

@@ -1,6 +1,9 @@
 package geminicli
 
-import "bytes"
+import (
+	"bytes"
+	"cmp"
+)
 
 // skim is [parse] for a listing. After the first turn it folds only the lines
 // that can change a session's title, time or erasure, and finds those without
@@ -65,8 +68,9 @@ func (f *folder) skimLines(data []byte) bool {
 		}
 		skipped, f.afterHeader = line, false
 	}
-	if records, _ := decodeLine(lastMessage); len(records) > 0 && records[0].Timestamp != "" {
-		f.updated = records[0].time()
+	if _, rest, ok := bytes.Cut(lastMessage, []byte(`"timestamp":`)); ok {
+		stamp, _, _ := bytes.Cut(bytes.TrimLeft(rest, ` "`), []byte(`"`))
+		f.updated = cmp.Or(parseTime(string(stamp)), f.updated)
 	}
 	return !rewinding
 }
@@ -85,8 +89,13 @@ const (
 // kindOf goes by the keys that start with "$". A string cannot pass for one,
 // because quotes in it are escaped.
 func kindOf(line []byte) lineKind {
-	kind := plainLine
-	for i := 0; ; i++ {
+	// An update that is not first on its line is last, and all but a rewind end in two braces.
+	const longestRewind = 160
+	kind, i := plainLine, 0
+	if len(line) > longestRewind && !bytes.HasSuffix(line, []byte("}}")) && bytes.IndexByte(line[:len(`{ "$`)], '$') < 0 {
+		i = len(line) - longestRewind
+	}
+	for ; ; i++ {
 		n := bytes.IndexByte(line[i:], '$')
 		if n < 0 {
 			return kind

@@ -27,13 +27,13 @@ type Store struct {
 	home string
 
 	mu        sync.Mutex
-	nameLists map[string]nameList
+	nameLists map[string]*nameList
 	copies    map[string]copyState // of the imported sessions that were read or locked
 }
 
 // Wrap adds the sessions under geminiHome, normally ~/.gemini, to those of own.
 func Wrap(own session.Store, geminiHome string) *Store {
-	return &Store{own: own, home: geminiHome, nameLists: map[string]nameList{}, copies: map[string]copyState{}}
+	return &Store{own: own, home: geminiHome, nameLists: map[string]*nameList{}, copies: map[string]copyState{}}
 }
 
 // Read returns a session with the turns that either program added to it.

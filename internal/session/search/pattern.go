@@ -131,12 +131,12 @@ func displayOf(outcome *session.Outcome) string {
 	return outcome.Display
 }
 
-// stringsIn returns the strings in a call's arguments, without their escapes.
+// stringsIn returns the string values in a call's arguments, without their escapes.
 func stringsIn(args jsonx.Raw) []string {
 	var texts []string
 	dec := jsontext.NewDecoder(bytes.NewBuffer(args), jsonx.Options())
 	for token, err := dec.ReadToken(); err == nil; token, err = dec.ReadToken() {
-		if token.Kind() == '"' {
+		if container, members := dec.StackIndex(dec.StackDepth()); token.Kind() == '"' && (container != '{' || members%2 == 0) {
 			texts = append(texts, token.String())
 		}
 	}

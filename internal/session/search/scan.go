@@ -103,6 +103,10 @@ func (s *scanner) appendMatches(matches []Match, lines []byte) []Match {
 		if at < 0 {
 			break
 		}
+		if inStructure(s.folded[end+at:]) {
+			end += at + 1
+			continue
+		}
 		var line []byte
 		line, end = lineAt(lines, end+at)
 		if r, _ := session.DecodeRecord(line); r != nil { // damage is for verify to report
@@ -110,6 +114,18 @@ func (s *scanner) appendMatches(matches []Match, lines []byte) []Match {
 		}
 	}
 	return matches
+}
+
+// inStructure reports whether JSON starts inside a key or a message's type,
+// which words such as "text" and "user" do on every line.
+func inStructure(json []byte) bool {
+	const longestKey = 20
+	for i, b := range json[:min(len(json), longestKey)] {
+		if b < 'a' || b > 'z' {
+			return i > 0 && (bytes.HasPrefix(json[i:], []byte(`":`)) || bytes.HasPrefix(json[i:], []byte(`","content":[{"`)))
+		}
+	}
+	return false
 }
 
 // lineAt returns the line that holds an offset, and where the next one starts.

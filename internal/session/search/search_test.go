@@ -56,6 +56,8 @@ func TestFind(t *testing.T) {
 		"far":         {{"agent", "…" + strings.Repeat("é", 19) + " far " + strings.Repeat("é", 29) + "…"}},
 		"scaffolding": nil,
 		"timestamp":   nil,
+		"command":     nil,
+		"user":        nil,
 	} {
 		storetest.Equal(t, find(t, store, text), want)
 	}
