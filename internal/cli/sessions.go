@@ -33,7 +33,7 @@ func verbs() []verb {
 		{"import", "", "Copy all of Gemini CLI's sessions out of reach of its clean-up", sessionsImport},
 		{"verify", "[SESSION...]", "Report damage by file and line", sessionsVerify},
 		{"prune", "--older-than AGE", "Delete old sessions, after asking", sessionsPrune},
-		{"copy", "", "Copy sessions between files and PostgreSQL", sessionsCopy},
+		{"copy", "--to URL|files", "Copy sessions between files and PostgreSQL", sessionsCopy},
 	}
 }
 

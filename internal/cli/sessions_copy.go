@@ -49,7 +49,7 @@ func sessionsCopy(ctx context.Context, a *app, line *verbLine) error {
 	for i := 0; i < len(listing.Sessions) && err == nil; i++ {
 		copied, failure := session.Copy(ctx, source, target, refOf(listing.Sessions[i]))
 		err = cmp.Or(report.add(listing.Sessions[i], copied, failure), ctx.Err())
-		a.showProgress(i+1, len(listing.Sessions))
+		a.showProgress("Copying", i+1, len(listing.Sessions))
 	}
 	a.warnOfDamage(report.Damage)
 	text := fmt.Sprintf("Copied %s from %s to %s, added turns to %d, and found %d already there.",

@@ -55,7 +55,7 @@ func sessionsImport(ctx context.Context, a *app, line *verbLine) error {
 			defer mu.Unlock()
 			if ctx.Err() == nil || err == nil {
 				report.add(sessions[i], outcome, err)
-				a.showProgress(report.Imported+report.Updated+report.Unchanged+report.Failed, len(sessions))
+				a.showProgress("Importing", report.Imported+report.Updated+report.Unchanged+report.Failed, len(sessions))
 			}
 			return nil
 		})
@@ -100,11 +100,11 @@ func (r *importReport) text() string {
 }
 
 // showProgress counts in place on a terminal, and otherwise prints a line for each tenth.
-func (a *app) showProgress(done, total int) {
+func (a *app) showProgress(doing string, done, total int) {
 	switch terminal := isTerminal(a.stderr); {
 	case terminal && done < total:
-		fmt.Fprintf(a.stderr, "Importing %d/%d\r", done, total)
+		fmt.Fprintf(a.stderr, "%s %d/%d\r", doing, done, total)
 	case terminal || done*10/total > (done-1)*10/total:
-		fmt.Fprintf(a.stderr, "Importing %d/%d\n", done, total)
+		fmt.Fprintf(a.stderr, "%s %d/%d\n", doing, done, total)
 	}
 }

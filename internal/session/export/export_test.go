@@ -2,6 +2,7 @@ package export
 
 import (
 	"bytes"
+	"flag"
 	"io"
 	"slices"
 	"strings"
@@ -17,6 +18,12 @@ import (
 	"pollux/internal/session/storetest"
 	"pollux/internal/tool"
 )
+
+// TestMain makes property tests repeatable. -rapid.seed=0 draws a new seed.
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1")
+	m.Run()
+}
 
 func conversation(records ...*session.Record) *session.Conversation {
 	return session.NewConversation(&session.Log{Header: session.NewHeader("id", storetest.Project), Records: records})

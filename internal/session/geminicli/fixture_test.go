@@ -1,6 +1,7 @@
 package geminicli
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,6 +15,12 @@ import (
 	"pollux/internal/session/jsonl"
 	"pollux/internal/session/storetest"
 )
+
+// TestMain makes property tests repeatable. -rapid.seed=0 draws a new seed.
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1")
+	m.Run()
+}
 
 const (
 	testID      = "5e551011-0000-4000-8000-000000000001"

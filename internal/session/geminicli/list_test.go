@@ -123,6 +123,17 @@ func TestFolders(t *testing.T) {
 	storetest.Equal(t, page.Sessions, all.Sessions[2:4])
 }
 
+func TestProjectBehindALink(t *testing.T) {
+	m := newMachine(t)
+	project := filepath.Dir(m.write("real/engine/README", ""))
+	if err := os.Symlink(filepath.Dir(project), filepath.Join(m.root, "link")); err != nil {
+		t.Skip(err)
+	}
+	m.write("gemini/tmp/engine/.project_root", filepath.Join(m.root, "link", "engine"))
+	m.chat(0, file(turn1))
+	storetest.Equal(t, ids(m.list(session.Query{Project: project})), []string{testID + " in " + project})
+}
+
 func TestBadFilesAreNamedAndHideNothing(t *testing.T) {
 	m := newMachine(t)
 	m.chat(0, file(turn1))

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -29,8 +28,11 @@ func (s *Store) projectAt(root string) project {
 	for registered, name := range s.registry() {
 		if sameFolder(registered, root) && sameFolder(cmp.Or(s.owner(name), root), root) {
 			p.chats = append(p.chats, s.chats(name))
-			return p
 		}
+	}
+	if len(p.chats) > 1 {
+		slices.Sort(p.chats[1:])
+		return p
 	}
 	names, _ := s.folders() // a listing of all projects reports this
 	for _, name := range names {
@@ -107,9 +109,15 @@ func (s *Store) owner(name string) string {
 	return strings.TrimSpace(string(data))
 }
 
-// sameFolder allows for Gemini CLI recording Windows paths in lower case.
-func sameFolder(a, b string) bool {
-	return a == b || runtime.GOOS == "windows" && strings.EqualFold(a, b)
+// sameFolder allows for Gemini CLI recording a path that leads through a link,
+// or on Windows one in lower case.
+func sameFolder(recorded, root string) bool {
+	if recorded == root || !strings.EqualFold(filepath.Base(recorded), filepath.Base(root)) {
+		return recorded == root
+	}
+	a, errA := os.Stat(recorded)
+	b, errB := os.Stat(root)
+	return errA == nil && errB == nil && os.SameFile(a, b)
 }
 
 // readNames returns the entries of a folder, which need not exist, in no order.

@@ -2,6 +2,7 @@ package search
 
 import (
 	"bytes"
+	"flag"
 	"slices"
 	"strings"
 	"testing"
@@ -13,6 +14,12 @@ import (
 	"pollux/internal/session/jsonl"
 	"pollux/internal/session/storetest"
 )
+
+// TestMain makes property tests repeatable. -rapid.seed=0 draws a new seed.
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1")
+	m.Run()
+}
 
 // find searches a store's files and then, as for a database, its records, and
 // returns what both agree on.
