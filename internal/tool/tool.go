@@ -96,8 +96,8 @@ type Action struct {
 	Command string   // the shell command that it would run
 	Changes []Change // the files that it would write
 	Hosts   []string // the hosts that it would contact
-	// Caution, if set, is why a person must look at this call in any mode but
-	// yolo, such as a private network address.
+	// Caution, if set, is why a person must look at this call in every mode,
+	// yolo included, such as a private network address.
 	Caution string
 	Detail  string // Markdown to show with the question, such as a plan
 	// Run returns within 50 ms of ctx ending. With an error it may also return
