@@ -167,8 +167,11 @@ func isAuth(err error) bool {
 	return ok && e.Class == llm.Auth
 }
 
-// replayed is how many of a session's last prompts are shown on opening it.
-const replayed = 20
+// Opening a session shows its last turns: at least one, and more up to these limits.
+const (
+	replayedTurns = 20
+	replayedBytes = 12 << 10
+)
 
 // enter makes s the current session.
 func (a *app) enter(s *agent.Session) {
@@ -179,7 +182,7 @@ func (a *app) enter(s *agent.Session) {
 		previous.Close()
 	}
 	a.session = s
-	events, earlier := lastTurns(s, replayed)
+	events, earlier := lastTurns(s)
 	if earlier > 0 {
 		a.console.show(agent.Notice{Text: count(earlier, "earlier prompt") + "; /transcript shows everything."})
 	}
@@ -189,19 +192,30 @@ func (a *app) enter(s *agent.Session) {
 	}
 }
 
-// lastTurns returns the transcript from the nth last prompt on, and how many came before.
-func lastTurns(s *agent.Session, n int) (events []session.Event, earlier int) {
+// lastTurns returns the end of the transcript, and how many prompts come before it.
+func lastTurns(s *agent.Session) (events []session.Event, earlier int) {
 	events = slices.Collect(s.Transcript())
-	var starts []int
-	for i, event := range events {
-		if _, ok := event.(session.Prompt); ok {
-			starts = append(starts, i)
+	start, turns, size := 0, 0, 0
+	for i, event := range slices.Backward(events) {
+		switch e := event.(type) {
+		case session.Text:
+			if !e.Thought {
+				size += len(e.Text)
+			}
+		case session.CallEnded:
+			size += 256 // about what a folded call shows
+		case session.Prompt:
+			if turns++; turns == 1 || turns <= replayedTurns && size <= replayedBytes {
+				start = i
+			} else {
+				earlier++
+			}
 		}
 	}
-	if earlier = len(starts) - n; earlier <= 0 {
+	if earlier == 0 {
 		return events, 0
 	}
-	return events[starts[earlier]:], earlier
+	return events[start:], earlier
 }
 
 func count(n int, noun string) string {

@@ -35,7 +35,8 @@ type Stream struct {
 	language string
 	margin   int      // the column of that fence
 	held     []string // the source of code or a table, which is drawn as a whole
-	draft    []string // the held code, highlighted a line at a time
+	draft    []string // held code, highlighted a line at a time when first looked at
+	drafted  int      // how many lines that is
 }
 
 // Render draws a whole document.
@@ -89,6 +90,9 @@ func (s *Stream) Pending() []string {
 	trial.items, trial.held = slices.Clone(s.items), slices.Clip(s.held)
 	if s.fence == "" {
 		return trial.Close()
+	}
+	for ; s.drafted < len(s.held); s.drafted++ {
+		s.draft = append(s.draft, s.code(s.held[s.drafted])...)
 	}
 	trial.emit(s.draft...)
 	if line := strings.TrimLeft(s.partial, " "); !strings.HasPrefix(s.fence, line) {
@@ -225,7 +229,7 @@ func (s *Stream) codeLine(line string, closes bool) {
 		return
 	}
 	line = s.dedent(line)
-	s.held, s.draft = append(s.held, line), append(s.draft, s.code(line)...)
+	s.held = append(s.held, line)
 	// A string or comment is least likely to go on across a blank line.
 	if len(s.held) >= maxHeld || len(s.held) >= maxHeld/5 && line == "" {
 		s.release()
@@ -251,5 +255,5 @@ func (s *Stream) release() {
 	default:
 		s.emit(table(s.held, s.Width)...)
 	}
-	s.held, s.draft = nil, nil
+	s.held, s.draft, s.drafted = nil, nil, 0
 }

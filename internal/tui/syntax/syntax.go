@@ -5,6 +5,7 @@ import (
 	"embed"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/alecthomas/chroma/v2"
 
@@ -16,8 +17,12 @@ var files embed.FS
 
 var lexers sync.Map // file name to chroma.Lexer, parsed on first use
 
-// maxSize bounds the time that the lexers' backtracking can take.
-const maxSize = 16 << 10
+// The lexers backtrack, and odd code must not freeze the screen. What is past
+// these limits stays plain.
+const (
+	maxSize = 16 << 10
+	maxTime = 250 * time.Millisecond
+)
 
 // Highlight styles code in a language, which is named as a Markdown fence or a
 // file extension would. Code in any other language stays plain.
@@ -27,18 +32,22 @@ func Highlight(language, code string) []ink.Span {
 	if lexer == nil || len(code) > maxSize {
 		return plain
 	}
-	tokens, err := chroma.Tokenise(lexer, &chroma.TokeniseOptions{State: "root"}, code+"\n")
+	next, err := lexer.Tokenise(&chroma.TokeniseOptions{State: "root"}, code+"\n")
 	if err != nil {
 		return plain
 	}
 	// The spans are cut from code itself, so that no lexer can change what is shown.
 	var spans []ink.Span
-	for _, token := range tokens {
+	start := time.Now()
+	for token := next(); token != chroma.EOF && code != ""; token = next() {
 		n := min(len(token.Value), len(code))
 		if code[:n] != token.Value[:n] {
 			break
 		}
 		spans, code = append(spans, styleOf(token.Type).Span(code[:n])), code[n:]
+		if time.Since(start) > maxTime {
+			break
+		}
 	}
 	return append(spans, ink.Span{Text: code})
 }
