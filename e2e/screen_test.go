@@ -184,7 +184,7 @@ func TestScreenNeutralisesEscapes(t *testing.T) {
 				s.press("again", keyEnter)
 			}
 			s.wait("␛]0;EVIL", "The end.")
-			lacks(t, s.raw(), "\x1b]0;", "\x1b[41", "\x1b[2J", "\u009b", "\u202e", "\a")
+			lacks(t, s.raw(), "\x1b]0;", "\x1b[41;", "\x1b[41m", "\x1b[2J", "\u009b", "\u202e", "\a")
 		})
 	}
 }
@@ -255,7 +255,7 @@ func TestScreenAnswersQuestions(t *testing.T) {
 		{"question": "Which colours?", "header": "Colours", "type": "choice", "multiSelect": true, "options": options},
 		{"question": "What name?", "header": "Name", "type": "text"},
 	}}), llmtest.Say("Noted."))
-	s := w.screen("-i", "ask")
+	s := w.screenOf(80, 24, "-i", "ask")
 	s.wait("Which colours? (1 of 2)", "Red  warm")
 	s.press(" 3", keyEnter)
 	s.wait("What name?", "Name:")
@@ -348,7 +348,7 @@ func TestScreenHonoursNoColor(t *testing.T) {
 	w := newWorld(t)
 	w.setenv("NO_COLOR=yes")
 	w.model.Queue(llmtest.UseAll(writeCall("a.txt", "x")), llmtest.Say("# Title\n```go\nvar a = 1\n```"))
-	s := w.screen("-i", "go")
+	s := w.screenOf(80, 24, "-i", "go")
 	s.wait("Make this change?")
 	s.send("", "var a = 1")
 	equal(t, regexp.MustCompile(`\x1b\[(\d+;)*[349]\d[;m]`).FindString(s.raw()), "")
@@ -448,4 +448,23 @@ func TestScreenReader(t *testing.T) {
 	equal(t, s.exited(), 0)
 	lacks(t, s.raw(), "\x1b")
 	contains(t, s.text(), "pollux --resume ")
+}
+
+func TestScreenApprovesAPlan(t *testing.T) {
+	w := newWorld(t)
+	w.model.Queue(llmtest.Use("exit_plan_mode", llmtest.Args{"plan": "# Steps\n\n- Do **it**"}), llmtest.Say("Under way."))
+	s := w.screenOf(80, 24, "--approval-mode", "plan", "-i", "plan it")
+	s.wait("Steps", "• Do it", "Carry out this plan?")
+	s.send("", "Under way.")
+	s.wait(screenIdle, "· default ·")
+}
+
+func TestScreenShowsASubagentsWork(t *testing.T) {
+	w := newWorld(t)
+	w.model.Queue(llmtest.Use("invoke_agent", llmtest.Args{"agent_name": "generalist", "prompt": "Write it"}),
+		llmtest.UseAll(writeCall("a.txt", "x\n")), llmtest.Say("Report."), llmtest.Say("Delegated."))
+	s := w.screenOf(80, 24, "-i", "go")
+	s.wait("A subagent asks:", "Create a.txt", "Make this change?")
+	text := s.send("", "✓ generalist: Edit a.txt +1", "1 + x", "✓ generalist: Write it", "Delegated.")
+	equal(t, strings.Count(text, "Report."), 1)
 }

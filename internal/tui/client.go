@@ -32,7 +32,7 @@ func (a *app) Approve(ctx context.Context, approval *agent.Approval) (agent.Deci
 	d := &dialog{
 		body:    func(width int) []string { return approvalRows(approval, a.Dir, width) },
 		title:   "Allow this?",
-		choices: []choice{{label: "Yes, once"}},
+		choices: []choice{{label: "Yes"}},
 		field:   "No, and tell the model:",
 	}
 	switch {
@@ -43,8 +43,11 @@ func (a *app) Approve(ctx context.Context, approval *agent.Approval) (agent.Deci
 		}
 	case len(approval.Diffs) > 0:
 		d.title = "Make this change?"
+	case approval.Call.Kind == tool.SwitchMode:
+		d.title = approval.Call.Title + "?"
 	}
 	for _, always := range approval.Always {
+		d.choices[0].label = "Yes, once"
 		d.choices = append(d.choices, choice{label: ink.Reveal(always.Label)})
 	}
 	reply, err := a.console.ask(ctx, d)
@@ -81,10 +84,10 @@ func approvalRows(approval *agent.Approval, dir string, width int) []string {
 		command := strings.Trim(approval.Command, " \n")
 		code("$ ", "", command)
 		// The title repeats the command, and adds where and how it runs.
-		say(ink.Bold, strings.TrimPrefix(approval.Call.Title, strings.ReplaceAll(command, "\n", " ↵ ")))
-	case len(approval.Diffs) == 0:
+		say(ink.Bold, strings.TrimPrefix(approval.Call.Title, strings.NewReplacer("\r", " ↵ ", "\n", " ↵ ").Replace(strings.TrimSpace(command))))
+	case len(approval.Diffs) == 0 && approval.Call.Kind != tool.SwitchMode:
 		say(ink.Bold, approval.Call.Title)
-		if args := jsontext.Value(approval.Call.Args).Clone(); approval.Call.Kind != tool.SwitchMode && approval.Detail == "" && len(args) > len("{}") {
+		if args := jsontext.Value(approval.Call.Args).Clone(); approval.Detail == "" && len(args) > len("{}") {
 			_ = args.Indent(jsontext.WithIndent("  ")) // or else it stays as it is
 			code("┆ ", "json", string(args))
 		}

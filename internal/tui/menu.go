@@ -197,7 +197,9 @@ func (m *menu) rows(width, height int) pane {
 	case last-first < len(m.matches) && m.onChoice():
 		keys = fmt.Sprintf("%d of %d · %s", m.selected+1, len(m.matches), keys)
 	}
-	p.add("", margin+ink.Faint.Paint(keys))
+	if len(p.rows)+chromeRows <= height {
+		p.add("", margin+ink.Faint.Paint(keys))
+	}
 	return p
 }
 
@@ -223,7 +225,7 @@ func (m *menu) choiceRows(i, width int) []string {
 	}
 	indent := ink.Width(mark)
 	if m.search {
-		label := ink.Clip(style.Paint(mark+c.label), max(width/2, width-ink.Width(c.hint)-2))
+		label := ink.Clip(style.Paint(mark+c.label), max(width*2/3, width-ink.Width(c.hint)-2))
 		return []string{label + ink.Faint.Paint("  "+c.hint)}
 	}
 	return ink.Indent(style.Paint(mark), strings.Repeat(" ", indent), ink.Wrap(width-indent, style.Span(c.label), ink.Faint.Span("  "+c.hint)))

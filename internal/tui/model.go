@@ -184,16 +184,19 @@ func (m *model) settleMenu() tea.Cmd {
 	if menu == nil {
 		return nil
 	}
-	if !menu.open {
-		drafting := m.editor.text != "" || len(m.queue) > 0
-		if drafting && time.Since(m.lastKeyAt) < typingPause {
-			return nil
-		}
-		menu.show(drafting)
+	drafting := m.editor.text != "" || len(m.queue) > 0
+	if !menu.open && drafting && time.Since(m.lastKeyAt) < typingPause {
+		return nil
 	}
-	if menu.body != nil && !menu.spilled && len(menu.bodyRows(m.feed.inner()))+len(menu.rows(m.feed.width, m.height).rows)+chromeRows > m.height {
-		m.feed.block(menu.bodyRows(m.feed.inner())...)
-		menu.spilled = true
+	if menu.body != nil && !menu.spilled {
+		body := menu.bodyRows(m.feed.inner())
+		if menu.spilled = len(body)+len(menu.rows(m.feed.width, m.height).rows)+chromeRows > m.height; menu.spilled {
+			m.feed.block(body...)
+		}
+	}
+	// A question cannot be answered until all that comes before it is shown.
+	if !menu.open && len(m.feed.final) == 0 {
+		menu.show(drafting)
 	}
 	return menu.loadPreview()
 }

@@ -79,7 +79,7 @@ func (m *model) promptPane() pane {
 		activity, tail := m.feed.activity(), fmt.Sprintf(" · %v · Esc cancels", elapsed.Truncate(time.Second))
 		if m.turn.cancelled {
 			activity = "Cancelling"
-		} else if m.menu != nil {
+		} else if m.menu != nil && m.editor.text != "" {
 			activity = "A question is waiting for you to stop typing"
 		}
 		p.add("", ink.Magenta.Paint(spinner+" "+ink.Clip(activity, max(10, m.feed.inner()-ink.Width(tail))))+ink.Faint.Paint(tail))
