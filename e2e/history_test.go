@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -132,6 +133,45 @@ func TestSessionsImport(t *testing.T) {
 	check(os.RemoveAll(w.path("~/.gemini")))
 	contains(t, w.ok("--list-sessions"), "1. Erased (2 hours ago)", "2. Later (1 hour ago)")
 	contains(t, w.ok("sessions", "show", "later"), "More")
+}
+
+func TestSessionsImportSurvivesAKill(t *testing.T) {
+	w := newWorld(t)
+	const sessions = 60
+	for i := range sessions {
+		w.geminiChat(fmt.Sprintf("%08x", i), time.Hour).turn("Q", "A")
+	}
+	cmd := w.command("sessions", "import")
+	progress := must(cmd.StderrPipe())
+	check(cmd.Start())
+	must(progress.Read(make([]byte, 1)))
+	_ = cmd.Process.Kill()
+	_ = cmd.Wait()
+
+	w.ok("sessions", "import")
+	check(os.RemoveAll(w.path("~/.gemini")))
+	equal(t, len(w.history("search", "A")), sessions)
+	contains(t, w.ok("sessions", "verify"), fmt.Sprint("Checked ", sessions))
+}
+
+func TestSessionsOfAnUnknownFolder(t *testing.T) {
+	w := newWorld(t)
+	chat := w.geminiChat(geminiID, time.Hour).turn("Stray", "A")
+	hash := decode[struct{ ProjectHash string }](strings.Split(w.read(chat.path), "\n")[0]).ProjectHash
+	check(os.Remove(w.path("~/.gemini/tmp/project/.project_root")))
+	check(os.Rename(w.path("~/.gemini/tmp/project"), w.path("~/.gemini/tmp/"+hash)))
+	project := w.project
+	w.project = w.root
+	for range 2 {
+		contains(t, w.ok("sessions", "list", "--all"), hash)
+		equal(t, w.historyTitles("search", "--all", "stray"), []string{"Stray"})
+		w.ok("sessions", "import")
+	}
+	w.project = project
+	w.ok("--resume", "latest", "-p", "Found")
+	equal(t, w.historyTitles("search", "found"), []string{"Stray"})
+	w.ok("sessions", "delete", "1")
+	equal(t, w.history("list", "--all"), nil)
 }
 
 func TestSessionsVerify(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -34,10 +35,6 @@ func sessionsImport(ctx context.Context, a *app, line *verbLine) error {
 	if err != nil {
 		return err
 	}
-	dir, err := a.dir()
-	if err != nil {
-		return err
-	}
 	listing, err := store.List(ctx, session.Query{})
 	if err != nil {
 		return err
@@ -49,8 +46,7 @@ func sessionsImport(ctx context.Context, a *app, line *verbLine) error {
 	workers.SetLimit(8) // most of the time goes to waiting for the disk
 	for i := 0; i < len(sessions) && ctx.Err() == nil; i++ {
 		workers.Go(func() error {
-			// This folder may be the one that a bare hash stands for.
-			outcome, err := store.Import(ctx, session.Ref{ID: sessions[i].ID, Project: cmp.Or(sessions[i].Project, dir)})
+			outcome, err := store.Import(ctx, refOf(sessions[i]))
 			mu.Lock()
 			defer mu.Unlock()
 			if ctx.Err() == nil || err == nil {
@@ -89,14 +85,14 @@ func (r *importReport) add(s session.Summary, outcome geminicli.Imported, err er
 }
 
 func (r *importReport) text() string {
-	text := fmt.Sprintf("Imported %s, added turns to %d, and already had %d.", countOfSessions(r.Imported), r.Updated, r.Unchanged)
+	lines := []string{fmt.Sprintf("Imported %s, added turns to %d, and already had %d.", countOfSessions(r.Imported), r.Updated, r.Unchanged)}
 	if len(r.Recovered) > 0 {
-		text += "\nRecovered " + countOfSessions(len(r.Recovered)) + " that Gemini CLI had erased:"
+		lines = append(lines, "Recovered "+countOfSessions(len(r.Recovered))+" that Gemini CLI had erased:")
 	}
 	for _, s := range r.Recovered {
-		text += "\n  " + s.ID + "  " + s.Title
+		lines = append(lines, "  "+s.ID+"  "+s.Title)
 	}
-	return text
+	return strings.Join(lines, "\n")
 }
 
 // showProgress counts in place on a terminal, and otherwise prints a line for each tenth.

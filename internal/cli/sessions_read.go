@@ -57,7 +57,7 @@ func sessionsList(ctx context.Context, a *app, line *verbLine) error {
 	for i, s := range sessions {
 		first := fmt.Sprint(i + 1)
 		if *all {
-			first = cmp.Or(session.CleanTitle(s.Project), "(unknown)")
+			first = strings.Join(strings.Fields(s.Project), " ")
 		}
 		rows = append(rows, first+"\t"+sessionRow(s))
 	}
@@ -119,15 +119,15 @@ func sessionsSearch(ctx context.Context, a *app, line *verbLine) error {
 	case len(results) == 0:
 		return a.print("No match in this folder's " + countOfSessions(len(sessions)) + ". --all searches every folder.\n")
 	}
-	var found []string
+	var lines []string
 	for _, result := range results {
-		entry := strings.ReplaceAll(sessionRow(result.Summary), "\t", "  ") + "\n"
+		lines = append(lines, strings.ReplaceAll(sessionRow(result.Summary), "\t", "  "))
 		for _, match := range result.Matches {
-			entry += "  " + match.Source + ": " + match.Snippet + "\n"
+			lines = append(lines, "  "+match.Source+": "+match.Snippet)
 		}
-		found = append(found, entry)
+		lines = append(lines, "")
 	}
-	return a.print(termtext.Safe(strings.Join(found, "\n")))
+	return a.print(termtext.Safe(strings.Join(lines, "\n")))
 }
 
 func sessionsPath(ctx context.Context, a *app, line *verbLine) error {

@@ -8,8 +8,10 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"time"
 
@@ -35,18 +37,23 @@ func (s *Store) find(ref session.Ref, read reading, tolerance time.Duration) (*s
 	if !session.ValidID(ref.ID) {
 		return nil, session.ErrNotFound
 	}
-	if ref.Project != "" {
-		if found, err := s.findIn(s.projectAt(ref.Project), ref.ID, read, tolerance); !errors.Is(err, session.ErrNotFound) {
-			return found, err
-		}
-	}
-	projects, _ := s.projects(ref.Project) // an unreadable folder says nothing about this id
-	for _, p := range projects {
+	for p := range s.candidates(ref) {
 		if found, err := s.findIn(p, ref.ID, read, tolerance); !errors.Is(err, session.ErrNotFound) {
 			return found, err
 		}
 	}
 	return nil, session.ErrNotFound
+}
+
+// candidates yields the projects that may have a session, the likely ones first.
+func (s *Store) candidates(ref session.Ref) iter.Seq[project] {
+	return func(yield func(project) bool) {
+		if ref.Project != "" && !yield(s.projectAt(ref.Project)) {
+			return
+		}
+		projects, _ := s.projects() // an unreadable folder says nothing about this id
+		slices.Values(projects)(yield)
+	}
 }
 
 // reading is [parse], or [skim] where the messages do not matter.
@@ -129,9 +136,6 @@ func (t *transcript) date() {
 func (src *source) log() *session.Log {
 	header := session.NewHeader(src.id, src.root)
 	header.Started, header.Imported, header.Recovered = src.started, true, src.erased
-	if src.root == "" {
-		header.ProjectHash = cmp.Or(src.projectHash, header.ProjectHash)
-	}
 	return &session.Log{Header: header, Records: src.records(), Damage: src.damage, Location: src.path}
 }
 

@@ -151,11 +151,10 @@ func shown(log *session.Log) string {
 	for event := range session.NewConversation(log).Transcript() {
 		switch e := event.(type) {
 		case session.Prompt:
-			text := ">"
+			words = append(words, ">")
 			for _, block := range e.Blocks {
-				text += block.Label()
+				words[len(words)-1] += block.Label()
 			}
-			words = append(words, text)
 		case session.Text:
 			words = append(words, e.Text)
 		case session.CallStarted:

@@ -2,7 +2,6 @@ package geminicli
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"path/filepath"
 	"runtime"
@@ -27,7 +26,7 @@ func (s *Store) List(ctx context.Context, query session.Query) (session.Listing,
 	if len(theirs.Sessions) > 0 {
 		ownQuery.Limit, ownQuery.After = 0, nil
 	}
-	listing, err := s.own.List(ctx, ownQuery)
+	listing, err := s.listOwn(ctx, ownQuery)
 	if err != nil {
 		return session.Listing{}, err
 	}
@@ -37,9 +36,9 @@ func (s *Store) List(ctx context.Context, query session.Query) (session.Listing,
 	}
 	for _, summary := range theirs.Sessions {
 		switch i, seen := index[summary.ID]; {
-		case seen && isCopy(listing.Sessions[i], summary):
+		case seen && s.isCopy(listing.Sessions[i], summary):
 			ours := &listing.Sessions[i]
-			ours.Project, ours.Recovered = cmp.Or(ours.Project, summary.Project), ours.Recovered || summary.Recovered
+			ours.Recovered = ours.Recovered || summary.Recovered
 			if summary.Updated.After(ours.Updated) {
 				ours.Updated = summary.Updated
 			}
@@ -57,8 +56,26 @@ func (s *Store) List(ctx context.Context, query session.Query) (session.Listing,
 
 const wayOut = "; open it with --session-file"
 
-func isCopy(ours, theirs session.Summary) bool {
-	return ours.Imported && (ours.Project == theirs.Project || ours.Project == "" || theirs.Project == "")
+// listOwn includes the sessions that were imported before their project was known.
+func (s *Store) listOwn(ctx context.Context, query session.Query) (session.Listing, error) {
+	listing, err := s.own.List(ctx, query)
+	if err != nil || query.Project == "" {
+		return listing, err
+	}
+	project := query.Project
+	query.Project = s.standIn(project)
+	more, err := s.own.List(ctx, query)
+	for _, summary := range more.Sessions {
+		summary.Project = project
+		listing.Sessions = append(listing.Sessions, summary)
+	}
+	listing.Damage = append(listing.Damage, more.Damage...)
+	return listing, err
+}
+
+func (s *Store) isCopy(ours, theirs session.Summary) bool {
+	return ours.Imported &&
+		(ours.Project == theirs.Project || ours.Project == s.standIn(theirs.Project) || theirs.Project == s.standIn(ours.Project))
 }
 
 // isTaken reports whether the id of one of their sessions would load another.
@@ -68,7 +85,7 @@ func (s *Store) isTaken(ctx context.Context, theirs session.Summary) bool {
 		return false
 	}
 	log, err := s.own.Read(ctx, session.Ref{ID: theirs.ID})
-	return err == nil && !isCopy(log.Summary(), theirs)
+	return err == nil && !s.isCopy(log.Summary(), theirs)
 }
 
 func (s *Store) listTheirs(ctx context.Context, query session.Query) session.Listing {

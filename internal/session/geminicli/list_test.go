@@ -50,15 +50,15 @@ func drawFile(t *rapid.T) string {
 		func() string { return titled(text()) },
 		func() string { return "" },
 	}
-	out := headerOf(testID) + "\n"
+	out := []string{headerOf(testID) + "\n"}
 	for range rapid.IntRange(0, 16).Draw(t, "records") {
 		line := kinds[rapid.IntRange(0, len(kinds)-1).Draw(t, "kind")]() + "\n"
 		if rapid.IntRange(0, 15).Draw(t, "torn") == 15 {
 			line = line[:rapid.IntRange(0, len(line)).Draw(t, "cut")]
 		}
-		out += line
+		out = append(out, line)
 	}
-	return out
+	return strings.Join(out, "")
 }
 
 func TestListingAgreesWithRecovery(t *testing.T) {
@@ -112,7 +112,7 @@ func TestFolders(t *testing.T) {
 	storetest.Equal(t, ids(m.list(session.Query{Project: testProject})), here)
 	storetest.Equal(t, ids(m.list(session.Query{Project: "/forgotten"})), []string{"lost in /forgotten"})
 	all := m.list(session.Query{})
-	storetest.Equal(t, ids(all), []string{here[0], "loom in /home/ada/loom", "lost in ", here[1], "other in /home/ada/other"})
+	storetest.Equal(t, ids(all), []string{here[0], "loom in /home/ada/loom", "lost in " + m.open().standIn("/forgotten"), here[1], "other in /home/ada/other"})
 	storetest.Equal(t, all.Damage, nil)
 	for _, s := range all.Sessions {
 		storetest.Equal(t, storetest.Read(t, m.open(), session.Ref{ID: s.ID, Project: "/elsewhere"}).Header.Project, s.Project)
@@ -158,13 +158,13 @@ func TestBadFilesAreNamedAndHideNothing(t *testing.T) {
 
 // fill writes n sessions of about 50 KB into a folder that has since been quiet.
 func (m *machine) fill(n int) (chats string) {
-	body := checkpoint(bootstrap) + "\n"
+	body := []string{checkpoint(bootstrap)}
 	for i := range 40 {
-		body += lines(user(fmt.Sprint("u", 2*i), "a question"), touch, model(fmt.Sprint("g", 2*i+1), strings.Repeat("some words, a \"quote\" and $PATH\n", 28)), touch)
+		body = append(body, user(fmt.Sprint("u", 2*i), "a question"), touch, model(fmt.Sprint("g", 2*i+1), strings.Repeat("some words, a \"quote\" and $PATH\n", 28)), touch)
 	}
 	for i := range n {
 		id := fmt.Sprintf("%08x-0000", i)
-		chats = filepath.Dir(m.write(fmt.Sprintf("gemini/tmp/engine/chats/session-2026-03-01T12-00-%.8s.jsonl", id), headerOf(id)+"\n"+body))
+		chats = filepath.Dir(m.write(fmt.Sprintf("gemini/tmp/engine/chats/session-2026-03-01T12-00-%.8s.jsonl", id), headerOf(id)+"\n"+lines(body...)))
 	}
 	storetest.Must(m.t, os.Chtimes(chats, time.Time{}, time.Now().Add(-time.Hour)))
 	return chats

@@ -29,18 +29,10 @@ func (s *Store) remember(log *session.Log) copyState {
 	return state
 }
 
-// origin returns the project that an imported session came from.
-func (s *Store) origin(header session.Header) project {
-	if header.ProjectHash != session.ProjectHash(header.Project) && session.ValidID(header.ProjectHash) {
-		return project{chats: []string{s.chats(header.ProjectHash)}}
-	}
-	return s.projectAt(header.Project)
-}
-
 // changed returns Gemini CLI's side of a session if that may have news. Trouble
 // with its files must not keep our copy from loading.
 func (s *Store) changed(state copyState) *source {
-	p := s.origin(state.header)
+	p := s.projectAt(state.header.Project)
 	if paths, _ := s.files(p, idMark(state.header.ID), 0); len(paths) == 0 || versionOf(paths) == state.version {
 		return nil
 	}

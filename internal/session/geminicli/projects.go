@@ -16,7 +16,8 @@ import (
 
 // project is a folder that Gemini CLI has worked in.
 type project struct {
-	root string // empty if nothing says which folder has the hash
+	// root is Gemini CLI's own folder for the project if nothing says where that is.
+	root string
 	// chats are where its sessions may be: under the hash of root, as old
 	// versions have it, and under a short name.
 	chats []string
@@ -24,6 +25,14 @@ type project struct {
 
 // projectAt returns the project of one folder, looking no further than needed.
 func (s *Store) projectAt(root string) project {
+	if name := filepath.Base(root); root == s.folder(name) {
+		for registered := range s.registry() {
+			if session.ProjectHash(registered) == name {
+				return s.projectAt(registered)
+			}
+		}
+		return project{root: root, chats: []string{s.chats(name)}}
+	}
 	p := project{root: root, chats: []string{s.chats(session.ProjectHash(root))}}
 	for registered, name := range s.registry() {
 		if sameFolder(registered, root) && sameFolder(cmp.Or(s.owner(name), root), root) {
@@ -43,13 +52,14 @@ func (s *Store) projectAt(root string) project {
 	return p
 }
 
-// projects returns them all. A hash cannot be reversed, so known names more
-// folders to try than those that Gemini CLI has on record.
-func (s *Store) projects(known ...string) ([]project, error) {
+// projects returns them all. A hash cannot be reversed, so it is compared with
+// those of the folders that Gemini CLI has on record.
+func (s *Store) projects() ([]project, error) {
 	names, err := s.folders()
 	if len(names) == 0 {
 		return nil, err
 	}
+	var known []string
 	owners := map[string]string{}
 	for root, name := range s.registry() {
 		owners[name], known = root, append(known, root)
@@ -64,9 +74,9 @@ func (s *Store) projects(known ...string) ([]project, error) {
 	var all []project
 	index := map[string]int{}
 	for _, name := range names {
-		root := owners[name]
+		root := cmp.Or(owners[name], s.folder(name))
 		i, seen := index[root]
-		if !seen || root == "" {
+		if !seen {
 			i, index[root] = len(all), len(all)
 			all = append(all, project{root: root})
 		}
@@ -79,7 +89,12 @@ func (s *Store) projects(known ...string) ([]project, error) {
 	return all, err
 }
 
-func (s *Store) chats(name string) string { return filepath.Join(s.home, "tmp", name, "chats") }
+func (s *Store) folder(name string) string { return filepath.Join(s.home, "tmp", name) }
+
+// standIn returns what a project is called while only its hash is known.
+func (s *Store) standIn(root string) string { return s.folder(session.ProjectHash(root)) }
+
+func (s *Store) chats(name string) string { return filepath.Join(s.folder(name), "chats") }
 
 func (s *Store) folders() ([]string, error) {
 	names, err := readNames(filepath.Join(s.home, "tmp"))
@@ -105,7 +120,7 @@ func (s *Store) registry() map[string]string {
 
 // owner returns the project that a folder's marker names, if it has one.
 func (s *Store) owner(name string) string {
-	data, _ := os.ReadFile(filepath.Join(s.home, "tmp", name, ".project_root"))
+	data, _ := os.ReadFile(filepath.Join(s.folder(name), ".project_root"))
 	return strings.TrimSpace(string(data))
 }
 

@@ -7,7 +7,6 @@
 package geminicli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -75,7 +74,7 @@ func (s *Store) Create(ctx context.Context, header session.Header, records ...*s
 func (s *Store) Lock(ctx context.Context, ref session.Ref, seen session.Position) (session.Writer, *session.Log, error) {
 	w, log, err := s.own.Lock(ctx, ref, seen)
 	if errors.Is(err, session.ErrNotFound) {
-		if _, err := s.copyIn(ctx, ref, ref.Project); err != nil && !errors.Is(err, session.ErrExists) {
+		if _, err := s.copyIn(ctx, ref); err != nil && !errors.Is(err, session.ErrExists) {
 			return nil, nil, err
 		}
 		w, log, err = s.own.Lock(ctx, ref, session.Unknown)
@@ -89,14 +88,13 @@ func (s *Store) Lock(ctx context.Context, ref session.Ref, seen session.Position
 	return w, log, nil
 }
 
-// copyIn creates our log of one of their sessions. If its project is unknown, it goes to fallback.
-func (s *Store) copyIn(ctx context.Context, ref session.Ref, fallback string) (*session.Log, error) {
+// copyIn creates our log of one of their sessions.
+func (s *Store) copyIn(ctx context.Context, ref session.Ref) (*session.Log, error) {
 	src, err := s.find(ref, parse, 0)
 	if err != nil {
 		return nil, err
 	}
 	log := src.log()
-	log.Header.Project = cmp.Or(log.Header.Project, fallback)
 	if _, err := s.own.Create(ctx, log.Header, append(log.Records, src.versionNote()...)...); err != nil {
 		return nil, fmt.Errorf("copy the session from Gemini CLI: %w", err)
 	}
@@ -121,7 +119,7 @@ func (s *Store) Delete(ctx context.Context, ref session.Ref) error {
 	if err := s.own.Delete(ctx, ref); err != nil || log == nil || !log.Header.Imported {
 		return err
 	}
-	src, err := s.findIn(s.origin(log.Header), ref.ID, skim, tolerance)
+	src, err := s.findIn(s.projectAt(log.Header.Project), ref.ID, skim, tolerance)
 	if errors.Is(err, session.ErrNotFound) {
 		return nil
 	} else if err != nil {
@@ -141,7 +139,7 @@ type Imported struct {
 func (s *Store) Import(ctx context.Context, ref session.Ref) (Imported, error) {
 	w, log, err := s.own.Lock(ctx, ref, session.Unknown)
 	if errors.Is(err, session.ErrNotFound) {
-		if log, err = s.copyIn(ctx, ref, ""); err == nil {
+		if log, err = s.copyIn(ctx, ref); err == nil {
 			return Imported{Copied: true, Damage: log.Damage}, nil
 		} else if errors.Is(err, session.ErrExists) {
 			return Imported{}, nil // another process was first
@@ -159,14 +157,6 @@ func (s *Store) Files(summary session.Summary) []string {
 	if !summary.Imported || !session.ValidID(summary.ID) {
 		return nil
 	}
-	projects := []project{s.projectAt(summary.Project)}
-	if summary.Project == "" {
-		projects, _ = s.projects()
-	}
-	var all []string
-	for _, p := range projects {
-		paths, _ := s.files(p, idMark(summary.ID), 0)
-		all = append(all, paths...)
-	}
-	return all
+	paths, _ := s.files(s.projectAt(summary.Project), idMark(summary.ID), 0)
+	return paths
 }

@@ -65,7 +65,7 @@ func lowerASCII(word uint64) uint64 {
 
 func lowerOthers(text []byte) {
 	table := lowerTable()
-	for i := 0; i < len(text); i++ {
+	for i := range text {
 		if text[i] < 0xc0 {
 			continue
 		}
