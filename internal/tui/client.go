@@ -87,7 +87,7 @@ func approvalRows(approval *agent.Approval, dir string, width int) []string {
 		say(ink.Bold, strings.TrimPrefix(approval.Call.Title, strings.NewReplacer("\r", " ↵ ", "\n", " ↵ ").Replace(strings.TrimSpace(command))))
 	case len(approval.Diffs) == 0 && approval.Call.Kind != tool.SwitchMode:
 		say(ink.Bold, approval.Call.Title)
-		if args := jsontext.Value(approval.Call.Args).Clone(); approval.Detail == "" && len(args) > len("{}") {
+		if args := approval.Call.Args.Clone(); approval.Detail == "" && len(args) > len("{}") {
 			_ = args.Indent(jsontext.WithIndent("  ")) // or else it stays as it is
 			code("┆ ", "json", string(args))
 		}

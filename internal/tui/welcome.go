@@ -38,11 +38,11 @@ func markdownBody(text string) func(width int) []string {
 }
 
 func (a *app) askTrust(ctx context.Context) error {
-	text := "This folder has its own set-up, which can instruct the model and run programs as you:\n"
+	lines := []string{"This folder has its own set-up, which can instruct the model and run programs as you:\n"}
 	for _, path := range a.Untrusted {
-		text += "\n- `" + relative(a.Dir, path) + "`"
+		lines = append(lines, "- `"+relative(a.Dir, path)+"`")
 	}
-	picked, err := a.choose(ctx, &dialog{body: markdownBody(text), title: "Do you trust this folder?", choices: []choice{
+	picked, err := a.choose(ctx, &dialog{body: markdownBody(strings.Join(lines, "\n")), title: "Do you trust this folder?", choices: []choice{
 		{"Not now", "work without its set-up, and ask again next time"},
 		{"Trust it", "and the folders in it"},
 		{"Never", "work without its set-up, and do not ask again"},
