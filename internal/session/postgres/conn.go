@@ -21,7 +21,7 @@ import (
 // process never waits for a second connection while it holds a first.
 type conn struct {
 	pg     *pgconn.PgConn
-	limits limits
+	limits *limits
 	locks  []int64
 }
 

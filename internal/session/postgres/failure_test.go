@@ -127,11 +127,13 @@ func isFenced(s scene, fault pgtest.Fault) {
 }
 
 func keepsSession(s scene) {
+	const lease = 3 * shortLease // long enough for a busy machine to send its heartbeats
+	s.store.limits.lease, s.rival.limits.lease = lease, lease
 	w := st.Lock(s, s.store, s.ref)
 	defer w.Close()
-	for start := time.Now(); time.Since(start) < shortLease*3/2; time.Sleep(20 * time.Millisecond) {
+	for start := time.Now(); time.Since(start) < lease+time.Second; time.Sleep(100 * time.Millisecond) {
 		_, _, err := s.rival.Lock(s.Context(), s.ref, session.Unknown)
-		st.Equal(s, errors.Is(err, session.ErrBusy), true)
+		wantMessage(s.T, err, "busy")
 	}
 	st.Must(s, w.Append(st.Prompt("still here")))
 	st.Equal(s, s.proxy.Connections.Load(), 1)

@@ -112,7 +112,7 @@ func (s *Store) connect(ctx context.Context) error {
 	if err != nil {
 		return cmp.Or(ctx.Err(), err)
 	}
-	s.conn = &conn{pg: pg, limits: s.limits}
+	s.conn = &conn{pg: pg, limits: &s.limits}
 	if !s.checked {
 		if err := s.conn.checkSchema(ctx); err != nil {
 			s.conn.close()
