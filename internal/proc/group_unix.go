@@ -19,47 +19,59 @@ const grace = 25 * time.Millisecond
 // shells with job control put their children in process groups of their own.
 type systemGroup struct{ id int }
 
-func start(cmd *exec.Cmd) (*systemGroup, error) {
+func start(cmd *exec.Cmd, launch func(*exec.Cmd) error) (*systemGroup, error) {
 	hideEnvironment()
 	if cmd.SysProcAttr == nil {
 		cmd.SysProcAttr = &syscall.SysProcAttr{}
 	}
 	cmd.SysProcAttr.Setsid = true
-	if err := cmd.Start(); err != nil {
+	if err := launch(cmd); err != nil {
 		return nil, err
 	}
 	watchdog.add(cmd.Process.Pid)
 	return &systemGroup{cmd.Process.Pid}, nil
 }
 
-func (g *systemGroup) has(pid int) bool {
+// sessions are the ids of some groups.
+type sessions []int
+
+func (s sessions) has(pid int) bool {
 	session, err := unix.Getsid(pid)
-	return err == nil && session == g.id && !isZombie(pid)
+	return err == nil && slices.Contains(s, session) && !isZombie(pid)
 }
 
 // alive looks through every process only once the leader has gone.
-func (g *systemGroup) alive() bool { return g.has(g.id) || slices.ContainsFunc(processes(), g.has) }
+func (g *systemGroup) alive() bool {
+	s := sessions{g.id}
+	return s.has(g.id) || slices.ContainsFunc(processes(), s.has)
+}
 
 // signal returns the members. Each gets the signal once, since many programs
 // take a second SIGTERM as an order to skip their clean-up.
-func (g *systemGroup) signal(sig syscall.Signal) []int {
-	_ = unix.Kill(-g.id, sig) // fails only if nobody is left to signal
-	members := slices.DeleteFunc(processes(), func(pid int) bool { return !g.has(pid) })
+func (s sessions) signal(sig syscall.Signal) []int {
+	for _, id := range s {
+		_ = unix.Kill(-id, sig) // fails only if nobody is left to signal
+	}
+	members := slices.DeleteFunc(processes(), func(pid int) bool { return !s.has(pid) })
 	for _, pid := range members {
-		if group, err := unix.Getpgid(pid); err == nil && group != g.id {
+		if group, err := unix.Getpgid(pid); err == nil && !slices.Contains(s, group) {
 			_ = unix.Kill(pid, sig)
 		}
 	}
 	return members
 }
 
-func (g *systemGroup) end() {
-	deadline := time.Now().Add(grace)
-	members := g.signal(unix.SIGTERM)
-	for time.Now().Before(deadline) && slices.ContainsFunc(members, g.has) {
-		time.Sleep(grace / 5)
+func end(groups []*systemGroup) {
+	var s sessions
+	for _, g := range groups {
+		s = append(s, g.id)
 	}
-	g.signal(unix.SIGKILL)
+	deadline := time.Now().Add(grace)
+	members := s.signal(unix.SIGTERM)
+	for time.Now().Before(deadline) && slices.ContainsFunc(members, s.has) {
+		time.Sleep(time.Millisecond)
+	}
+	s.signal(unix.SIGKILL)
 }
 
 func (g *systemGroup) release() { watchdog.remove(g.id) }

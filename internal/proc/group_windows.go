@@ -14,7 +14,7 @@ import (
 // closes, as it does when Pollux is killed.
 type systemGroup struct{ job windows.Handle }
 
-func start(cmd *exec.Cmd) (*systemGroup, error) {
+func start(cmd *exec.Cmd, launch func(*exec.Cmd) error) (*systemGroup, error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return nil, fmt.Errorf("creating a job object: %w", err)
@@ -25,7 +25,7 @@ func start(cmd *exec.Cmd) (*systemGroup, error) {
 	}
 	// Suspended, it cannot start a child before it is in the job.
 	cmd.SysProcAttr.CreationFlags |= windows.CREATE_SUSPENDED | windows.CREATE_NEW_PROCESS_GROUP | windows.CREATE_NO_WINDOW
-	if err := cmd.Start(); err != nil {
+	if err := launch(cmd); err != nil {
 		g.release()
 		return nil, err
 	}
@@ -70,7 +70,11 @@ func (g *systemGroup) alive() bool {
 	return err != nil || accounting.processes > 0
 }
 
-func (g *systemGroup) end() { _ = windows.TerminateJobObject(g.job, 1) }
+func end(groups []*systemGroup) {
+	for _, g := range groups {
+		_ = windows.TerminateJobObject(g.job, 1)
+	}
+}
 
 func (g *systemGroup) release() { _ = windows.CloseHandle(g.job) }
 

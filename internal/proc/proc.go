@@ -35,13 +35,18 @@ type Group struct {
 // group. The group is ended if ctx ends before Wait returns. The caller must
 // call the group's Wait, in place of cmd's.
 func Start(ctx context.Context, cmd *exec.Cmd) (*Group, error) {
+	return StartWith(ctx, cmd, (*exec.Cmd).Start)
+}
+
+// StartWith is [Start] with launch in place of [exec.Cmd.Start].
+func StartWith(ctx context.Context, cmd *exec.Cmd, launch func(*exec.Cmd) error) (*Group, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	if cmd.WaitDelay == 0 {
 		cmd.WaitDelay = pipeDelay
 	}
-	system, err := start(cmd)
+	system, err := start(cmd, launch)
 	if err != nil {
 		return nil, err
 	}
@@ -93,12 +98,21 @@ func (g *Group) Alive() bool {
 
 // End ends every process of the group, within about 30 ms. It may be called at
 // any time and more than once.
-func (g *Group) End() {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.system != nil {
-		g.system.end()
-		g.system.release()
-		g.system = nil
+func (g *Group) End() { End(g) }
+
+// End ends several groups in the time that one takes. Callers that share groups
+// must list them in the same order.
+func End(groups ...*Group) {
+	var systems []*systemGroup
+	for _, g := range groups {
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		if g.system != nil {
+			defer g.system.release()
+			systems, g.system = append(systems, g.system), nil
+		}
+	}
+	if systems != nil {
+		end(systems)
 	}
 }

@@ -7,36 +7,22 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
-	"syscall"
 
 	"golang.org/x/sys/unix"
 )
 
 // canMount tries it out, since containers and AppArmor each refuse at a different step.
 var canMount = sync.OnceValue(func() bool {
-	var trial exec.Cmd
-	wrap(&trial, layout{writable: []string{"/"}, protected: []string{"/proc"}, mount: true})
-	return trial.Run() == nil
+	trial := exec.Command("/bin/sh", "-c", "")
+	trial.Dir, trial.Env = "/", []string{}
+	return start(trial, layout{writable: []string{"/"}, protected: []string{"/proc"}, mount: true}) == nil && trial.Wait() == nil
 })
 
-// inNamespace gives cmd its own mounts, and the right to change them.
-func inNamespace(cmd *exec.Cmd) {
-	attr := &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWNS}
-	if uid, gid := os.Geteuid(), os.Getegid(); uid != 0 {
-		attr.Cloneflags |= unix.CLONE_NEWUSER
-		attr.UidMappings = []syscall.SysProcIDMap{{ContainerID: uid, HostID: uid, Size: 1}}
-		attr.GidMappings = []syscall.SysProcIDMap{{ContainerID: gid, HostID: gid, Size: 1}}
-		attr.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN}
-	}
-	cmd.SysProcAttr = attr
-}
-
-// mountReadOnly makes the protected paths that exist read-only for this process
-// and its children.
+// mountReadOnly makes the protected paths that exist read-only for this thread
+// and what it starts.
 func mountReadOnly(l layout) error {
-	workDir, err := unix.Getwd()
-	if err != nil {
-		return err
+	if err := unix.Unshare(unix.CLONE_NEWNS); err != nil {
+		return fmt.Errorf("making a mount namespace: %w", err)
 	}
 	// Our mounts must not spread to the rest of the system.
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_SLAVE, ""); err != nil {
@@ -62,10 +48,6 @@ func mountReadOnly(l layout) error {
 		if err != nil {
 			return fmt.Errorf("protecting %s: %w", path, err)
 		}
-	}
-	// The working folder still lies beneath the new mounts.
-	if err := os.Chdir(workDir); err != nil {
-		return err
 	}
 	return dropMountRight()
 }

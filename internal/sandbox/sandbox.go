@@ -1,11 +1,11 @@
 // Package sandbox limits where a command can write. Reading and the network
 // stay open.
 //
-// On Linux a command starts as a second copy of this program, which confines
-// itself with Landlock and then becomes the command. Landlock can grant a
-// folder only with everything in it, so a protected folder inside a writable
-// one is first mounted read-only, in a namespace of the command's own. Where
-// the system has no namespaces to give, its neighbours are granted one by one.
+// On Linux a thread confines itself with Landlock, starts the command and ends.
+// Landlock can grant a folder only with everything in it, so a protected folder
+// inside a writable one is first mounted read-only, in a namespace of the
+// command's own. Where the system has no namespaces to give, its neighbours are
+// granted one by one.
 package sandbox
 
 import (
@@ -50,8 +50,8 @@ func New(options Options) *Sandbox {
 	return s
 }
 
-// Confine changes cmd, which has not started, to run in the sandbox.
-func (s *Sandbox) Confine(cmd *exec.Cmd) error {
+// Start is [exec.Cmd.Start] in the sandbox, for a command whose Dir is set.
+func (s *Sandbox) Start(cmd *exec.Cmd) error {
 	l, err := s.layout()
 	if err != nil {
 		return err
@@ -61,8 +61,7 @@ func (s *Sandbox) Confine(cmd *exec.Cmd) error {
 	if s.tempDir != "" {
 		cmd.Env = append(cmd.Environ(), "TMPDIR="+s.tempDir)
 	}
-	wrap(cmd, l)
-	return nil
+	return start(cmd, l)
 }
 
 // Close removes what the sandbox made for its commands.
@@ -87,8 +86,11 @@ func (s *Sandbox) plan() (layout, error) {
 		l.protected = append(l.protected, resolve(path))
 	}
 	for _, path := range writable {
-		if path != "" && !within(resolve(path), l.protected...) {
-			l.writable = append(l.writable, resolve(path))
+		if path == "" {
+			continue
+		}
+		if path = resolve(path); !within(path, l.protected...) && !slices.Contains(l.writable, path) {
+			l.writable = append(l.writable, path)
 		}
 	}
 	l.mount = slices.ContainsFunc(l.writable, l.holdsProtected) && canMount()

@@ -8,36 +8,10 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"syscall"
 
-	"github.com/landlock-lsm/go-landlock/landlock"
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
+	"golang.org/x/sys/unix"
 )
-
-// The helper's arguments are its name, then paths that each begin with a mark,
-// then "--" and the command.
-const (
-	helperName    = "pollux-sandbox"
-	writableMark  = "w"
-	protectedMark = "p"
-	mountMark     = "m" // alone
-)
-
-// cannotRun is the shell's exit code for a command that it found but could not start.
-const cannotRun = 126
-
-// Main must be called first in main. It returns at once, unless this process
-// was started to become a confined command.
-func Main() {
-	if len(os.Args) == 0 || os.Args[0] != helperName {
-		return
-	}
-	if err := become(os.Args[1:]); err != nil {
-		fmt.Fprintln(os.Stderr, "pollux: the sandbox could not start the command:", err)
-		os.Exit(cannotRun)
-	}
-	os.Exit(0)
-}
 
 // Check returns why this system cannot confine a command, or nil if it can.
 func Check() error {
@@ -48,81 +22,109 @@ func Check() error {
 	return nil
 }
 
-func wrap(cmd *exec.Cmd, l layout) {
-	args := []string{helperName}
-	for _, path := range l.writable {
-		args = append(args, writableMark+path)
+func start(cmd *exec.Cmd, l layout) error {
+	if l.mount && os.Geteuid() != 0 {
+		return startThroughHelper(cmd, l)
 	}
-	for _, path := range l.protected {
-		args = append(args, protectedMark+path)
-	}
-	if l.mount {
-		args = append(args, mountMark)
-		inNamespace(cmd)
-	}
-	if cmd.Path != "" {
-		args = append(append(args, "--", cmd.Path), cmd.Args...)
-	}
-	// This name holds even after an upgrade has replaced the file.
-	cmd.Path, cmd.Args = "/proc/self/exe", args
+	return onDoomedThread(func() error {
+		if err := confineThread(l); err != nil {
+			return err
+		}
+		return cmd.Start()
+	})
 }
 
-// become confines this process and replaces it with the command, if there is one.
-func become(args []string) error {
-	runtime.LockOSThread() // capabilities belong to the thread that calls exec
-	var l layout
-	for ; len(args) > 0 && args[0] != "--"; args = args[1:] {
-		switch mark, path := args[0][:1], args[0][1:]; mark {
-		case writableMark:
-			l.writable = append(l.writable, path)
-		case protectedMark:
-			l.protected = append(l.protected, path)
-		case mountMark:
-			l.mount = true
+// onDoomedThread runs work on a thread that runs nothing else afterwards: Go
+// ends a thread whose goroutine returns while locked to it.
+func onDoomedThread(work func() error) error {
+	result := make(chan error)
+	go func() {
+		runtime.LockOSThread()
+		if unix.Gettid() != os.Getpid() {
+			result <- work()
+			return
 		}
-	}
+		// The main thread never ends. Holding it makes the next try get another.
+		defer runtime.UnlockOSThread()
+		result <- onDoomedThread(work)
+	}()
+	return <-result
+}
+
+// confineThread confines the calling thread, and all that it starts, for good.
+func confineThread(l layout) error {
 	if l.mount {
 		if err := mountReadOnly(l); err != nil {
 			return err
 		}
 		l.protected = nil
 	}
-	if err := restrict(l); err != nil {
-		return err
+	rules, err := newRuleset()
+	if err != nil {
+		return fmt.Errorf("setting up Landlock: %w", err)
 	}
-	if len(args) == 0 {
-		return nil
-	}
-	return syscall.Exec(args[1], args[2:], os.Environ())
-}
-
-func restrict(l layout) error {
-	fileRights := landlock.AccessFSSet(ll.AccessFSWriteFile)
-	if version, _ := ll.LandlockGetABIVersion(); version >= 3 {
-		fileRights |= ll.AccessFSTruncate
-	}
-	folderRights := fileRights | ll.AccessFSRemoveDir | ll.AccessFSRemoveFile | ll.AccessFSMakeDir | ll.AccessFSMakeReg |
-		ll.AccessFSMakeSock | ll.AccessFSMakeFifo | ll.AccessFSMakeSym | ll.AccessFSRefer
-	var rules []landlock.Rule
-	var grant func(path string)
-	grant = func(path string) {
-		info, err := os.Lstat(path)
-		switch {
-		case err != nil || info.Mode()&os.ModeSymlink != 0 || slices.Contains(l.protected, path):
-		case !info.IsDir():
-			rules = append(rules, landlock.PathAccess(fileRights, path).IgnoreIfMissing())
-		case l.holdsProtected(path):
-			entries, _ := os.ReadDir(path) // what cannot be listed stays unwritable
-			for _, entry := range entries {
-				grant(filepath.Join(path, entry.Name()))
-			}
-		default:
-			rules = append(rules, landlock.PathAccess(folderRights, path).IgnoreIfMissing())
+	defer unix.Close(rules.fd)
+	for _, path := range l.writable {
+		if err := rules.grant(path, l); err != nil {
+			return err
 		}
 	}
-	for _, path := range slices.Compact(slices.Sorted(slices.Values(l.writable))) {
-		grant(path)
+	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
+		return fmt.Errorf("giving up new privileges: %w", err)
 	}
-	config := landlock.Config{HandledAccessFS: folderRights | ll.AccessFSMakeChar | ll.AccessFSMakeBlock}
-	return config.RestrictPaths(rules...)
+	if err := ll.LandlockRestrictSelf(rules.fd, 0); err != nil {
+		return fmt.Errorf("applying Landlock: %w", err)
+	}
+	return nil
+}
+
+// ruleset is built from system calls, because the library's own rules would
+// confine every thread of Pollux.
+type ruleset struct {
+	fd                       int
+	fileRights, folderRights uint64
+}
+
+func newRuleset() (r ruleset, err error) {
+	r.fileRights = ll.AccessFSWriteFile
+	if version, _ := ll.LandlockGetABIVersion(); version >= 3 {
+		r.fileRights |= ll.AccessFSTruncate
+	}
+	r.folderRights = r.fileRights | ll.AccessFSRemoveDir | ll.AccessFSRemoveFile | ll.AccessFSMakeDir | ll.AccessFSMakeReg |
+		ll.AccessFSMakeSock | ll.AccessFSMakeFifo | ll.AccessFSMakeSym | ll.AccessFSRefer
+	r.fd, err = ll.LandlockCreateRuleset(&ll.RulesetAttr{HandledAccessFS: r.folderRights | ll.AccessFSMakeChar | ll.AccessFSMakeBlock}, 0)
+	return r, err
+}
+
+// grant makes path writable, all but what l protects. What cannot be opened or
+// listed stays unwritable.
+func (r ruleset) grant(path string, l layout) error {
+	if slices.Contains(l.protected, path) {
+		return nil
+	}
+	fd, err := unix.Open(path, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil //nolint:nilerr // most caches do not exist
+	}
+	defer unix.Close(fd)
+	var stat unix.Stat_t
+	rights := r.folderRights
+	switch err := unix.Fstat(fd, &stat); {
+	case err != nil || stat.Mode&unix.S_IFMT == unix.S_IFLNK:
+		return nil
+	case stat.Mode&unix.S_IFMT != unix.S_IFDIR:
+		rights = r.fileRights
+	case l.holdsProtected(path):
+		entries, _ := os.ReadDir(path)
+		for _, entry := range entries {
+			if err := r.grant(filepath.Join(path, entry.Name()), l); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	if err := ll.LandlockAddPathBeneathRule(r.fd, &ll.PathBeneathAttr{AllowedAccess: rights, ParentFd: fd}, 0); err != nil {
+		return fmt.Errorf("making %s writable: %w", path, err)
+	}
+	return nil
 }

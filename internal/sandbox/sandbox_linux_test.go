@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 )
 
@@ -36,11 +37,54 @@ func shell(dir, script string) *exec.Cmd {
 func expect(t *testing.T, dir string, l layout, succeeds bool, scripts ...string) {
 	t.Helper()
 	for _, script := range scripts {
-		cmd := shell(dir, script)
-		wrap(cmd, l)
-		if out, err := cmd.CombinedOutput(); (err == nil) != succeeds || strings.Contains(string(out), "could not start") {
-			t.Errorf("%s: %v: %s", script, err, out)
+		starters := []func(*exec.Cmd, layout) error{start}
+		if l.mount && !succeeds && os.Geteuid() == 0 && exec.Command("unshare", "-Urm", "true").Run() == nil {
+			starters = append(starters, startThroughHelper) // as for an ordinary user
 		}
+		for _, starter := range starters {
+			out, err := output(t, shell(dir, script), func(cmd *exec.Cmd) error { return starter(cmd, l) })
+			if (err == nil) != succeeds || strings.Contains(out, "could not start") {
+				t.Errorf("%s: %v: %s", script, err, out)
+			}
+		}
+	}
+}
+
+func output(t *testing.T, cmd *exec.Cmd, start func(*exec.Cmd) error) (string, error) {
+	t.Helper()
+	var out strings.Builder
+	cmd.Stdout, cmd.Stderr = &out, &out
+	if err := start(cmd); err != nil {
+		t.Fatal(err)
+	}
+	err := cmd.Wait()
+	return out.String(), err
+}
+
+var gaveUpAtStart = mainThreadGaveUpPrivileges()
+
+func mainThreadGaveUpPrivileges() bool {
+	status, _ := os.ReadFile("/proc/self/status")
+	return strings.Contains(string(status), "NoNewPrivs:\t1")
+}
+
+func TestOnlyTheCommandIsConfined(t *testing.T) {
+	dir := world(t, "mkdir store")
+	l := layout{writable: []string{dir}, protected: []string{dir + "/store"}, mount: canMount()}
+	var all sync.WaitGroup
+	for range 8 {
+		all.Go(func() {
+			for range 10 {
+				expect(t, dir, l, true, "! echo x >store/theirs")
+				if err := os.WriteFile(dir+"/store/ours", nil, 0o600); err != nil {
+					t.Error(err)
+				}
+			}
+		})
+	}
+	all.Wait()
+	if mainThreadGaveUpPrivileges() != gaveUpAtStart {
+		t.Error("the main thread was confined")
 	}
 }
 
@@ -89,11 +133,7 @@ func TestTemporaryFilesWithoutNamespaces(t *testing.T) {
 	defer func(real func() bool) { canMount = real }(canMount)
 	canMount = func() bool { return false }
 	s := New(Options{Workspace: []string{dir}, Protected: []string{dir + "/store"}, Env: []string{"TMPDIR=" + dir}})
-	cmd := shell(dir, "mktemp")
-	if err := s.Confine(cmd); err != nil {
-		t.Fatal(err)
-	}
-	out, err := cmd.CombinedOutput()
+	out, err := output(t, shell(dir, "mktemp"), s.Start)
 	if err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
@@ -101,7 +141,7 @@ func TestTemporaryFilesWithoutNamespaces(t *testing.T) {
 		t.Errorf("the note is %q", note)
 	}
 	s.Close()
-	if _, err := os.Stat(strings.TrimSpace(string(out))); err == nil {
+	if _, err := os.Stat(strings.TrimSpace(out)); err == nil {
 		t.Error("the temporary file outlived Close")
 	}
 }

@@ -17,4 +17,4 @@ func Check() error { return errors.New("the sandbox needs Linux") }
 
 func canMount() bool { return false }
 
-func wrap(cmd *exec.Cmd, _ layout) { cmd.Err = Check() }
+func start(*exec.Cmd, layout) error { return Check() }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -51,10 +52,9 @@ func (e exit) String() string {
 func (s *Shell) start(ctx context.Context, command, dir string, confine bool) (*job, error) {
 	cmd := proc.Shell(command)
 	cmd.Dir, cmd.Env = dir, slices.Concat(s.options.Env, addedEnv(), []string{"PWD=" + dir})
+	launch := (*exec.Cmd).Start
 	if confine {
-		if err := s.sandbox.Confine(cmd); err != nil {
-			return nil, fmt.Errorf("the command did not run: %w", err)
-		}
+		launch = s.sandbox.Start
 	}
 	// One pipe keeps stdout and stderr in order.
 	reader, writer, err := os.Pipe()
@@ -70,7 +70,7 @@ func (s *Shell) start(ctx context.Context, command, dir string, confine bool) (*
 	if s.closed {
 		err = errors.New("the session has been closed")
 	} else if err = ctx.Err(); err == nil {
-		group, err = proc.Start(context.WithoutCancel(ctx), cmd) // it may outlive its call
+		group, err = proc.StartWith(context.WithoutCancel(ctx), cmd, launch) // it may outlive its call
 	}
 	if err != nil {
 		reader.Close()
@@ -84,7 +84,7 @@ func (s *Shell) start(ctx context.Context, command, dir string, confine bool) (*
 		defer close(j.drained)
 		defer reader.Close()
 		defer j.output.close()
-		_, _ = io.Copy(j.output, reader) // fails only once close has closed the pipe
+		_, _ = io.Copy(j.output, reader) // fails only once Close has closed the pipe
 	}()
 	go func() {
 		defer close(j.exited)
@@ -147,11 +147,6 @@ func (j *job) stop() {
 	case <-j.drained:
 	case <-time.After(10 * time.Millisecond):
 	}
-}
-
-func (j *job) close() {
-	j.group.End()
-	j.pipe.Close()
 }
 
 func isClosed(c <-chan struct{}) bool {

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"pollux/internal/proc"
 	"pollux/internal/sandbox"
 	"pollux/internal/tool"
 )
@@ -33,8 +34,8 @@ type Options struct {
 	// outside the workspace. It is given "." for the workspace's own folder.
 	ResolveDir func(path string) (string, error)
 	Env        []string // all that commands inherit, as NAME=value
-	// Scratch is where long output is saved. It is made when first needed, and
-	// the model must be able to read from it.
+	// Scratch is where long output is saved. It is made when first needed and
+	// removed by Close, and the model must be able to read from it.
 	Scratch string
 	// Inactivity is how long a command may stay silent: five minutes if zero,
 	// and for ever if negative.
@@ -69,17 +70,23 @@ func New(options Options) *Shell {
 	}
 }
 
-// Close ends every command that still runs on this machine, within 100 ms.
+// Close ends every command that still runs on this machine and removes the
+// saved output, within 100 ms.
 func (s *Shell) Close() {
 	s.mu.Lock()
 	jobs := s.jobs
 	s.jobs, s.closed = nil, true
 	s.mu.Unlock()
-	var ending sync.WaitGroup
+	var groups []*proc.Group
 	for _, j := range jobs {
-		ending.Go(j.close)
+		groups = append(groups, j.group)
 	}
-	ending.Wait()
+	proc.End(groups...)
+	for _, j := range jobs {
+		j.pipe.Close()
+		<-j.drained // so that nothing is saved from here on
+	}
+	removeScratch(s.options.Scratch)
 	s.sandbox.Close()
 }
 

@@ -164,6 +164,25 @@ func TestJobsCanBeEnded(t *testing.T) {
 	}
 }
 
+func TestCloseRemovesSavedOutput(t *testing.T) {
+	s := newShell(t, Options{})
+	must(t, s.runTool(), runArgs{Command: "yes | head -c 10000000"}, s.options.Scratch)
+	must(t, s.runTool(), runArgs{Command: "seq 20000"}, s.options.Scratch)
+	s.Close()
+	if _, err := os.Stat(s.options.Scratch); err == nil {
+		t.Error("the scratch folder is still there")
+	}
+}
+
+func BenchmarkConfinedCommand(b *testing.B) {
+	run := newShell(b, Options{}).runTool()
+	for b.Loop() {
+		if _, err := call(b.Context(), run, runArgs{Command: "true"}, tool.Env{Confine: true}); err != nil {
+			b.Skip(err)
+		}
+	}
+}
+
 func BenchmarkCommand(b *testing.B) {
 	for name, line := range map[string]string{"true": "true", "1GB": "yes | head -c 1000000000"} {
 		b.Run(name, func(b *testing.B) {
