@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"net"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -30,6 +31,15 @@ func TestSettingsApplyInLayers(t *testing.T) {
 	for name, offered := range map[string]bool{"read_file": true, "glob": false, "grep_search": false} {
 		equal(t, slices.Contains(request.Tools, name), offered)
 	}
+}
+
+func TestRequestTimeoutSetting(t *testing.T) {
+	w := newWorld(t)
+	w.settings(`{"model": {"requestTimeoutMs": 50}, "general": {"maxAttempts": 1}}`)
+	silent := must(net.Listen("tcp", "127.0.0.1:0"))
+	defer silent.Close()
+	w.setenv("GOOGLE_GEMINI_BASE_URL=http://" + silent.Addr().String())
+	contains(t, w.run("-p", "Hi").stderr, "50ms")
 }
 
 func TestEachSessionHasItsFoldersSettings(t *testing.T) {

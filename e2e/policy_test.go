@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -59,6 +61,35 @@ func TestPolicyModes(t *testing.T) {
 	contains(t, e.use(id, writeCall("b", "x"), shellCall("echo x >b")), "Plan mode")
 	equal(t, w.read("b"), "")
 	equal(t, len(e.asked()), 1)
+}
+
+func TestPolicyAsksBeforeEditsThatMakeCodeRun(t *testing.T) {
+	w := newWorld(t)
+	for _, name := range []string{"conf/dev", "agent/settings.json", "hooks/pre-commit", ".git/config", "sub/a", ".pollux/a", "rules.toml"} {
+		w.write(name, "")
+	}
+	for link, target := range map[string]string{
+		".env": "conf/dev", "sub/.env": "../conf/sub", ".gemini": "agent", "alias": ".git",
+		".git/hooks": "../hooks", ".pollux/settings.json": "../conf/absent.json",
+	} {
+		if err := os.Symlink(filepath.FromSlash(target), w.path(link)); err != nil {
+			t.Skip(err)
+		}
+	}
+	e := w.editor("--approval-mode", "auto_edit", "--policy", "rules.toml")
+	e.answer("cancel")
+	id := e.newSession()
+	for name, asks := range map[string]bool{
+		".ENV": true, ".GeminiIgnore": true, "a/../.Git/x": true, "sub/.Pollux/x": true, "alias/config": true,
+		".env": true, "sub/.env": true, ".gemini/settings.json": true, ".git/hooks/pre-commit": true,
+		"conf/dev": true, "agent/new": true, "hooks/new": true, "conf/absent.json": true, "rules.toml": true,
+		"conf/other": false, ".env.example": false, "hooks.md": false,
+	} {
+		before := len(e.asked())
+		if e.use(id, writeCall(name, "x")); (len(e.asked()) > before) != asks {
+			t.Errorf("%s: asked is %v", name, !asks)
+		}
+	}
 }
 
 func TestPolicyFilesAndSettingsHoldInYolo(t *testing.T) {

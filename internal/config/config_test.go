@@ -214,6 +214,19 @@ func TestIgnoredKeys(t *testing.T) {
 	equal(t, c.General.DefaultApprovalMode, "default")
 }
 
+func TestSettingsThatGeminiToleratesStartQuietly(t *testing.T) {
+	c := newWorld(t, files{userFile: `{
+		"tools": {"autoAccept": false, "truncateToolOutputLines": 1000},
+		"mcpServers": {"_comment": "mine", "a": {"type": "local", "command": "x"},
+			"b": {"type": "streamableHttp", "url": "u"}, "c": {"type": "remote", "url": "u"}, "d": {"type": "SSE", "url": "u"}}}`}).load()
+	told(t, c)
+	var transports []string
+	for _, server := range c.MCPServers {
+		transports = append(transports, server.Transport)
+	}
+	equal(t, transports, []string{"stdio", "http", "", "sse"})
+}
+
 func TestServerFilters(t *testing.T) {
 	w := newWorld(t, files{
 		systemFile:  `{"mcp": {"allowed": ["a", "b", "c", "d"]}}`,

@@ -77,6 +77,10 @@ func (l *loader) toolFields() []field {
 		{"tools.useRipgrep", nil}, {"tools.disableLLMCorrection", nil}, {"tools.enableHooks", nil},
 		{"tools.shell.pager", nil}, {"tools.shell.showColor", nil}, {"tools.shell.enableInteractiveShell", nil},
 		{"tools.shell.enableShellOutputEfficiency", nil}, {"tools.shell.backgroundCompletionBehavior", nil},
+
+		// Left behind by older versions of Gemini CLI.
+		{"tools.autoAccept", l.unused}, {"tools.usePty", nil}, {"tools.enableMessageBusIntegration", nil},
+		{"tools.enableToolOutputTruncation", l.unused}, {"tools.truncateToolOutputLines", l.unused},
 	}
 }
 
@@ -96,6 +100,7 @@ func (l *loader) securityFields() []field {
 		{"security.allowedEnvironmentVariables", &l.env.redaction.allowed},
 		{"security.blockedEnvironmentVariables", union(&l.env.redaction.blocked)},
 		{"security.auth.useExternal", nil}, {"security.enablePermanentToolApproval", l.unused}, {"security.autoAddToPolicyByDefault", nil},
+		{"security.folderTrust.featureEnabled", nil},
 
 		{"admin.secureModeEnabled", &l.extra.secureMode},
 		{"admin.extensions.enabled", &l.extra.extensions},
@@ -151,6 +156,7 @@ func (l *loader) readModel(n node) {
 	n.decode([]field{
 		{"name", &l.Model.Name},
 		{"maxSessionTurns", &l.Model.MaxSessionTurns},
+		{"requestTimeoutMs", &l.extra.requestTimeout},
 		{"disableLoopDetection", &l.Model.DisableLoopDetection},
 		{"compressionThreshold", func(n node) {
 			if l.Model.CompressionThreshold = n.number(); l.Model.CompressionThreshold <= 0 || l.Model.CompressionThreshold > 1 {

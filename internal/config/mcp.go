@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -82,12 +83,16 @@ func serverName(s MCPServer) string { return s.Name }
 // readServers adds the servers in n to list, each in place of its namesake.
 func (l *loader) readServers(list []MCPServer, n node) []MCPServer {
 	for name, member := range n.members() {
+		if member.kind() == '"' { // as in "_comment": "..."
+			l.ignore(member)
+			continue
+		}
 		s := MCPServer{Name: name, Source: n.doc.path}
-		var httpURL string
+		var kind, httpURL string
 		member.decode([]field{
 			{"command", &s.Command}, {"args", &s.Args}, {"env", &s.Env}, {"cwd", &s.Dir},
 			{"url", &s.URL}, {"httpUrl", &httpURL}, {"headers", &s.Headers},
-			{"type", choice(&s.Transport, "stdio", "http", "sse", "streamable-http")},
+			{"type", &kind},
 			{"timeout", duration(&s.Timeout, time.Millisecond)},
 			{"trust", &s.Trust}, {"description", &s.Description},
 			{"includeTools", &s.IncludeTools}, {"excludeTools", &s.ExcludeTools},
@@ -98,11 +103,16 @@ func (l *loader) readServers(list []MCPServer, n node) []MCPServer {
 			{"oauth.redirectUri", &s.OAuth.RedirectURI},
 			{"disabled", &s.disabled}, {"enabled", opposite(&s.disabled)},
 		}, l.ignore)
-		switch {
-		case httpURL != "" || s.Transport == "streamable-http":
-			s.Transport, s.URL = "http", cmp.Or(httpURL, s.URL)
+		// Other agents' files, which people paste from, have many words for a type.
+		switch kind = strings.ToLower(kind); {
+		case httpURL != "":
+			s.Transport, s.URL = "http", httpURL
 		case s.URL == "" && s.Command != "":
 			s.Transport = "stdio"
+		case kind == "sse" || kind == "stdio":
+			s.Transport = kind
+		case strings.Contains(kind, "http"):
+			s.Transport = "http"
 		}
 		list = put(list, s, serverName)
 	}

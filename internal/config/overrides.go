@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -17,6 +18,7 @@ func (l *loader) applyOverrides() {
 	if l.extra.secureMode {
 		l.Security.DisableYoloMode, l.Security.DisableAlwaysAllow = true, true
 	}
+	l.settleRequestTimeout()
 	l.settleContext()
 	l.settleSandbox()
 	l.settleAuth()
@@ -27,6 +29,16 @@ func (l *loader) applyOverrides() {
 		for range servers.members() {
 			servers.reject("cannot be honoured: put the servers in mcpServers and their names in mcp.allowed")
 		}
+	}
+}
+
+// settleRequestTimeout lets the setting stand in for the variable of the same meaning.
+func (l *loader) settleRequestTimeout() {
+	const name = "GEMINI_API_HEADERS_TIMEOUT_MS"
+	if setting := l.extra.requestTimeout; setting.isSet() && l.Getenv(name) == "" {
+		var milliseconds int
+		setting.store(&milliseconds)
+		l.env.vars[name] = variable{name: name, value: strconv.Itoa(milliseconds), file: setting.doc.path}
 	}
 }
 

@@ -131,6 +131,11 @@ func (l *loader) resolve(base, path string) string {
 	return filepath.Join(base, path)
 }
 
+// isRelative reports whether the meaning of a path from a setting depends on the project.
+func (l *loader) isRelative(path string) bool {
+	return !filepath.IsAbs(expandHome(strings.TrimSpace(path), l.Homes.User))
+}
+
 func (l *loader) resolveAll(paths []string) []string {
 	var resolved []string
 	for _, path := range paths {

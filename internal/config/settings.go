@@ -104,6 +104,7 @@ type loadSettings struct {
 	ignoreLocalEnv  bool
 	excludedEnvVars []string
 	boundaryMarkers []string
+	requestTimeout  node
 
 	policyPaths, adminPolicyPaths []string
 	hooks, skills, adminSkills    bool

@@ -99,10 +99,14 @@ func (l *loader) storedTrust() Trust {
 // project could fill with its own rules, or with a link to anywhere.
 func (l *loader) withoutUntrusted(paths []string) []string {
 	return slices.DeleteFunc(paths, func(path string) bool {
-		if l.Trust.Trusted || !filepath.IsLocal(expandHome(strings.TrimSpace(path), l.Homes.User)) {
+		if l.Trust.Trusted || !l.isRelative(path) {
 			return false
 		}
-		if path = l.resolve(l.Dir, path); exists(path) {
+		path = l.resolve(l.Dir, path)
+		if rel, err := filepath.Rel(l.Root, path); err == nil && !filepath.IsLocal(rel) {
+			return false
+		}
+		if exists(path) {
 			l.Trust.LeftOut = append(l.Trust.LeftOut, path)
 		}
 		return true
@@ -136,7 +140,7 @@ func (l *loader) reportUntrusted() {
 	for i, path := range l.Trust.LeftOut {
 		names[i] = strings.TrimPrefix(path, l.Dir+string(filepath.Separator))
 	}
-	advice := "To use them, run `pollux trust` there or pass --skip-trust."
+	advice := "To change that, run `pollux trust` there or pass --skip-trust."
 	if l.Trust.Decided {
 		advice = "That is because " + l.Trust.Reason + "."
 	}

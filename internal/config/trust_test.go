@@ -91,6 +91,10 @@ func TestUsersRelativePathsDoNotReachIntoAnUntrustedProject(t *testing.T) {
 	equal(t, len(c.Policies), 3) // the two homes' and the system's
 	equal(t, c.Context.IncludeDirectories, []string{w.path("home")})
 	told(t, c, "rules")
+
+	w.write(files{userFile: `{"context": {"includeDirectories": ["../rules", "../../other"]}}`, "work/app/.git/HEAD": "", "work/other/a": "", "work/app/sub/a": ""})
+	w.Dir = w.path("work/app/sub")
+	equal(t, w.load().Context.IncludeDirectories, []string{w.path("work/other")})
 }
 
 func TestUsersServersDoNotStartInAnUntrustedProject(t *testing.T) {

@@ -37,45 +37,49 @@ func Agents(dirs []Dir) ([]Agent, []error) {
 				continue
 			}
 			path := filepath.Join(dir.Path, entry.Name())
-			if agent, err := readAgent(path, dir); err != nil {
+			agent, fields, err := readAgent(path, dir)
+			if err != nil {
 				skipped.skip(path, err)
-			} else {
-				agents[agent.Name] = agent
+				continue
+			}
+			agents[agent.Name] = agent
+			if fields["mcp_servers"] != nil || fields["mcpservers"] != nil {
+				skipped = append(skipped, fmt.Errorf("%s: its mcp_servers are not started; move them to mcpServers in the settings", path))
 			}
 		}
 	}
 	return byName(agents), skipped
 }
 
-func readAgent(path string, dir Dir) (Agent, error) {
+func readAgent(path string, dir Dir) (Agent, header, error) {
 	head, body, err := readMarkdown(path)
 	if err != nil {
-		return Agent{}, err
+		return Agent{}, nil, err
 	}
 	fields, err := strictHeader(head)
 	if err != nil {
-		return Agent{}, err
+		return Agent{}, nil, err
 	}
 	if strings.EqualFold(fields.text("kind"), "remote") || fields["agent_card_url"] != nil {
-		return Agent{}, errors.New("Pollux runs only local subagents") //nolint:staticcheck // a name
+		return Agent{}, nil, errors.New("Pollux runs only local subagents") //nolint:staticcheck // a name
 	}
 	agent := Agent{Path: path, Prompt: dir.expand(string(body)), MaxTurns: 30, Timeout: 10 * time.Minute}
 	if agent.Name, agent.Description, err = fields.identity(); err != nil {
-		return Agent{}, err
+		return Agent{}, nil, err
 	}
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
 		if err := agent.set(key, fields); err != nil {
-			return Agent{}, lineError{fields[key].Line, fmt.Errorf("%s %w", key, err)}
+			return Agent{}, nil, lineError{fields[key].Line, fmt.Errorf("%s %w", key, err)}
 		}
 	}
-	return agent, nil
+	return agent, fields, nil
 }
 
 // set refuses a key that it does not know, which may be meant to restrict.
 func (a *Agent) set(key string, fields header) error {
 	text := fields.text(key)
 	switch key {
-	case "description", "display_name", "kind", "temperature":
+	case "description", "display_name", "kind", "temperature", "mcp_servers", "mcpservers":
 	case "name":
 		if strings.ContainsFunc(text, func(r rune) bool { return r != '-' && r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
 			return errors.New("may hold only letters, digits, - and _")
@@ -96,8 +100,6 @@ func (a *Agent) set(key string, fields header) error {
 		} else {
 			a.Timeout = time.Duration(count) * time.Minute
 		}
-	case "mcp_servers", "mcpservers":
-		return errors.New("is not supported: define the servers in settings.json, and list mcp_SERVER_* under tools")
 	default:
 		return errors.New("is not one of name, description, tools, model, temperature, max_turns and timeout_mins")
 	}

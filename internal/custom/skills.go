@@ -10,9 +10,8 @@ import (
 	"strings"
 
 	"pollux/internal/jsonx"
-	"pollux/internal/tool"
-
 	"pollux/internal/textfile"
+	"pollux/internal/tool"
 )
 
 const (

@@ -2,42 +2,140 @@ package policy
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
-
-	"pollux/internal/tool"
 )
 
-// caution returns why a person must see the action although it is allowed, or "".
-func (p *Policy) caution(action *tool.Action) string {
-	if action.Caution != "" {
-		return action.Caution
+// obeyedNames are the files and folders that programs obey without being told to.
+func obeyedNames() []string {
+	return []string{".git", ".gemini", ".geminiignore", ".pollux", ".env", ".envrc", ".husky", ".gitconfig", ".ssh",
+		".profile", ".bashrc", ".bash_profile", ".zshrc", ".zshenv", ".zprofile"}
+}
+
+// caution returns why a person must see a call although it is allowed, or "".
+func (c *callCase) caution() string {
+	switch {
+	case c.Action.Caution != "" && !c.singledOut():
+		return c.Action.Caution
+	case len(c.Action.Changes) > 0 && c.Mode != Yolo:
+		return c.policy.editCaution(c.Call)
 	}
-	for _, change := range action.Changes {
-		// The folders above the workspace say nothing about a file in it.
-		path := change.Path
-		for _, root := range p.roots {
-			if rel, err := filepath.Rel(root, change.Path); err == nil && filepath.IsLocal(rel) && len(rel) < len(path) {
-				path = rel
-			}
+	return ""
+}
+
+// wayToAllow says how a call that nobody could be asked about can be allowed beforehand.
+func (c *callCase) wayToAllow() string {
+	switch {
+	case c.Action.Caution != "":
+		return "The user can allow it with a policy rule whose argsPattern names the address."
+	case c.caution() != "":
+		return "The user can allow it with --yolo."
+	}
+	return usualWayToAllow
+}
+
+// singledOut reports whether the user allows this very call, by a pattern that
+// matches each of its hosts. A rule about one host must not carry another along.
+func (c *callCase) singledOut() bool {
+	r := c.toolRule()
+	if r == nil || r.verdict != Allow || r.pattern == nil || r.rank < rankOf(User, 0) {
+		return false
+	}
+	matched := strings.ToLower(strings.Join(r.pattern.FindAllString(c.stableArgs(""), -1), " "))
+	return !slices.ContainsFunc(c.Action.Hosts, func(host string) bool {
+		return !regexp.MustCompile(`(^|[^\w.-])` + regexp.QuoteMeta(strings.ToLower(host)) + `($|[^\w.-])`).MatchString(matched)
+	})
+}
+
+func (p *Policy) editCaution(call Call) string {
+	// A link may stand between the path that the model gave and the one that changes.
+	var paths []string
+	if call.Tool.Describe != nil {
+		for _, location := range call.Tool.Describe(call.Args).Locations {
+			paths = append(paths, location.Path)
 		}
-		if slices.ContainsFunc(strings.Split(path, string(filepath.Separator)), makesCodeRun) {
-			return fmt.Sprintf("A change to %s can make code run or change what the agent may do.", path)
+	}
+	for _, change := range call.Action.Changes {
+		paths = append(paths, change.Path)
+	}
+	targets := p.obeyedTargets()
+	for _, path := range paths {
+		short := p.shorten(path)
+		if slices.ContainsFunc(strings.Split(short, string(filepath.Separator)), isObeyed) || within(path, targets...) {
+			return fmt.Sprintf("A change to %s can make code run or change what the agent may do.", short)
 		}
 	}
 	return ""
 }
 
-// makesCodeRun reports whether programs obey a file or folder of this name
-// without being told to.
-func makesCodeRun(name string) bool {
+// shorten drops the folders above the workspace, which say nothing about a file in it.
+func (p *Policy) shorten(path string) string {
+	short := path
+	for _, root := range p.roots {
+		if rel, err := filepath.Rel(root, path); err == nil && filepath.IsLocal(rel) && len(rel) < len(short) {
+			short = rel
+		}
+	}
+	return short
+}
+
+func isObeyed(name string) bool {
 	// macOS and Windows ignore case; Windows also streams and final dots and spaces.
 	name, _, _ = strings.Cut(name, ":")
-	switch strings.ToLower(strings.TrimRight(name, ". ")) {
-	case ".git", ".gemini", ".geminiignore", ".pollux", ".env", ".envrc", ".husky", ".gitconfig", ".ssh",
-		".profile", ".bashrc", ".bash_profile", ".zshrc", ".zshenv", ".zprofile":
-		return true
+	return slices.Contains(obeyedNames(), strings.ToLower(strings.TrimRight(name, ". ")))
+}
+
+// obeyedTargets returns the places in the workspace that are obeyed under another
+// name, such as scripts/hooks when .git/hooks is a link to it.
+func (p *Policy) obeyedTargets() []string {
+	paths := slices.Clone(p.guarded)
+	folders := slices.Clone(p.guarded)
+	for _, root := range p.roots {
+		for _, name := range obeyedNames() {
+			paths = append(paths, filepath.Join(root, name))
+		}
+		for _, name := range []string{".git", ".git/hooks", ".gemini", ".pollux"} {
+			folders = append(folders, filepath.Join(root, name))
+		}
 	}
-	return false
+	for _, folder := range folders {
+		entries, _ := os.ReadDir(folder) // what cannot be listed is not obeyed either
+		for _, entry := range entries {
+			if entry.Type()&os.ModeSymlink != 0 {
+				paths = append(paths, filepath.Join(folder, entry.Name()))
+			}
+		}
+	}
+	var targets []string
+	for _, path := range paths {
+		if target := leadsTo(path); within(target, p.roots...) {
+			targets = append(targets, target)
+		}
+	}
+	return targets
+}
+
+// leadsTo returns the file that a write to path would reach, which need not exist.
+func leadsTo(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	target, err := os.Readlink(path)
+	if err != nil {
+		return path
+	} else if filepath.IsAbs(target) {
+		return target
+	}
+	return filepath.Join(leadsTo(filepath.Dir(path)), target)
+}
+
+// within reports whether path is one of the places or lies in one.
+func within(path string, places ...string) bool {
+	return slices.ContainsFunc(places, func(place string) bool {
+		rel, err := filepath.Rel(place, path)
+		return err == nil && filepath.IsLocal(rel)
+	})
 }

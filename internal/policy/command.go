@@ -1,6 +1,9 @@
 package policy
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 const (
 	// maxScriptDepth bounds how far restrictions follow bash -c into bash -c.
@@ -75,8 +78,8 @@ func (c *callCase) matches(r *rule, p part) bool {
 	switch {
 	case r.prefixes != nil && r.verdict == Allow:
 		return slices.ContainsFunc(r.prefixes, p.startsWith)
-	case r.prefixes != nil:
-		return slices.ContainsFunc(r.prefixes, p.resembles)
+	case r.prefixes != nil || r.phrases != nil:
+		return slices.ContainsFunc(r.prefixes, p.resembles) || r.quotes(p.text)
 	case r.pattern != nil:
 		found := func(text string) bool { return text != "" && r.pattern.MatchString(c.stableArgs(text)) }
 		return found(p.text) || r.verdict != Allow && found(p.bare())
@@ -84,14 +87,19 @@ func (c *callCase) matches(r *rule, p part) bool {
 	return true
 }
 
-// restrictWhole lets a pattern that spans parts, such as `curl .*\| *sh`, restrict the line.
+// quotes reports whether text holds one of the rule's phrases, however it is spaced.
+func (r *rule) quotes(text string) bool {
+	return slices.ContainsFunc(r.phrases, func(phrase string) bool { return strings.Contains(withoutSpaces(text), phrase) })
+}
+
+// restrictWhole lets a phrase or pattern that spans parts, such as `curl .*\| *sh`, restrict the line.
 func (c *callCase) restrictWhole(line string, first part) Decision {
 	first.text = line
 	for _, r := range c.rules {
 		if !c.matches(r, first) {
 			continue
 		}
-		if r.pattern != nil && r.verdict != Allow {
+		if (r.pattern != nil || r.phrases != nil) && r.verdict != Allow {
 			return Decision{Verdict: r.verdict, Reason: r.reason}
 		}
 		break

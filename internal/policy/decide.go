@@ -7,10 +7,10 @@ import (
 )
 
 const (
-	planReason   = "Plan mode changes nothing, so this tool is not available. Keep to reading, and present a plan."
-	coreReason   = "The tools.core setting does not include this."
-	nobodyReason = "This needs the user's approval, and there is nobody to ask in this run. Do not try it another way. " +
-		"The user can allow it with --allowed-tools, a policy rule or --approval-mode."
+	planReason      = "Plan mode changes nothing, so this tool is not available. Keep to reading, and present a plan."
+	coreReason      = "The tools.core setting does not include this."
+	nobodyReason    = "This needs the user's approval, and there is nobody to ask in this run. Do not try it another way. "
+	usualWayToAllow = "The user can allow it with --allowed-tools, a policy rule or --approval-mode."
 )
 
 // Hidden returns why the model is not offered t, or "" if it is. A tool is
@@ -27,7 +27,7 @@ func (p *Policy) Hidden(t *tool.Tool, s Situation) (reason string) {
 	case t.Kind == tool.SwitchMode && !s.CanAsk:
 		return "There is nobody to approve a plan in this run, so the mode cannot change. Give your plan as your answer."
 	case best.Verdict == Ask && !s.CanAsk:
-		return nobodyReason
+		return nobodyReason + usualWayToAllow
 	}
 	return ""
 }
@@ -80,12 +80,12 @@ func (p *Policy) Decide(call Call, s Situation) Decision {
 	if d.Verdict != Deny {
 		if call.Tool.Kind == tool.SwitchMode && !call.Tool.ReadOnly {
 			d = Decision{Verdict: Ask}
-		} else if caution := p.caution(call.Action); caution != "" && s.Mode != Yolo {
+		} else if caution := c.caution(); caution != "" {
 			d = Decision{Verdict: Ask, Reason: caution}
 		}
 	}
 	if d.Verdict == Ask && !s.CanAsk {
-		return Decision{Verdict: Deny, Reason: joinSentences(d.Reason, nobodyReason)}
+		return Decision{Verdict: Deny, Reason: joinSentences(d.Reason, nobodyReason+c.wayToAllow())}
 	}
 	if p.noGrants {
 		d.Always = nil
@@ -102,10 +102,8 @@ func joinSentences(first, second string) string {
 
 // decideTool decides a call that is not a command.
 func (c *callCase) decideTool() Decision {
-	for _, r := range c.rules {
-		if r.prefixes == nil && (r.pattern == nil || r.pattern.MatchString(c.stableArgs(""))) {
-			return Decision{Verdict: r.verdict, Reason: r.reason}
-		}
+	if r := c.toolRule(); r != nil {
+		return Decision{Verdict: r.verdict, Reason: r.reason}
 	}
 	if byKind(c.Tool, c.Mode) == Allow {
 		return Decision{Verdict: Allow}
@@ -115,6 +113,16 @@ func (c *callCase) decideTool() Decision {
 		return Decision{Verdict: Allow}
 	}
 	return Decision{Verdict: Ask, Always: choices}
+}
+
+// toolRule returns the strongest rule about a call that is not a command, or nil.
+func (c *callCase) toolRule() *rule {
+	for _, r := range c.rules {
+		if !r.conditional() || r.pattern != nil && r.pattern.MatchString(c.stableArgs("")) {
+			return r
+		}
+	}
+	return nil
 }
 
 // byKind is the verdict when no rule and no grant speaks.

@@ -19,14 +19,14 @@ func brokenFiles() map[string]string {
 		rules(`decision="deny"`):      ":4: toolName is missing",
 		"[[safety_checker]]\nmodes=1": ":4: Pollux cannot run this safety_checker",
 
-		rules(`toolName=[]; decision="deny"`):                           ":4: toolName must be",
-		rules(`toolName="run_shell_command(rm)"; decision="deny"`):      ":4: toolName",
-		rules(`toolName="*"; decision="deny"; priority=1000`):           ":4: priority is 1000",
-		rules(`toolName="*"; decision="deny"; modes=["fast"]`):          `:4: unknown approval mode "fast"`,
-		rules(`toolName="*"; decision="deny"; argsPattern="(?!x)"`):     ":4: patterns use RE2",
-		rules(`toolName="glob"; decision="deny"; commandPrefix="rm"`):   ":4: commandPrefix and commandRegex are only for",
-		rules(`decision="deny"; commandPrefix="a"; commandRegex="b"`):   ":4: a rule takes only one",
-		rules(`decision="deny"; commandPrefix=["rm", "curl x | bash"]`): ":4: the prefix",
+		rules(`toolName=[]; decision="deny"`):                          ":4: toolName must be",
+		rules(`toolName="run_shell_command(rm)"; decision="deny"`):     ":4: toolName",
+		rules(`toolName="*"; decision="deny"; priority=1000`):          ":4: priority is 1000",
+		rules(`toolName="*"; decision="deny"; modes=["fast"]`):         `:4: unknown approval mode "fast"`,
+		rules(`toolName="*"; decision="deny"; argsPattern="(?!x)"`):    ":4: patterns use RE2",
+		rules(`toolName="glob"; decision="deny"; commandPrefix="rm"`):  ":4: commandPrefix and commandRegex are only for",
+		rules(`decision="deny"; commandPrefix="a"; commandRegex="b"`):  ":4: a rule takes only one",
+		rules(`decision="allow"; commandPrefix=["ls", "ls x | sort"]`): ":4: the prefix",
 	}
 }
 

@@ -1,5 +1,5 @@
 // Package policy decides whether a tool call runs, is put to the user, or is
-// refused. It reads its files once, in [New]; deciding does no I/O.
+// refused. It reads its files once, in [New].
 package policy
 
 import (
@@ -38,6 +38,7 @@ type Options struct {
 	ConfirmationRequired []string
 	DisableAlwaysAllow   bool
 	Roots                []string // the workspace's folders, with symbolic links resolved
+	Guarded              []string // more files and folders whose edits always ask
 }
 
 // Policy is safe for concurrent use.
@@ -47,11 +48,15 @@ type Policy struct {
 	narrowed bool   // Allowed lists commands, so the others ask even in yolo
 	noGrants bool
 	roots    []string
+	guarded  []string
 }
 
 // New reads the policy files. A rule that it cannot honour is an error.
 func New(options Options) (*Policy, error) {
-	p := &Policy{noGrants: options.DisableAlwaysAllow, roots: options.Roots}
+	p := &Policy{noGrants: options.DisableAlwaysAllow, roots: options.Roots, guarded: slices.Clone(options.Guarded)}
+	for _, source := range options.Sources {
+		p.guarded = append(p.guarded, source.Path)
+	}
 	var err error
 	if p.rules, err = readSources(options.Sources); err != nil {
 		return nil, err

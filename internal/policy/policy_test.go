@@ -109,7 +109,7 @@ func TestModes(t *testing.T) {
 		{edit("/w/.geminiignore"), [4]Verdict{Ask, Ask, Allow, Deny}},
 		{command("ls"), [4]Verdict{Ask, Ask, Allow, Deny}},
 		{fetch("", "example.com"), [4]Verdict{Ask, Allow, Allow, Ask}},
-		{fetch("a private address", "localhost"), [4]Verdict{Ask, Ask, Allow, Ask}},
+		{fetch("a private address", "localhost"), [4]Verdict{Ask, Ask, Ask, Ask}},
 		{builtin("activate_skill", tool.Other, true), [4]Verdict{Ask, Ask, Allow, Ask}},
 		{remote("s", "get", true, false), [4]Verdict{Ask, Ask, Allow, Ask}},
 		{remote("s", "put", false, true), [4]Verdict{Allow, Allow, Allow, Deny}},
@@ -134,6 +134,16 @@ func TestNoRuleOpensPlanModeOrWaivesCaution(t *testing.T) {
 	if d := p.Decide(builtin("exit_plan_mode", tool.SwitchMode, false), in(Plan)); d.Verdict != Ask || d.Always != nil {
 		t.Errorf("leaving plan mode: %+v", d)
 	}
+}
+
+func TestOnlyTheUsersPatternWaivesCaution(t *testing.T) {
+	const rule = `toolName="web_fetch"; decision="allow"; argsPattern='http://127\.0\.0\.12'`
+	named := fetch("private", "127.0.0.12").with(`{"prompt":"http://127.0.0.12:80/"}`)
+	carried := fetch("private", "127.0.0.12", "127.0.0.1").with(`{"prompt":"http://127.0.0.12/ http://127.0.0.1/"}`)
+	expect(t, withRules(t, rule), Situation{Mode: Default}, Allow, named)
+	expect(t, withRules(t, rule), in(Yolo), Ask, carried)
+	expect(t, mustNew(t, Options{Sources: []Source{file(t, Project, rules(rule))}}), in(Yolo), Ask, named)
+	expect(t, mustNew(t, Options{Allowed: []string{"web_fetch"}}), Situation{Mode: Yolo, Grants: []string{hostGrant + "127.0.0.12"}}, Deny, named)
 }
 
 func TestGrantsCoverWhatTheyOffer(t *testing.T) {
@@ -223,6 +233,23 @@ func TestSettings(t *testing.T) {
 	expect(t, p, in(Yolo), Allow, read(), remote("s", "put", false, false))
 	expect(t, p, in(Yolo), Deny, edit("/w/a"), command("ls"))
 	expect(t, mustNew(t, Options{Core: []string{}}), in(Yolo), Deny, read())
+}
+
+func TestRestrictionThatIsMoreThanWords(t *testing.T) {
+	p := mustNew(t, Options{Exclude: []string{"run_shell_command(ls | sh)", "run_shell_command(> out.bin)"}})
+	expect(t, p, in(Yolo), Deny, command("cd a && ls|sh"), command("cat a >out.bin"))
+	expect(t, p, in(Yolo), Allow, command("ls | wc"), command("cat out.bin"))
+	if reason := p.Hidden(command("ls").Tool, in(Yolo)); reason != "" {
+		t.Errorf("the shell is hidden: %s", reason)
+	}
+}
+
+func TestRulesThatGeminiSaved(t *testing.T) {
+	p := withRules(t,
+		`toolName="write_file"; decision="allow"; priority=950; argsPattern='\0\"file_path\":\"my\ a\-b\.go\"\0'; modes=["default", "autoEdit", "yolo"]`,
+		`toolName="run_shell_command"; decision="allow"; priority=950; commandPrefix=["git", "npm"]; allowRedirection=true`)
+	expect(t, p, in(Default), Allow, edit("/w/a").with(`{"content":"", "file_path":"my a-b.go"}`), command("git log >out && npm test"))
+	expect(t, p, in(Default), Ask, edit("/w/a").with(`{"file_path":"b.go"}`))
 }
 
 func TestHidden(t *testing.T) {

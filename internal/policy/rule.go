@@ -31,6 +31,7 @@ type rule struct {
 
 	pattern  *regexp.Regexp // over stableArgs
 	prefixes [][]string     // the first words of a command
+	phrases  []string       // restricted text that is more than that, such as "curl x | sh"
 
 	allowRedirection, allowSubstitution bool
 }
@@ -40,7 +41,7 @@ const maxPriority = 999
 func rankOf(tier Tier, priority int) int { return int(tier)*(maxPriority+1) + priority }
 
 // conditional reports whether the rule depends on a call's arguments.
-func (r *rule) conditional() bool { return r.pattern != nil || r.prefixes != nil }
+func (r *rule) conditional() bool { return r.pattern != nil || r.prefixes != nil || r.phrases != nil }
 
 // applies checks every condition but those on the arguments. The alias, if not
 // empty, is another name for the tool.

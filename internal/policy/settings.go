@@ -64,9 +64,14 @@ func (r *rule) setEntry(entry string) error {
 
 func (r *rule) addPrefix(prefix string) error {
 	words, ok := plainWords(prefix)
-	if !ok {
+	if !ok && r.verdict != Allow && strings.TrimSpace(prefix) != "" {
+		r.phrases = append(r.phrases, withoutSpaces(prefix))
+		return nil
+	} else if !ok {
 		return fmt.Errorf("the prefix %q is not the first words of one command; for pipes and redirections, write a policy rule with commandRegex", prefix)
 	}
 	r.prefixes = append(r.prefixes, words)
 	return nil
 }
+
+func withoutSpaces(text string) string { return strings.Join(strings.Fields(text), "") }
