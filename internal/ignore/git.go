@@ -9,11 +9,15 @@ import (
 	"pollux/internal/textfile"
 )
 
-// repositoryExcludes returns the path of info/exclude for the repository at
-// dir, whose .git is a file if it is a submodule or a linked worktree.
-func repositoryExcludes(dir string) string {
+// gitDirOf returns git's own folder for the repository at dir, whose .git is a
+// file if it is a submodule or a linked worktree.
+func gitDirOf(dir string) string {
 	gitDir := filepath.Join(dir, ".git")
-	gitDir = cmp.Or(pathIn(gitDir, "gitdir:"), gitDir)
+	return cmp.Or(pathIn(gitDir, "gitdir:"), gitDir)
+}
+
+// repositoryExcludes returns the path of info/exclude, which worktrees share.
+func repositoryExcludes(gitDir string) string {
 	gitDir = cmp.Or(pathIn(filepath.Join(gitDir, "commondir"), ""), gitDir)
 	return filepath.Join(gitDir, "info", "exclude")
 }

@@ -30,7 +30,11 @@ type Rules struct {
 	// own outranks git, so a negation there can show what git ignores.
 	own, git *ruleFile
 	global   *ruleFile // the user's rules for every repository, without a base
-	options  Options
+	index    *index    // nil outside a repository
+	// excludedBy is the file in which git ignores the folder itself, which is
+	// then entered only for its tracked files.
+	excludedBy string
+	options    Options
 }
 
 // Above returns the rules that target inherits from top, which is target or a
@@ -40,7 +44,7 @@ func Above(top, target string, options Options) (r Rules, hiddenBy string) {
 	r.options = options
 	if !options.NoGit {
 		r.global = r.global.add("", globalExcludes())
-		r.git = r.gitRulesAbove(top)
+		r.git, r.index = r.gitRulesAbove(top)
 	}
 	for _, name := range options.Files {
 		if !filepath.IsAbs(name) {
@@ -65,14 +69,15 @@ func (r Rules) descend(dir, target string) (Rules, string) {
 	return r, ""
 }
 
-func (r Rules) gitRulesAbove(top string) *ruleFile {
+func (r Rules) gitRulesAbove(top string) (*ruleFile, *index) {
 	for dir := top; ; {
 		if existsIn(dir)(".git") {
 			r.options.NoGemini = true
 			// A repository that ignores the whole workspace, as one of
 			// dotfiles may, has no say in it.
-			if r, hiddenBy := r.descend(dir, top); hiddenBy == "" {
-				return r.git
+			r, hiddenBy := r.descend(dir, top)
+			if source, _ := r.match(top); hiddenBy == "" && source == "" {
+				return r.git, r.index
 			}
 			break
 		}
@@ -80,7 +85,7 @@ func (r Rules) gitRulesAbove(top string) *ruleFile {
 			break
 		}
 	}
-	return r.global.at(top)
+	return r.global.at(top), nil
 }
 
 func existsIn(dir string) func(string) bool {
@@ -95,7 +100,10 @@ func existsIn(dir string) func(string) bool {
 func (r Rules) Enter(dir string, has func(name string) bool) Rules {
 	if !r.options.NoGit {
 		if has(".git") {
-			r.git = r.global.at(dir).add(dir, repositoryExcludes(dir))
+			gitDir := gitDirOf(dir)
+			r.git, r.index, r.excludedBy = r.global.at(dir).add(dir, repositoryExcludes(gitDir)), newIndex(dir, gitDir), ""
+		} else {
+			r.excludedBy, _ = r.match(dir)
 		}
 		if has(".gitignore") {
 			r.git = r.git.add(dir, dir+".gitignore")
@@ -110,24 +118,25 @@ func (r Rules) Enter(dir string, has func(name string) bool) Rules {
 // HiddenBy returns the file whose rule hides an entry of the folder that the
 // rules are for, or "" if it is shown.
 func (r Rules) HiddenBy(entry string) string {
-	entry, isDir := strings.CutSuffix(entry, "/")
-	if !r.options.NoGit && strings.HasSuffix(entry, "/.git") {
+	if !r.options.NoGit && strings.HasSuffix(strings.TrimSuffix(entry, "/"), "/.git") {
 		return "git"
 	}
-	for _, file := range [...]*ruleFile{r.own, r.git} {
-		for ; file != nil; file = file.outer {
-			matcher := file.files
-			if isDir {
-				matcher = file.dirs
-			}
-			if match := matcher.MatchDetail(entry[len(file.base):]); match.Ignored {
-				return file.source
-			} else if match.Matched {
-				return ""
-			}
-		}
+	source, byGit := r.match(entry)
+	if byGit && r.index.tracks(entry) {
+		return ""
 	}
-	return ""
+	return source
+}
+
+// match is HiddenBy for an entry that is not tracked.
+func (r Rules) match(entry string) (source string, byGit bool) {
+	if source, matched := r.own.match(entry); matched {
+		return source, false
+	}
+	if source = r.excludedBy; source == "" {
+		source, _ = r.git.match(entry)
+	}
+	return source, source != ""
 }
 
 // ruleFile is one file of rules, in front of those that it outranks.
@@ -135,6 +144,26 @@ type ruleFile struct {
 	outer        *ruleFile
 	base, source string
 	files, dirs  *gitignore.Matcher
+}
+
+// match finds the strongest rule for entry. source is "" if that is a negation.
+func (f *ruleFile) match(entry string) (source string, matched bool) {
+	entry, isDir := strings.CutSuffix(entry, "/")
+	for ; f != nil; f = f.outer {
+		if len(entry) < len(f.base) {
+			continue // rules have no say about their own folder
+		}
+		matcher := f.files
+		if isDir {
+			matcher = f.dirs
+		}
+		if match := matcher.MatchDetail(entry[len(f.base):]); match.Ignored {
+			return f.source, true
+		} else if match.Matched {
+			return "", true
+		}
+	}
+	return "", false
 }
 
 func (f *ruleFile) at(base string) *ruleFile {

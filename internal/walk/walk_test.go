@@ -81,7 +81,12 @@ func TestAgreesWithGit(t *testing.T) {
 		for _, name := range []string{".git/info/exclude", ".gitignore", "a/.gitignore", "a/b/.gitignore"} {
 			write(t, root, map[string]string{name: rules.Draw(t, name)})
 		}
-		shown := strings.Split(git(t, root, "ls-files", "-z", "--others", "--exclude-standard"), "\x00")
+		_ = os.Remove(filepath.Join(root, ".git", "index"))
+		if tracked := rapid.SliceOfN(rapid.SampledFrom(all), 0, 3).Draw(t, "tracked"); len(tracked) > 0 {
+			git(t, root, append([]string{"add", "--force", "--"}, tracked...)...)
+		}
+		shown := strings.Split(git(t, root, "ls-files", "-z", "--cached", "--others", "--exclude-standard"), "\x00")
+		slices.Sort(shown[:len(shown)-1])
 		start, limit := rapid.SampledFrom(dirs).Draw(t, "start"), rapid.IntRange(0, 50).Draw(t, "limit")
 		var want []string
 		for _, path := range shown[:len(shown)-1] {
@@ -119,6 +124,27 @@ func TestRepositoryLayouts(t *testing.T) {
 	} {
 		if got := files(t, Tree{Top: filepath.Join(root, c.top), Start: c.start}, 10).Found; strings.Join(got, " ") != c.want {
 			t.Errorf("%s: got %q, want %s", c.name, got, c.want)
+		}
+	}
+}
+
+func TestTrackedFilesAreNotIgnored(t *testing.T) {
+	isolate(t)
+	long := "out/" + strings.Repeat("a", 150) // the next path drops more than one byte can count
+	for _, hash := range []string{"sha1", "sha256"} {
+		root := t.TempDir()
+		git(t, root, "init", "-q", "--object-format="+hash)
+		write(t, root, map[string]string{".gitignore": "out/\n.*", ".geminiignore": "secret", long: "", "out/b": "", "out/built": "", "out/secret": ""})
+		git(t, root, "add", "--force", long, "out/secret")
+		git(t, root, "add", "--force", "--intent-to-add", "out/b") // an entry with extended flags
+		for _, version := range []string{"3", "4"} {
+			git(t, root, "update-index", "--index-version", version)
+			if got := files(t, Tree{Top: root, Start: "."}, 10).Found; !slices.Equal(got, []string{long, "out/b"}) {
+				t.Errorf("%s, version %s: got %q", hash, version, got)
+			}
+		}
+		if got := files(t, Tree{Top: filepath.Join(root, "out"), Start: "."}, 10).Found; !slices.Contains(got, "built") {
+			t.Errorf("a workspace that its repository ignores shows only %q", got)
 		}
 	}
 }
