@@ -3,10 +3,12 @@ package e2e
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"image"
 	"image/png"
 	"net/url"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -22,18 +24,80 @@ func TestFilesKeepTheirForm(t *testing.T) {
 		"mixed":  {"top\none\r\ntwo\nend\r\n", "top\nuno\r\ndos\nend\r\n"},
 		"open":   {"one\ntwo", "uno\ndos"},
 		"latin1": {"caf\xe9\none\ntwo\n", "caf\xe9\nuno\ndos\n"},
+		"utf16":  {"\xfe\xff\x00o\x00n\x00e\x00\n\x00t\x00w\x00o", "\xfe\xff\x00u\x00n\x00o\x00\n\x00d\x00o\x00s"},
 		"tabs":   {"\tone\n\ttwo\n", "\tuno\n\tdos\n"},
 	}
-	var calls []llmtest.Call
-	for name, form := range forms {
-		w.write(name, form[0])
-		calls = append(calls, replaceCall(name, "one\ntwo", "uno\ndos"))
+	for _, client := range []struct{ reads, writes, flattens bool }{
+		{}, {writes: true}, {reads: true}, {reads: true, writes: true}, {reads: true, flattens: true}, {true, true, true},
+	} {
+		var calls []llmtest.Call
+		for name, form := range forms {
+			w.write(name, form[0])
+			calls = append(calls, replaceCall(name, "one\ntwo", "uno\ndos"))
+		}
+		e := savingEditor(w, client.reads, client.writes, client.flattens)
+		e.use(e.newSession(), calls...)
+		for name, form := range forms {
+			if got := w.read(name); got != form[1] {
+				t.Errorf("%s became %q under the client %+v", name, got, client)
+			}
+		}
+	}
+}
+
+// savingEditor starts a client with no unsaved changes. If it flattens, its
+// buffers have LF and no byte order mark, and it saves with the file's mark and first line end.
+func savingEditor(w *world, reads, writes, flattens bool) *editor {
+	type params struct{ Path, Content string }
+	flat := strings.NewReplacer("\ufeff", "", "\r\n", "\n").Replace
+	e := w.editorWith(obj{"fs": obj{"readTextFile": reads, "writeTextFile": writes}})
+	e.handle("fs/read_text_file", func(raw json.RawMessage) (any, *rpcError) {
+		text := w.read(decode[params](raw).Path)
+		if flattens {
+			text = flat(text)
+		}
+		return obj{"content": text}, nil
+	})
+	e.handle("fs/write_text_file", func(raw json.RawMessage) (any, *rpcError) {
+		p := decode[params](raw)
+		if first, _, _ := strings.Cut(w.read(p.Path), "\n"); flattens {
+			if p.Content = strings.ReplaceAll(p.Content, "\r\n", "\n"); strings.HasSuffix(first, "\r") {
+				p.Content = strings.ReplaceAll(p.Content, "\n", "\r\n")
+			}
+			if strings.HasPrefix(first, "\ufeff") {
+				p.Content = "\ufeff" + p.Content
+			}
+		}
+		w.write(p.Path, p.Content)
+		return obj{}, nil
+	})
+	return e
+}
+
+func TestFilesKeepTheirLinks(t *testing.T) {
+	needsShell(t)
+	w := newWorld(t)
+	w.write("f", "old\n")
+	check(errors.Join(os.Chmod(w.path("f"), 0o751), os.Symlink("f", w.path("soft")), os.Link(w.path("f"), w.path("../hard"))))
+	e := w.editor()
+	contains(t, e.use(e.newSession(), replaceCall("soft", "old", "new")), "hard links to soft keep the old content")
+	equal(t, w.read("f")+w.read("../hard")+must(os.Readlink(w.path("soft"))), "new\nold\nf")
+	equal(t, must(os.Stat(w.path("f"))).Mode(), 0o751)
+}
+
+func TestFilesThatGitTracksAreNotIgnored(t *testing.T) {
+	w := newWorld(t)
+	w.write(".gitignore", "dist/\n")
+	w.write("dist/kept.js", "needle")
+	w.write("dist/built.js", "needle")
+	for _, args := range [][]string{{"init"}, {"add", "--force", "dist/kept.js"}} {
+		check(exec.Command("git", append([]string{"-C", w.path(".")}, args...)...).Run())
 	}
 	e := w.editor()
-	e.use(e.newSession(), calls...)
-	for name, form := range forms {
-		equal(t, w.read(name), form[1])
-	}
+	id := e.newSession()
+	equal(t, e.use(id, llmtest.Call{Name: "grep_search", Args: obj{"pattern": "needle"}}), "dist/kept.js\n1:needle\n")
+	equal(t, e.use(id, readCall("dist/kept.js")), "needle")
+	contains(t, e.use(id, readCall("dist/built.js")), "is ignored by")
 }
 
 func TestFilesEditsOfOneReplyBuildOnEachOther(t *testing.T) {

@@ -3,21 +3,15 @@ package workspace
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"syscall"
-	"unicode/utf8"
 )
 
-const (
-	// MaxSize is the size of the largest file that is read whole, as an edit needs.
-	MaxSize = 64 << 20
-	// editorLimit keeps a file's text, escaped as JSON, within one protocol message.
-	editorLimit = 8 << 20
-)
+// MaxSize is the size of the largest file that is read whole, as an edit needs.
+const MaxSize = 64 << 20
 
 // Read returns a regular file's content, as the editor has it if there is one.
 func (w *Workspace) Read(ctx context.Context, name string) ([]byte, error) {
@@ -48,30 +42,7 @@ func (w *Workspace) read(ctx context.Context, p Path) ([]byte, error) {
 	if w.editor.ReadText == nil || !editorCanHold(p, saved, diskErr) {
 		return saved, diskErr
 	}
-	text, err := w.editor.ReadText(ctx, p.Abs)
-	switch {
-	case ctx.Err() != nil:
-		return nil, ctx.Err()
-	case diskErr != nil && (err != nil || text == ""):
-		// Editors have no one way of saying that a file is missing.
-		return nil, diskErr
-	case err == nil:
-		return []byte(text), nil
-	case p.inRoot:
-		// The saved file will not do: an edit of it would wipe out unsaved work.
-		return nil, fmt.Errorf("the editor could not read %s: %w", p.Abs, err)
-	}
-	return saved, nil // editors may serve their own project only
-}
-
-// editorCanHold reports whether a file, given how reading it from disk went,
-// can pass through the editor unharmed.
-func editorCanHold(p Path, saved []byte, diskErr error) bool {
-	return !p.ReadOnly && (diskErr == nil && fitsEditor(saved) || errors.Is(diskErr, fs.ErrNotExist))
-}
-
-func fitsEditor(data []byte) bool {
-	return len(data) <= editorLimit && utf8.Valid(data) && bytes.IndexByte(data, 0) < 0
+	return w.readFromEditor(ctx, p, saved, diskErr)
 }
 
 func (p Path) readDisk(limit int64) ([]byte, error) {

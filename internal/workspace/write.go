@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -13,7 +12,8 @@ import (
 
 // Write replaces or creates a file, and the folders above it. Text goes through
 // the editor if there is one. On disk the change is atomic and durable, and the
-// file keeps its mode, its owner where the system allows, and the links to it.
+// file keeps its mode, its owner where the system allows, and the symbolic links
+// to it. Hard links keep the old content: they may lie outside the workspace.
 func (w *Workspace) Write(ctx context.Context, name string, data []byte) error {
 	p, err := w.ResolveWritable(name)
 	if err != nil {
@@ -34,20 +34,6 @@ func (w *Workspace) Write(ctx context.Context, name string, data []byte) error {
 		return err
 	}
 	return p.explain(p.replace(root, data))
-}
-
-func (w *Workspace) writeToEditor(ctx context.Context, p Path, data []byte) (done bool, err error) {
-	if w.editor.WriteText == nil || !fitsEditor(data) {
-		return false, nil
-	}
-	if saved, err := p.readDisk(editorLimit); !editorCanHold(p, saved, err) {
-		return false, nil
-	}
-	if err := w.editor.WriteText(ctx, p.Abs, string(data)); err != nil {
-		// Editors may serve their own project only.
-		return p.inRoot || ctx.Err() != nil, fmt.Errorf("the editor could not write %s: %w", p.Abs, err)
-	}
-	return true, nil
 }
 
 // Remove deletes a file.

@@ -12,6 +12,12 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// HasHardLinks reports whether a file has other names.
+func HasHardLinks(info fs.FileInfo) bool {
+	stat, ok := info.Sys().(*syscall.Stat_t)
+	return ok && stat.Nlink > 1
+}
+
 // copyOwner does as much as it is allowed to: only root can give a file away,
 // but a member of the group can keep that.
 func copyOwner(file *os.File, old fs.FileInfo) {

@@ -5,6 +5,9 @@ import (
 	"os"
 )
 
+// HasHardLinks reports false: a file's description does not say on Windows.
+func HasHardLinks(fs.FileInfo) bool { return false }
+
 // On Windows a new file takes its folder's permissions.
 func copyOwner(*os.File, fs.FileInfo) {}
 func copyAttributes(*os.File, string) {}

@@ -6,6 +6,8 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"io"
+	"os"
 	"strings"
 
 	"pollux/internal/tool"
@@ -91,18 +93,50 @@ func (f *Files) beginEdit(ctx context.Context, name string) (*edit, error) {
 func (f *Files) action(e *edit, after []byte, report string) *tool.Action {
 	e.After = after
 	return &tool.Action{Changes: []tool.Change{e.Change}, Run: func(ctx context.Context, _ *tool.Env) (tool.Result, error) {
-		now, err := f.beginEdit(ctx, e.Path)
+		same, err := f.isUnchanged(ctx, e)
 		if err != nil {
 			return tool.Result{}, err
 		}
-		if now.Path != e.Path || now.Created != e.Created || !bytes.Equal(now.Before, e.Before) {
+		if !same {
 			return tool.Result{}, fmt.Errorf("%s changed while this edit waited, so nothing was written; read it again", e.name)
 		}
+		old, _ := e.path.Stat() // nil for a new file
 		if err := f.ws.Write(ctx, e.Path, after); err != nil {
 			return tool.Result{}, err
 		}
+		if old != nil && workspace.HasHardLinks(old) {
+			if now, err := e.path.Stat(); err == nil && !os.SameFile(old, now) {
+				note := "The other hard links to " + e.name + " keep the old content."
+				return tool.Result{Output: report + " " + note, Display: note}, nil
+			}
+		}
 		return tool.Result{Output: report}, nil
 	}}
+}
+
+// isUnchanged compares the file piece by piece, since two copies of it are in memory already.
+func (f *Files) isUnchanged(ctx context.Context, e *edit) (bool, error) {
+	p, err := f.ws.ResolveWritable(e.Path)
+	if err != nil || p.Real() != e.Path {
+		return false, err
+	}
+	file, err := f.ws.Open(ctx, p)
+	if isMissing(err) {
+		return e.Created, nil
+	} else if err != nil {
+		return false, err
+	}
+	defer file.Close()
+	rest, piece := e.Before, make([]byte, min(len(e.Before)+1, 64<<10))
+	for same := !e.Created; same; {
+		n, err := file.Read(piece)
+		if rest, same = bytes.CutPrefix(rest, piece[:n]); errors.Is(err, io.EOF) {
+			return same && len(rest) == 0, nil
+		} else if err != nil {
+			return false, err
+		}
+	}
+	return false, nil
 }
 
 func (f *Files) prepareWrite(ctx context.Context, args writeArgs) (*tool.Action, error) {
@@ -125,16 +159,16 @@ func (f *Files) overwrite(e *edit, content string) *tool.Action {
 	if err != nil {
 		return f.action(e, []byte(content), "Overwrote "+e.name+".")
 	}
-	text := content
 	if doc.mark != "" {
-		text = strings.TrimPrefix(text, "\ufeff")
+		content = strings.TrimPrefix(content, "\ufeff")
 	}
-	if !strings.Contains(text, "\r\n") {
-		text = apply(doc.text, []change{{0, len(withLF(doc.text)), text}})
+	text := []byte(content)
+	if !strings.Contains(content, "\r\n") {
+		text = apply(doc.text, []change{{0, len(withLF(doc.text)), content}})
 	}
 	after, err := doc.encode(text)
 	if err != nil {
-		return f.action(e, []byte(text), "Overwrote "+e.name+" as UTF-8, since its old encoding, Windows-1252, cannot hold the new text.")
+		return f.action(e, text, "Overwrote "+e.name+" as UTF-8, since its old encoding, Windows-1252, cannot hold the new text.")
 	}
 	return f.action(e, after, "Overwrote "+e.name+".")
 }

@@ -139,6 +139,19 @@ func TestEditOfAFileThatChangedIsRefused(t *testing.T) {
 	}
 }
 
+func TestAChangeAnywhereInALargeFileIsNoticed(t *testing.T) {
+	before := strings.Repeat("a", 200<<10)
+	for _, theirs := range []string{before[1:], before + "a", before[1:] + "b", "b" + before[1:], ""} {
+		p := newProject(t, map[string]string{"f": before})
+		action, err := p.prepare("write_file", args{"file_path": "f", "content": "ours"})
+		p.must(err)
+		p.write("f", theirs)
+		if _, err = action.Run(t.Context(), &tool.Env{}); err == nil || p.onDisk("f") != theirs {
+			t.Errorf("a file of %d bytes was overwritten: %v", len(theirs), err)
+		}
+	}
+}
+
 func textOf(pieces ...string) *rapid.Generator[string] {
 	return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 24), func(s []string) string { return strings.Join(s, "") })
 }
@@ -149,11 +162,11 @@ func TestApplyTouchesOnlyWhatIsNamed(t *testing.T) {
 		head, old, tail := part.Draw(t, "head"), part.Draw(t, "old"), part.Draw(t, "tail")
 		text := withLF(part.Draw(t, "new"))
 		start, end := len(withLF(head)), len(withLF(head+old))
-		got := apply(head+old+tail, []change{{start, end, text}})
+		got := string(apply(head+old+tail, []change{{start, end, text}}))
 		if !strings.HasPrefix(got, head) || !strings.HasSuffix(got, tail) || withLF(got) != withLF(head)+text+withLF(tail) {
 			t.Fatalf("got %q", got)
 		}
-		if same := apply(head+old+tail, []change{{start, end, withLF(old)}}); same != head+old+tail {
+		if same := apply(head+old+tail, []change{{start, end, withLF(old)}}); string(same) != head+old+tail {
 			t.Fatalf("an edit that changes nothing gave %q", same)
 		}
 	})
@@ -191,7 +204,7 @@ func TestReindentGivesTheFilesStyle(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, want := apply(text, changes), block("new", replacement, actual, shift); got != want {
+		if got, want := string(apply(text, changes)), block("new", replacement, actual, shift); got != want {
 			t.Fatalf("got %q, want %q", got, want)
 		}
 	})
@@ -219,7 +232,7 @@ func FuzzEdit(f *testing.F) {
 		if err != nil || old == "" {
 			return
 		}
-		if same, err := doc.encode(doc.text); err != nil || string(same) != data {
+		if same, err := doc.encode([]byte(doc.text)); err != nil || string(same) != data {
 			t.Fatalf("decoding and encoding gave %q, %v", same, err)
 		}
 		text := withLF(doc.text)
@@ -230,7 +243,7 @@ func FuzzEdit(f *testing.F) {
 		}
 		head, _ := splitAtLF(doc.text, changes[0].start)
 		_, tail := splitAtLF(doc.text, changes[0].end)
-		if got := apply(doc.text, changes); !strings.HasPrefix(got, head) || !strings.HasSuffix(got, tail) {
+		if got := string(apply(doc.text, changes)); !strings.HasPrefix(got, head) || !strings.HasSuffix(got, tail) {
 			t.Fatalf("got %q", got)
 		}
 	})

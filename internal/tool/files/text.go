@@ -36,7 +36,7 @@ func parseDocument(data []byte) (document, error) {
 	d.text = string(data[len(d.mark):])
 	if d.encoding != encoding.Nop {
 		d.text, _ = d.encoding.NewDecoder().String(d.text) // the comparison shows any failure
-		if same, err := d.encode(d.text); err != nil || !bytes.Equal(same, data) {
+		if same, err := d.encode([]byte(d.text)); err != nil || !bytes.Equal(same, data) {
 			d = document{text: string(data), encoding: encoding.Nop}
 		}
 	}
@@ -46,14 +46,15 @@ func parseDocument(data []byte) (document, error) {
 	return d, nil
 }
 
-func (d document) encode(text string) ([]byte, error) {
-	if d.encoding != encoding.Nop {
-		var err error
-		if text, err = d.encoding.NewEncoder().String(text); err != nil {
-			return nil, err
-		}
+// encode may return text itself.
+func (d document) encode(text []byte) (data []byte, err error) {
+	if data = text; d.encoding != encoding.Nop {
+		data, err = d.encoding.NewEncoder().Bytes(text)
 	}
-	return append([]byte(d.mark), text...), nil
+	if d.mark != "" {
+		data = append([]byte(d.mark), data...)
+	}
+	return data, err
 }
 
 // isLatin1 tells, of text that is not valid UTF-8, whether none of it is:
@@ -84,9 +85,13 @@ type change struct {
 
 // apply makes changes, which are in order and do not overlap, to a text with any
 // line ends. Lines that stay keep their ends, and new ones take a neighbour's.
-func apply(text string, changes []change) string {
-	var out strings.Builder
-	out.Grow(len(text))
+func apply(text string, changes []change) []byte {
+	size := len(text)
+	for _, c := range changes {
+		size += len(c.text) + strings.Count(c.text, "\n") - (c.end - c.start)
+	}
+	var out bytes.Buffer
+	out.Grow(size)
 	_, eol := cutEOL(text[:strings.IndexByte(text, '\n')+1])
 	at := 0
 	for _, c := range changes {
@@ -100,7 +105,7 @@ func apply(text string, changes []change) string {
 		text, at = rest, c.end
 	}
 	out.WriteString(text)
-	return out.String()
+	return out.Bytes()
 }
 
 // splitAtLF splits text where n bytes of its LF form end.
@@ -122,7 +127,7 @@ func cutEOL(line string) (body, eol string) {
 
 // writeWithEndsOf writes text, which takes the place of old, with old's line
 // ends, or with eol if old has none.
-func writeWithEndsOf(out *strings.Builder, old, text, eol string) {
+func writeWithEndsOf(out *bytes.Buffer, old, text, eol string) {
 	lines, crlf := strings.Count(old, "\n"), strings.Count(old, "\r\n")
 	switch {
 	case lines == 0:
@@ -139,7 +144,7 @@ func writeWithEndsOf(out *strings.Builder, old, text, eol string) {
 
 // writeWithMixedEnds gives each line the end that it had in old or, if it is
 // new, the end of the line whose place it takes.
-func writeWithMixedEnds(out *strings.Builder, old, text string) {
+func writeWithMixedEnds(out *bytes.Buffer, old, text string) {
 	var ends []string
 	places := map[string][]int{}
 	for line := range strings.Lines(old) {
