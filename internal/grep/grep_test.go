@@ -53,10 +53,10 @@ func check(t rapid.TB, expr, text string, s Searcher) {
 
 func TestAgreesWithRegexp(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		text := joined(80, "a", "b", "B", "abc", "ABC", "Stacked", "é", "É", "1", " ", "\n", "\r\n", "\xff", strings.Repeat("-", maxShown)).Draw(t, "text")
+		text := joined(80, "a", "b", "B", "abc", "ABC", "Stacked", "é", "É", "1", "=", " ", "\n", "\r\n", "\xff", strings.Repeat("-", maxShown)).Draw(t, "text")
 		for range 20 {
 			expr := joined(5, "a", "b", "abc", "stacked", "Stacked", "é", "(?i)", "(?i:abc)", "|", "(a|bc)", "(abc)?", "[ab]", "[^a]",
-				`\s`, `\d`, `\b`, ".", ".*", "b+", "a{2}", "^", "$").Draw(t, "expr")
+				`\s`, `\d`, `\b`, ".", ".*", "b+", "a{2}", "=", "=?", "(=a)+", "^", "$").Draw(t, "expr")
 			check(t, expr, text, Searcher{
 				Before: rapid.IntRange(0, 2).Draw(t, "before"),
 				After:  rapid.IntRange(0, 2).Draw(t, "after"),

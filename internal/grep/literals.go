@@ -27,6 +27,25 @@ func foldsCase(re *syntax.Regexp) bool {
 	return re.Op == syntax.OpLiteral && re.Flags&syntax.FoldCase != 0 || slices.ContainsFunc(re.Sub, foldsCase)
 }
 
+// marksOf returns ASCII punctuation that every match contains. When a pattern's
+// literals are short, such as "if", it spares most of their lines the expression.
+func marksOf(re *syntax.Regexp) (marks []byte) {
+	switch re.Op {
+	case syntax.OpLiteral:
+		for _, r := range re.Rune {
+			if r < utf8.RuneSelf && (unicode.IsPunct(r) || unicode.IsSymbol(r)) {
+				marks = append(marks, byte(r))
+			}
+		}
+	case syntax.OpConcat, syntax.OpCapture, syntax.OpPlus:
+		for _, sub := range re.Sub {
+			marks = append(marks, marksOf(sub)...)
+		}
+	}
+	slices.Sort(marks)
+	return slices.Compact(marks)
+}
+
 func (x extractor) of(re *syntax.Regexp) literals {
 	switch re.Op {
 	case syntax.OpEmptyMatch, syntax.OpBeginLine, syntax.OpEndLine, syntax.OpBeginText, syntax.OpEndText,

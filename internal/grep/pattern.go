@@ -1,6 +1,7 @@
 package grep
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -15,6 +16,7 @@ type Pattern struct {
 	re     *regexp.Regexp
 	finder *finder // nil if every line must be put to re
 	whole  bool    // a match is one of the finder's literals and nothing more
+	marks  []byte  // punctuation that every match has
 }
 
 // Compile parses an expression in the syntax of package regexp.
@@ -32,11 +34,16 @@ func Compile(expr string) (*Pattern, error) {
 	}
 	fold := foldsCase(tree)
 	found := extractor{fold}.of(tree.Simplify())
-	return &Pattern{re, newFinder(found.set, fold), found.whole}, nil
+	return &Pattern{re, newFinder(found.set, fold), found.whole, marksOf(tree)}, nil
 }
 
 // index returns where the first match in a line starts, or -1.
 func (p *Pattern) index(ctx context.Context, line []byte) int {
+	for _, mark := range p.marks {
+		if bytes.IndexByte(line, mark) < 0 {
+			return -1
+		}
+	}
 	var where []int
 	from := 0
 	if len(line) > maxShown && p.finder != nil {
