@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/dlclark/regexp2/v2"
@@ -57,6 +58,7 @@ type Runner struct {
 type entry struct {
 	Hook
 	pattern func() (*regexp2.Regexp, error)
+	warned  atomic.Bool // about a matcher that does not compile
 }
 
 // New returns a runner, which is nil if there are no hooks, and a message for
@@ -77,7 +79,7 @@ func New(hooks []Hook, session Session) (r *Runner, problems []string) {
 		h.Event, h.Matcher = events[i], strings.TrimSpace(h.Matcher)
 		// Matchers are JavaScript's, and "all tools but" needs its lookahead.
 		pattern := sync.OnceValues(func() (*regexp2.Regexp, error) { return regexp2.Compile(h.Matcher, regexp2.ECMAScript) })
-		r.hooks[h.Event] = append(r.hooks[h.Event], &entry{h, pattern})
+		r.hooks[h.Event] = append(r.hooks[h.Event], &entry{Hook: h, pattern: pattern})
 	}
 	return r, problems
 }
@@ -88,19 +90,33 @@ func (h Hook) label() string {
 
 // matches reports whether the hook applies to subject: a tool's name, the
 // cause of a session's start, or "" for an event that has nothing to match.
-func (e *entry) matches(subject string) bool {
+func (e *entry) matches(subject string) (bool, error) {
 	if subject == "" || e.Matcher == "" || e.Matcher == "*" || e.Matcher == subject {
-		return true
+		return true, nil
 	}
 	if e.Event != beforeTool && e.Event != afterTool {
-		return slices.Contains(strings.Split(e.Matcher, "|"), subject)
+		return slices.Contains(strings.Split(e.Matcher, "|"), subject), nil
 	}
 	pattern, err := e.pattern()
 	if err != nil {
-		return false
+		return false, err
 	}
-	found, _ := pattern.MatchString(subject) // fails only past a timeout, and none is set
-	return found
+	return pattern.MatchString(subject)
+}
+
+// matching returns an event's hooks for subject, each once.
+func (r *Runner) matching(event, subject string) (hooks []*entry, warnings []string) {
+	for _, e := range r.hooks[event] {
+		matches, err := e.matches(subject)
+		if err != nil && !e.warned.Swap(true) {
+			warnings = append(warnings, fmt.Sprintf("%s never runs, because its matcher is not a regular expression: %v", e.label(), err))
+		}
+		same := func(other *entry) bool { return other.Name == e.Name && other.Command == e.Command }
+		if matches && !slices.ContainsFunc(hooks, same) {
+			hooks = append(hooks, e)
+		}
+	}
+	return hooks, warnings
 }
 
 func (r *Runner) has(event string) bool { return r != nil && len(r.hooks[event]) > 0 }
@@ -110,13 +126,7 @@ func (r *Runner) fire(ctx context.Context, event, subject string, in input) Outc
 	if !r.has(event) {
 		return Outcome{}
 	}
-	var hooks []*entry
-	for _, e := range r.hooks[event] {
-		same := func(other *entry) bool { return other.Name == e.Name && other.Command == e.Command }
-		if e.matches(subject) && !slices.ContainsFunc(hooks, same) {
-			hooks = append(hooks, e)
-		}
-	}
+	hooks, warnings := r.matching(event, subject)
 	in.SessionID, in.TranscriptPath, in.Cwd = r.session.ID, r.session.Transcript, r.session.Dir
 	in.Event, in.Timestamp = event, time.Now().UTC().Format("2006-01-02T15:04:05.000Z")
 
@@ -138,5 +148,7 @@ func (r *Runner) fire(ctx context.Context, event, subject string, in input) Outc
 		// A guard that was cut short has allowed nothing.
 		return Outcome{Blocked: true, Reason: "cancelled"}
 	}
-	return combine(in, answers)
+	o := combine(in, answers)
+	o.Warnings = append(o.Warnings, warnings...)
+	return o
 }

@@ -70,6 +70,15 @@ func TestAnswers(t *testing.T) {
 	}
 }
 
+func TestAnInvalidMatcherIsReportedOnce(t *testing.T) {
+	r := runner(t, Hook{Event: beforeTool, Matcher: "*_file", Command: "exit 2"})
+	for _, want := range []int{1, 0} {
+		if got := r.BeforeTool(t.Context(), writeFile, jsonx.Raw("{}")); got.Blocked || len(got.Warnings) != want {
+			t.Errorf("got %+v, want %d warnings", got, want)
+		}
+	}
+}
+
 func TestRefusalSurvivesAMistake(t *testing.T) {
 	for _, text := range []string{`{"reason":["r"],"decision":"deny"}`, `{"continue":"true","decision":"deny"}`} {
 		if got := runner(t, Hook{Event: beforeAgent, Command: say(text)}).BeforeAgent(t.Context(), "p"); !got.Blocked || len(got.Warnings) != 1 {
@@ -132,7 +141,7 @@ func TestMatchers(t *testing.T) {
 		{beforeAgent, "", []string{"anything"}, nil},
 	} {
 		for _, matcher := range append(c.yes, c.no...) {
-			if got := runner(t, Hook{Event: c.event, Matcher: matcher}).hooks[c.event][0].matches(c.subject); got != slices.Contains(c.yes, matcher) {
+			if got, _ := runner(t, Hook{Event: c.event, Matcher: matcher}).hooks[c.event][0].matches(c.subject); got != slices.Contains(c.yes, matcher) {
 				t.Errorf("%q on %q: %v", matcher, c.subject, got)
 			}
 		}
