@@ -172,6 +172,23 @@ func TestMCPAddListRemove(t *testing.T) {
 	contains(t, w.ok("mcp", "add", "--help"), "--exclude-tools")
 }
 
+func TestMCPEnableAndDisable(t *testing.T) {
+	w := newWorld(t)
+	w.mcpServers(obj{"Docs": obj{"url": w.serveHTTP(mcpHandler())}})
+	const theirs = `{"docs": {"enabled": false}}`
+	w.write("~/.gemini/mcp-server-enablement.json", theirs)
+	contains(t, w.run("mcp", "list").stderr, "Docs is not started: it is disabled")
+	w.ok("mcp", "enable", "Docs")
+	contains(t, w.ok("mcp", "list"), "connected")
+	w.ok("mcp", "disable", "Docs")
+	lacks(t, w.ok("mcp", "list"), "connected")
+	equal(t, w.read("~/.gemini/mcp-server-enablement.json"), theirs)
+
+	contains(t, w.run("mcp", "disable", "other").stderr, "no MCP server")
+	w.settings(`{"mcp": {"excluded": ["Docs"]}}`)
+	contains(t, w.run("mcp", "enable", "Docs").stderr, "stays off: it is in mcp.excluded")
+}
+
 func TestMCPSignIn(t *testing.T) {
 	w := newWorld(t)
 	authority := mcptest.Protect(t, mcpHandler())

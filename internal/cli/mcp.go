@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -22,6 +23,7 @@ const mcpUsage = `Usage:
   pollux mcp add [flags] NAME COMMAND [ARGS...] [-- ARGS...]
   pollux mcp add [flags] NAME URL
   pollux mcp remove [--scope SCOPE] NAME
+  pollux mcp enable|disable NAME
   pollux mcp list         Connect to each server and show how it is
   pollux mcp auth NAME    Sign in to a remote server
 
@@ -51,6 +53,11 @@ func (a *app) runMCPVerb(ctx context.Context, verb string, args []string) error 
 			return err
 		}
 		return a.removeServer(set.Arg(0), *scope)
+	case "enable", "disable":
+		if err := parseMCPArgs(set, args, 1); err != nil {
+			return err
+		}
+		return a.switchServer(set.Arg(0), verb == "enable")
 	case "list":
 		if err := parseMCPArgs(set, args, 0); err != nil {
 			return err
@@ -64,7 +71,7 @@ func (a *app) runMCPVerb(ctx context.Context, verb string, args []string) error 
 	case "help", "-h", "--help":
 		return pflag.ErrHelp
 	}
-	return fmt.Errorf("mcp has no command %q; it has add, remove, list and auth", verb)
+	return fmt.Errorf("mcp has no command %q; it has add, remove, enable, disable, list and auth", verb)
 }
 
 func parseMCPArgs(set *pflag.FlagSet, args []string, names int) error {
@@ -250,6 +257,32 @@ func (a *app) removeServer(name, scope string) error {
 		a.warn(fmt.Sprintf("%s still defines a server of that name", s.Source))
 	}
 	return a.print(termtext.Safe(fmt.Sprintf("MCP server %q removed from %s.\n", name, file)))
+}
+
+// switchServer saves a choice for every project, in Pollux's copy of the file
+// that Gemini CLI keeps them in. That copy wins.
+func (a *app) switchServer(name string, on bool) error {
+	settings, err := a.localConfig()
+	if err != nil {
+		return err
+	}
+	if _, found := findServer(settings, name); !found && settings.MCP.Refuses(name) == "" {
+		return badInput("no MCP server %q is in use here; see pollux mcp list", name)
+	}
+	file := filepath.Join(settings.Homes.Pollux, "mcp-server-enablement.json")
+	if err := config.Set(file, on, strings.ToLower(name), "enabled"); err != nil {
+		return err
+	}
+	if !on {
+		return a.print(termtext.Safe(fmt.Sprintf("MCP server %q disabled.\n", name)))
+	}
+	if settings, err = a.localConfig(); err != nil {
+		return err
+	}
+	if reason := settings.MCP.Refuses(name); reason != "" {
+		return badInput("MCP server %q stays off: %s", name, reason)
+	}
+	return a.print(termtext.Safe(fmt.Sprintf("MCP server %q enabled.\n", name)))
 }
 
 func (a *app) listServers(ctx context.Context) error {
