@@ -85,8 +85,9 @@ func (n *network) prepare(_ context.Context, args fetchArgs) (*tool.Action, erro
 	action.Run = func(ctx context.Context, _ *tool.Env) (tool.Result, error) {
 		pages := make([]page, len(urls))
 		var fetching sync.WaitGroup
+		var decoding sync.Mutex
 		for i, u := range urls {
-			fetching.Go(func() { pages[i] = fetchPage(ctx, guards[i], u) })
+			fetching.Go(func() { pages[i] = fetchPage(ctx, guards[i], u, &decoding) })
 		}
 		fetching.Wait()
 		if ctx.Err() != nil {

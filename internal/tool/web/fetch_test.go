@@ -118,6 +118,12 @@ func TestGuard(t *testing.T) {
 	w.expect("http://site.test?to=http://wiki.test", false, false, site)
 	w.names["wiki.test"] = "10.0.0.2"
 	w.expect("http://wiki.test", true, false)
+	// The test's server has no TLS, but it is dialled.
+	w.expect("http://wiki.test?to=https://wiki.test", true, false, "10.0.0.2:80", "10.0.0.2:443")
+	w.expect("http://wiki.test?to=https://wiki.test:8443", true, false, "10.0.0.2:80")
+	w.names["wiki.test"] = "203.0.113.1"
+	w.expect("http://wiki.test", true, true, site)
+	w.expect("http://wiki.test", false, true, site)
 }
 
 func TestGuardWithAProxy(t *testing.T) {
@@ -155,6 +161,8 @@ func TestPages(t *testing.T) {
 			"Title: T\n\n# Hi\n\n[b](http://site.test/b)\n\n```\na < b\n```\n\n| k |\n|---|\n| v |"},
 		"charset in the header": {content("text/plain; charset=Shift_JIS", "\x93\xfa\x96\x7b"), "日本"},
 		"charset in the page":   {content("text/html", "<meta charset=iso-8859-1>caf\xe9"), "café"},
+		"no charset, UTF-8":     {content("text/html", late), "café"},
+		"no charset, Latin-1":   {content("text/plain", "caf\xe9 au lait"), "café au lait"},
 		"byte order mark":       {content("text/plain", "\xff\xfeh\x00i\x00"), "hi"},
 		"json":                  {content("application/json", late), late},
 		"untyped":               {content("", "<!doctype html><b>x</b>"), "**x**"},

@@ -59,6 +59,13 @@ func endpointOf(u *url.URL) string {
 	return net.JoinHostPort(strings.ToLower(u.Hostname()), cmp.Or(u.Port(), port))
 }
 
+// covers reports whether the user's approval is for u. One for a site's
+// plain port also covers the usual redirect to https.
+func (g *guard) covers(u *url.URL) bool {
+	secure, isPlain := strings.CutSuffix(g.endpoint, ":80")
+	return endpointOf(u) == g.endpoint || isPlain && u.Scheme == "https" && endpointOf(u) == secure+":443"
+}
+
 // fixedAddresses returns the addresses of a host that needs no lookup.
 func fixedAddresses(host string) []netip.Addr {
 	if addr, err := netip.ParseAddr(host); err == nil {
@@ -95,7 +102,7 @@ func (g *guard) RoundTrip(req *http.Request) (*http.Response, error) {
 // for itself, so with one they all must pass.
 func (g *guard) vet(ctx context.Context, u *url.URL, proxied bool) ([]netip.Addr, error) {
 	const advice = "to ask the user for approval, call web_fetch again with"
-	host, isApproved := strings.ToLower(u.Hostname()), endpointOf(u) == g.endpoint
+	host, isApproved := strings.ToLower(u.Hostname()), g.covers(u)
 	addrs := fixedAddresses(host)
 	if addrs == nil {
 		var err error
@@ -122,6 +129,9 @@ func (g *guard) vet(ctx context.Context, u *url.URL, proxied bool) ([]netip.Addr
 	if len(allowed) == 0 || proxied && len(allowed) < len(addrs) {
 		g.refused.Store(host, private)
 		return nil, fmt.Errorf("refused, because %s is a private network address %v; %s %s", host, private, advice, u.Redacted())
+	}
+	if len(private) == 0 {
+		g.refused.Delete(host) // the user may have left a VPN
 	}
 	return allowed, nil
 }

@@ -2,6 +2,7 @@ package web
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -11,7 +12,9 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 	"time"
+	"unicode/utf8"
 
 	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
@@ -36,12 +39,14 @@ type page struct {
 	err   error
 }
 
-func fetchPage(ctx context.Context, transport http.RoundTripper, u *url.URL) page {
+// fetchPage holds decoding while it decodes. A page's tree takes some thirty
+// times the memory of its source, so those of one call take turns.
+func fetchPage(ctx context.Context, transport http.RoundTripper, u *url.URL, decoding *sync.Mutex) page {
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
 	// Converting a page cannot be interrupted, so a cancelled call leaves it to finish.
 	done := make(chan page, 1)
-	go func() { done <- download(ctx, transport, u) }()
+	go func() { done <- download(ctx, transport, u, decoding) }()
 	select {
 	case p := <-done:
 		return p
@@ -50,7 +55,7 @@ func fetchPage(ctx context.Context, transport http.RoundTripper, u *url.URL) pag
 	}
 }
 
-func download(ctx context.Context, transport http.RoundTripper, u *url.URL) page {
+func download(ctx context.Context, transport http.RoundTripper, u *url.URL, decoding *sync.Mutex) page {
 	req := &http.Request{Method: http.MethodGet, URL: u, Header: http.Header{
 		"User-Agent": {"Mozilla/5.0 (compatible; Pollux)"},
 		"Accept":     {"text/markdown, text/html;q=0.9, */*;q=0.8"},
@@ -62,7 +67,9 @@ func download(ctx context.Context, transport http.RoundTripper, u *url.URL) page
 	defer resp.Body.Close()
 	p := page{url: resp.Request.URL.Redacted()}
 	body, err := io.ReadAll(io.LimitReader(resp.Body, sizeLimit+1))
-	switch {
+	decoding.Lock()
+	defer decoding.Unlock()
+	switch err = cmp.Or(err, ctx.Err()); {
 	case err != nil:
 		p.err = err
 	case len(body) > sizeLimit:
@@ -86,8 +93,8 @@ func decode(body []byte, contentType string, from *url.URL) (string, *llm.Media,
 		return "", nil, fmt.Errorf("it is %d bytes of %s, not text, an image or a PDF", len(body), sniffed)
 	}
 	isHTML := declared == "text/html" || declared == "application/xhtml+xml" || declared == "" && sniffed == "text/html"
-	if !isHTML && params["charset"] == "" {
-		contentType = "text/plain; charset=utf-8" // only HTML names its own encoding
+	if params["charset"] == "" && utf8.Valid(body) {
+		contentType = "text/plain; charset=utf-8" // the library would judge by the first kilobyte
 	}
 	reader, err := charset.NewReader(bytes.NewReader(body), contentType)
 	if err != nil {
