@@ -8,10 +8,8 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"iter"
 	"os"
 	"path/filepath"
-	"slices"
 	"syscall"
 	"time"
 
@@ -37,7 +35,13 @@ func (s *Store) find(ref session.Ref, read reading, tolerance time.Duration) (*s
 	if !session.ValidID(ref.ID) {
 		return nil, session.ErrNotFound
 	}
-	for p := range s.candidates(ref) {
+	defer s.saveNames()
+	if ref.Project != "" {
+		if found, err := s.findIn(s.projectAt(ref.Project), ref.ID, read, tolerance); !errors.Is(err, session.ErrNotFound) {
+			return found, err
+		}
+	}
+	for _, p := range s.projectsWith(idMark(ref.ID), tolerance) {
 		if found, err := s.findIn(p, ref.ID, read, tolerance); !errors.Is(err, session.ErrNotFound) {
 			return found, err
 		}
@@ -45,15 +49,19 @@ func (s *Store) find(ref session.Ref, read reading, tolerance time.Duration) (*s
 	return nil, session.ErrNotFound
 }
 
-// candidates yields the projects that may have a session, the likely ones first.
-func (s *Store) candidates(ref session.Ref) iter.Seq[project] {
-	return func(yield func(project) bool) {
-		if ref.Project != "" && !yield(s.projectAt(ref.Project)) {
-			return
-		}
-		projects, _ := s.projects() // an unreadable folder says nothing about this id
-		slices.Values(projects)(yield)
+// projectsWith returns no projects if no file's name has mark. That is the
+// usual answer, and takes less than learning whose each folder is.
+func (s *Store) projectsWith(mark string, tolerance time.Duration) []project {
+	var everywhere project
+	names, _ := s.folders() // an unreadable folder says nothing about one id
+	for _, name := range names {
+		everywhere.chats = append(everywhere.chats, s.chats(name))
 	}
+	if paths, _ := s.files(everywhere, mark, tolerance); len(paths) == 0 {
+		return nil
+	}
+	projects, _ := s.projects()
+	return projects
 }
 
 // reading is [parse], or [skim] where the messages do not matter.

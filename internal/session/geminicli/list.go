@@ -18,6 +18,7 @@ import (
 // List returns the sessions of both programs. One that is in both is listed
 // once, as of its latest turn in either.
 func (s *Store) List(ctx context.Context, query session.Query) (session.Listing, error) {
+	defer s.saveNames()
 	theirs := s.listTheirs(ctx, query)
 	if err := ctx.Err(); err != nil {
 		return session.Listing{}, err

@@ -157,7 +157,8 @@ func TestBadFilesAreNamedAndHideNothing(t *testing.T) {
 }
 
 // fill writes n sessions of about 50 KB into a folder that has since been quiet.
-func (m *machine) fill(n int) (chats string) {
+func (m *machine) fill(n int) {
+	var chats string
 	body := []string{checkpoint(bootstrap)}
 	for i := range 40 {
 		body = append(body, user(fmt.Sprint("u", 2*i), "a question"), touch, model(fmt.Sprint("g", 2*i+1), strings.Repeat("some words, a \"quote\" and $PATH\n", 28)), touch)
@@ -167,14 +168,14 @@ func (m *machine) fill(n int) (chats string) {
 		chats = filepath.Dir(m.write(fmt.Sprintf("gemini/tmp/engine/chats/session-2026-03-01T12-00-%.8s.jsonl", id), headerOf(id)+"\n"+lines(body...)))
 	}
 	storetest.Must(m.t, os.Chtimes(chats, time.Time{}, time.Now().Add(-time.Hour)))
-	return chats
 }
 
 func TestNameCache(t *testing.T) {
 	m := newMachine(t)
-	chats, first := m.fill(cacheFrom), session.Ref{ID: "00000001-0000", Project: testProject}
+	m.fill(cacheFrom)
+	first := session.Ref{ID: "00000001-0000", Project: testProject}
 	storetest.Read(t, m.open(), first)
-	cache := m.open().cachePath(chats)
+	cache := m.open().cachePath()
 	saved, err := os.ReadFile(cache)
 	storetest.Must(t, err)
 

@@ -32,6 +32,7 @@ func (s *Store) remember(log *session.Log) copyState {
 // changed returns Gemini CLI's side of a session if that may have news. Trouble
 // with its files must not keep our copy from loading.
 func (s *Store) changed(state copyState) *source {
+	defer s.saveNames()
 	p := s.projectAt(state.header.Project)
 	if paths, _ := s.files(p, idMark(state.header.ID), 0); len(paths) == 0 || versionOf(paths) == state.version {
 		return nil

@@ -2,11 +2,11 @@ package geminicli
 
 import (
 	"bytes"
+	"fmt"
 	"index/suffixarray"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -19,7 +19,7 @@ const (
 	// settleTime is the coarsest clock of a file system. A folder that changed
 	// more recently could change again without showing it.
 	settleTime = 2 * time.Second
-	// cacheFrom is the number of files from which a cache beats reading the folder.
+	// cacheFrom is how many names must have been read for the cache to be worth writing.
 	cacheFrom = 200
 )
 
@@ -88,61 +88,65 @@ func (s *Store) names(dir string, tolerance time.Duration) (*nameList, error) {
 	if err != nil {
 		return nil, err
 	}
-	version := strconv.FormatInt(info.ModTime().UnixNano(), 10) + " " + strconv.FormatInt(info.Size(), 10) + "\n"
+	version := fmt.Sprint(info.ModTime().UnixNano(), info.Size())
+	if s.nameLists == nil {
+		s.nameLists = s.loadNames()
+	}
 	if known := s.nameLists[dir]; known != nil && (known.version == version || time.Since(known.read) < tolerance) {
 		return known, nil
 	}
-	list := &nameList{version: version, read: time.Now()}
-	if list.names = s.cachedNames(dir, version); list.names == nil {
-		entries, err := readNames(dir)
-		if err != nil {
-			return nil, err
+	list := &nameList{read: time.Now()}
+	entries, err := readNames(dir)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range entries {
+		if strings.HasPrefix(name, "session-") && (strings.HasSuffix(name, ".json") || strings.HasSuffix(name, ".jsonl")) {
+			list.names = append(append(list.names, name...), '/')
 		}
-		for _, name := range entries {
-			if strings.HasPrefix(name, "session-") && (strings.HasSuffix(name, ".json") || strings.HasSuffix(name, ".jsonl")) {
-				list.names = append(append(list.names, name...), '/')
-			}
-		}
-		if list.read.Sub(info.ModTime()) < settleTime {
-			list.version = ""
-		} else if len(entries) >= cacheFrom {
-			s.cacheNames(dir, list)
-		}
+	}
+	if list.read.Sub(info.ModTime()) >= settleTime {
+		list.version, s.unsaved = version, s.unsaved+len(entries)
 	}
 	s.nameLists[dir] = list
 	return list, nil
 }
 
-func (s *Store) cachePath(dir string) string {
-	return filepath.Join(s.CacheDir, "gemini-chats-"+session.ProjectHash(dir)[:16])
-}
+// The cache holds the path, version and names of each folder, each followed by a NUL.
+func (s *Store) cachePath() string { return filepath.Join(s.CacheDir, "gemini-chats") }
 
-// cacheEnd shows that a cache was written whole.
-const cacheEnd = "/\n"
-
-func (s *Store) cachedNames(dir, version string) []byte {
+func (s *Store) loadNames() map[string]*nameList {
+	lists := map[string]*nameList{}
 	if s.CacheDir == "" {
-		return nil
+		return lists
 	}
-	data, _ := os.ReadFile(s.cachePath(dir))
-	names, current := bytes.CutPrefix(data, []byte(version))
-	if !current || !bytes.HasSuffix(names, []byte(cacheEnd)) {
-		return nil
+	data, _ := os.ReadFile(s.cachePath())
+	for fields := bytes.Split(data, []byte{0}); len(fields) > 3; fields = fields[3:] {
+		if names := fields[2]; len(names) == 0 || names[len(names)-1] == '/' {
+			lists[string(fields[0])] = &nameList{version: string(fields[1]), names: names}
+		}
 	}
-	return names[:len(names)-1]
+	return lists
 }
 
-// cacheNames may fail: the next process then reads the folder too.
-func (s *Store) cacheNames(dir string, list *nameList) {
-	if s.CacheDir == "" || os.MkdirAll(s.CacheDir, 0o700) != nil {
+// saveNames may fail: the next process then reads the folders too.
+func (s *Store) saveNames() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.unsaved < cacheFrom || s.CacheDir == "" || os.MkdirAll(s.CacheDir, 0o700) != nil {
 		return
+	}
+	s.unsaved = 0
+	var data []byte
+	for dir, list := range s.nameLists {
+		data = fmt.Appendf(data, "%s\x00%s\x00%s\x00", dir, list.version, list.names)
 	}
 	f, err := os.CreateTemp(s.CacheDir, "new-")
 	if err != nil {
 		return
 	}
-	_, err = f.WriteString(list.version + string(list.names) + "\n")
-	if f.Close() != nil || err != nil || os.Rename(f.Name(), s.cachePath(dir)) != nil {
+	_, err = f.Write(data)
+	if f.Close() != nil || err != nil || os.Rename(f.Name(), s.cachePath()) != nil {
 		_ = os.Remove(f.Name())
 	}
 }

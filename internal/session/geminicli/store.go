@@ -18,21 +18,22 @@ import (
 
 // Store is a [session.Store] that also holds Gemini CLI's sessions.
 type Store struct {
-	// CacheDir, if set before use, is where the names in large folders are kept
-	// between runs, so that finding an id does not take reading them all.
+	// CacheDir, if set before use, is where the names of their files are kept
+	// between runs, so that finding an id does not take reading every folder.
 	CacheDir string
 
 	own  session.Store
 	home string
 
 	mu        sync.Mutex
-	nameLists map[string]*nameList
+	nameLists map[string]*nameList // by folder; nil until the cache is loaded
+	unsaved   int                  // names read that the cache lacks
 	copies    map[string]copyState // of the imported sessions that were read or locked
 }
 
 // Wrap adds the sessions under geminiHome, normally ~/.gemini, to those of own.
 func Wrap(own session.Store, geminiHome string) *Store {
-	return &Store{own: own, home: geminiHome, nameLists: map[string]*nameList{}, copies: map[string]copyState{}}
+	return &Store{own: own, home: geminiHome, copies: map[string]copyState{}}
 }
 
 // Read returns a session with the turns that either program added to it.
@@ -60,7 +61,7 @@ func (s *Store) Read(ctx context.Context, ref session.Ref) (*session.Log, error)
 // Create refuses an id that Gemini CLI has used, except for a copy of that session.
 func (s *Store) Create(ctx context.Context, header session.Header, records ...*session.Record) (session.Position, error) {
 	if !header.Imported && header.Parent == "" {
-		switch _, err := s.find(session.Ref{ID: header.ID, Project: header.Project}, skim, 0); {
+		switch _, err := s.find(session.Ref{ID: header.ID}, skim, 0); {
 		case err == nil:
 			return session.Unknown, session.ErrExists
 		case !errors.Is(err, session.ErrNotFound):
