@@ -26,12 +26,14 @@ func TestWebFetchOfAPrivateAddressAlwaysAsks(t *testing.T) {
 		return llmtest.Call{Name: "web_fetch", Args: obj{"prompt": "Read " + url + "."}}
 	}
 
-	w.model.Queue(llmtest.UseAll(fetch(site)), llmtest.Say("Done."))
-	w.ok("--approval-mode", "auto_edit", "-p", "Read it.")
-	contains(t, w.model.Last().ResultText(), "private network address")
+	for _, mode := range []string{"auto_edit", "yolo"} {
+		w.model.Queue(llmtest.UseAll(fetch(site)), llmtest.Say("Done."))
+		w.ok("--approval-mode", mode, "-p", "Read it.")
+		contains(t, w.model.Last().ResultText(), "private network address")
+	}
 	equal(t, visits.Load(), 0)
 
-	e := w.editor("--approval-mode", "auto_edit")
+	e := w.editor("--yolo")
 	id := e.newSession()
 	equal(t, e.use(id, fetch(site)), "<page url=\""+site+"\">\n# Guide\n</page>")
 	contains(t, strings.Join(e.asked(), ""), "private network address")
