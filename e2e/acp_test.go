@@ -34,7 +34,7 @@ func TestPipelinedRequestsAreAnsweredAfterEndOfInput(t *testing.T) {
 
 func TestBadRequestsGetTheirErrors(t *testing.T) {
 	w := newWorld(t)
-	e := w.editor("--debug")
+	e := w.editorWith(obj{"plan": true, "terminal": "no", "session": 7}, "--debug")
 	id := e.newSession()
 	equal(t, e.fails("_no/such", obj{}).Code, -32601)
 	for _, bad := range []struct {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -43,12 +44,12 @@ func TestResumeAndDelete(t *testing.T) {
 	for _, c := range []struct {
 		args  []string
 		first string
-	}{{[]string{"--resume"}, "Two."}, {[]string{"-r", "1"}, "One."}, {[]string{"--resume=ot"}, "Two."}, {[]string{"-r", "older"}, "One."}} {
+	}{{[]string{"--resume"}, "Two."}, {[]string{"-r", "1"}, "One."}, {[]string{"--resume=other"}, "Two."}, {[]string{"-r", "older"}, "One."}} {
 		w.ok(append(c.args, "-p", "More.")...)
 		equal(t, w.model.Last().Messages[0].Text(), c.first)
 	}
-	contains(t, w.run("--delete-session", "o").stderr, "older", "other")
-	for _, unknown := range []string{"o", "3", "0", "nobody", ""} {
+	contains(t, w.run("sessions", "delete", "o").stderr, "older", "other")
+	for _, unknown := range []string{"o", "olde", "3", "0", "nobody", ""} {
 		equal(t, w.run("--delete-session", unknown).status, 42)
 	}
 	equal(t, w.ok("--delete-session", "1"), "Deleted session 1: One. (Just now)\n")
@@ -109,18 +110,19 @@ func TestEveryFailureEndsInOneResult(t *testing.T) {
 		status  int
 		cause   string
 	}{
-		"unknown flag":    {nil, []string{"--frobnicate"}, 1, "--frobnicate"},
-		"Gemini's flag":   {nil, []string{"--worktree"}, 1, "--worktree is not part of Pollux"},
-		"clashing flags":  {nil, []string{"-y", "--approval-mode", "plan"}, 1, "together"},
-		"no prompt":       {nil, []string{"-p", ""}, 42, "no prompt"},
-		"unknown session": {nil, []string{"--resume", "nobody"}, 42, "nobody"},
-		"no key":          {func(w *world) { w.setenv("GEMINI_API_KEY=", "GOOGLE_GEMINI_BASE_URL=") }, nil, 41, "GEMINI_API_KEY"},
-		"bad settings":    {func(w *world) { w.settings("{\n oops") }, nil, 52, "settings.json"},
-		"API error":       {func(w *world) { w.model.Set(llmtest.Fail(403, "THE CAUSE")) }, nil, 1, "THE CAUSE"},
-		"refusal":         {func(w *world) { w.model.Set(llmtest.Finish("SAFETY", "I was say")) }, nil, 1, "SAFETY"},
-		"cut short":       {func(w *world) { w.model.Set(llmtest.Finish("MAX_TOKENS", "I was say")) }, nil, 1, "limit on output"},
-		"loop":            {func(w *world) { w.model.Set(llmtest.UseAll(readCall("x"))) }, nil, 53, "same call"},
-		"store":           {func(w *world) { w.write("~/.pollux/projects", "a file") }, nil, 1, "projects"},
+		"unknown flag":      {nil, []string{"--frobnicate"}, 1, "--frobnicate"},
+		"Gemini's flag":     {nil, []string{"--worktree"}, 1, "--worktree is not part of Pollux"},
+		"clashing flags":    {nil, []string{"-y", "--approval-mode", "plan"}, 1, "together"},
+		"command as prompt": {nil, []string{"sessions", "prune"}, 1, "before any flag"},
+		"no prompt":         {nil, []string{"-p", ""}, 42, "no prompt"},
+		"unknown session":   {nil, []string{"--resume", "nobody"}, 42, "nobody"},
+		"no key":            {func(w *world) { w.setenv("GEMINI_API_KEY=", "GOOGLE_GEMINI_BASE_URL=") }, nil, 41, "GEMINI_API_KEY"},
+		"bad settings":      {func(w *world) { w.settings("{\n oops") }, nil, 52, "settings.json"},
+		"API error":         {func(w *world) { w.model.Set(llmtest.Fail(403, "THE CAUSE")) }, nil, 1, "THE CAUSE"},
+		"refusal":           {func(w *world) { w.model.Set(llmtest.Finish("SAFETY", "I was say")) }, nil, 1, "SAFETY"},
+		"cut short":         {func(w *world) { w.model.Set(llmtest.Finish("MAX_TOKENS", "I was say")) }, nil, 1, "limit on output"},
+		"loop":              {func(w *world) { w.model.Set(llmtest.UseAll(readCall("x"))) }, nil, 53, "same call"},
+		"store":             {func(w *world) { w.write("~/.pollux/projects", "a file") }, nil, 1, "projects"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
@@ -195,4 +197,44 @@ func TestCompletion(t *testing.T) {
 			contains(t, string(out), "my_session")
 		})
 	}
+}
+
+func TestNumberedNameIsNoPrefix(t *testing.T) {
+	w := newWorld(t)
+	w.ok("--session-id", "job-12", "-p", "Go.")
+	equal(t, []int{w.run("sessions", "delete", "job-1").status, w.run("--resume", "job-1", "-p", "Go.").status}, []int{42, 42})
+	contains(t, w.ok("sessions", "show", "job"), "Go.")
+	id := w.oneTurn()
+	w.ok("--resume", id[:9], "-p", "Go.")
+	contains(t, w.model.Last().Body, "First answer.")
+}
+
+func TestListFlagsKeepQuotesAndParentheses(t *testing.T) {
+	needsShell(t)
+	w := newWorld(t)
+	w.model.Queue(llmtest.UseAll(shellCall(`echo "a,b" c`), writeCall("made", "x")))
+	w.ok("--allowed-tools", `run_shell_command(echo "a,b"), write_file`, "-p", "Go.")
+	contains(t, w.model.Last().Results()[0].Output, "a,b c")
+	equal(t, w.read("made"), "x")
+}
+
+func TestNextProcessCanReadWhatTheLastCould(t *testing.T) {
+	needsShell(t)
+	w := newWorld(t)
+	w.write("~/extra/a.txt", "FROM THE EXTRA FOLDER")
+	var saved []string
+	for _, from := range []string{"100001", "500001"} {
+		w.model.Queue(llmtest.UseAll(shellCall("seq " + from + " 900000")))
+		if saved == nil {
+			w.ok("--session-id", "s", "--include-directories", "../home/extra", "-y", "-p", "Go.")
+		} else {
+			w.ok("--resume", "-y", "-p", "Go.")
+		}
+		saved = append(saved, regexp.MustCompile(`/\S+\.txt`).FindString(w.model.Last().ResultText()))
+	}
+	w.model.Queue(llmtest.UseAll(readCall(saved[0]), readCall(saved[1]), readCall(w.path("~/extra/a.txt"))))
+	w.ok("--resume", "-p", "Read on.")
+	contains(t, w.model.Last().ResultText(), "100001", "500001", "FROM THE EXTRA FOLDER")
+	w.ok("--delete-session", "s")
+	equal(t, w.read(saved[0]), "")
 }

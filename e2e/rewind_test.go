@@ -95,3 +95,15 @@ func TestLogGrowsWithTheEditNotTheFile(t *testing.T) {
 	e.prompt(id, "/rewind 4 files")
 	contains(t, w.read("big.txt"), "<d>")
 }
+
+func TestRewindAfterTheProjectMoves(t *testing.T) {
+	w := newWorld(t)
+	e, id := w.twoEdits()
+	e.kill()
+	check(os.Rename(w.project, w.project+"-moved"))
+	w.project += "-moved"
+	w.write("new.txt", "MINE")
+	equal(t, w.run("--resume", id, "-p", "/rewind 1").status, 1)
+	w.ok("--resume", id, "-p", "/rewind 1 force")
+	equal(t, w.read("f.txt"), "\xe9 one\r\n")
+}

@@ -165,12 +165,11 @@ func TestOneWriterAtATime(t *testing.T) {
 		lacks(t, busy.Message, "not found")
 	}
 	equal(t, second.fails("session/delete", obj{"sessionId": id}).Code, -32010)
+	equal(t, second.fails("session/prompt", promptOf(id, "Intruder.")).Code, -32010)
 	first.kill()
 
 	// The second process catches up with the first, whose lock died with it.
-	third := w.editor()
-	third.load(id)
-	third.prompt(id, "Third question.")
+	second.prompt(id, "Third question.")
 	equal(t, w.model.Last().Transcript(), []string{
 		"user: First question.", "model: First answer.", "user: Second question.", "model: Half", "user: Third question.",
 	})

@@ -21,6 +21,8 @@ func TestSlashCommands(t *testing.T) {
 	w.write("GEMINI.md", "NEW RULE")
 	e.prompt(id, "/memory refresh")
 	contains(t, e.prompt(id, "/model gemini-2.5-pro").of("config_option_update").json(), `"currentValue":"gemini-2.5-pro"`)
+	e.prompt(id, "/model list")
+	e.fails("session/prompt", promptOf(id, "/model this as a class"))
 	e.prompt(id, "/init")
 	contains(t, w.model.Last().System, "NEW RULE")
 	contains(t, w.model.Last().Prompt(), "write GEMINI.md")
@@ -45,4 +47,6 @@ func TestCommandIsReplayedBeforeItsCalls(t *testing.T) {
 	live := e.prompt(id, "/who").transcript()
 	equal(t, w.editor().load(id).transcript(), append([]string{"user: /who"}, live...))
 	equal(t, []int{len(live), len(w.model.Last().Messages)}, []int{2, 1})
+	e.prompt(id, "/rewind 1")
+	lacks(t, w.editor().load(id).json(), "/who")
 }

@@ -26,6 +26,8 @@ func TestSubagent(t *testing.T) {
 	lacks(t, strings.Join(shown.transcript(), "\n"), "(pending)", "(in_progress)")
 	equal(t, len(shown.of("subagent_update")), 0)
 
+	contains(t, w.editor().load(id).json(), `"newText":"x"`)
+
 	logs := func() int { return len(must(filepath.Glob(w.path("~/.pollux/projects/*/*.jsonl")))) }
 	equal(t, logs(), 2)
 	contains(t, w.ok("--list-sessions"), "(1)")
@@ -77,4 +79,13 @@ func TestSubagentObeysPlanMode(t *testing.T) {
 	e := w.editor("--approval-mode", "plan")
 	e.prompt(e.newSession(), "Go.")
 	equal(t, []any{w.read("made"), len(e.asked()), len(w.model.Requests())}, []any{"", 0, 4})
+}
+
+func TestHookInASubagentStopsTheWholeTurn(t *testing.T) {
+	needsShell(t)
+	w := newWorld(t)
+	w.settings(`{"hooks": {"BeforeTool": [{"matcher": "read_file", "hooks": [{"type": "command", "command": "echo '{\"continue\": false, \"stopReason\": \"HALT\"}'"}]}]}}`)
+	w.model.Queue(delegate("generalist"), llmtest.UseAll(readCall("a")))
+	contains(t, w.run("-p", "Go.").stderr, "HALT")
+	equal(t, len(w.model.Requests()), 2)
 }

@@ -44,12 +44,13 @@ func TestCancelAtEveryPointKeepsFinishedWork(t *testing.T) {
 
 func TestCutAnswerIsContinuedAndNeverShownTwice(t *testing.T) {
 	for name, retry := range map[string]llmtest.Script{
-		"continues":   llmtest.Say("brown ", "fox."),
-		"starts over": llmtest.Say("The ", "quick br", "own fox."),
+		"continues":              llmtest.Say("brown ", "fox."),
+		"starts at the last cut": llmtest.Say("quick brown fox."),
+		"starts over":            llmtest.Say("The ", "quick br", "own fox."),
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
-			w.model.Queue(llmtest.Cut("The quick "), llmtest.Fail(503, "Overloaded."), retry)
+			w.model.Queue(llmtest.Cut("The "), llmtest.Cut("quick "), llmtest.Say("The"), retry)
 			e := w.editor()
 			id := e.newSession()
 			equal(t, e.prompt(id, "Go.").text(), "The quick brown fox.")
@@ -96,7 +97,7 @@ func TestRejectedImageDoesNotPoisonTheSession(t *testing.T) {
 	for _, complaint := range []string{"Provided image is not valid.", "Request contains an invalid argument."} {
 		t.Run(complaint, func(t *testing.T) {
 			w := newWorld(t)
-			w.model.Queue(llmtest.Fail(400, complaint))
+			w.model.Set(rejecting(complaint, func(body string) bool { return strings.Contains(body, "iVBORw0KGgo=") }))
 			e := w.editor()
 			id := e.newSession()
 			image := obj{"type": "image", "mimeType": "image/png", "data": "iVBORw0KGgo="}
@@ -183,4 +184,51 @@ func TestPlanModeEndsOnlyWithApproval(t *testing.T) {
 	modes := e.shown().of("current_mode_update")
 	contains(t, modes[0].raw, "plan")
 	contains(t, modes[1].raw, "autoEdit")
+}
+
+func rejecting(complaint string, refuses func(body string) bool) llmtest.Script {
+	return func(request *llmtest.Request, response *llmtest.Response) {
+		if refuses(request.Body) {
+			response.Fail(400, complaint)
+		} else {
+			response.Say("OK")
+		}
+	}
+}
+
+func TestRejectedTextIsDroppedOnlyIfThatHelps(t *testing.T) {
+	w := newWorld(t)
+	const complaint = "Request contains an invalid argument."
+	w.model.Set(llmtest.Fail(400, complaint))
+	equal(t, []int{w.run("-p", "INNOCENT").status, w.run("-r", "-p", "Again.").status}, []int{1, 1})
+	w.model.Set(rejecting(complaint, func(body string) bool { return strings.Contains(body, "POISON") }))
+	w.ok("-r", "-p", "Once more.")
+	equal(t, w.run("-r", "-p", "POISON").status, 1)
+	contains(t, w.run("-r", "-p", "Hello?").stderr, "left out", complaint)
+	equal(t, w.run("-r", "-p", "Still there?"), exit{stdout: "OK\n"})
+	contains(t, w.model.Last().Body, "INNOCENT")
+}
+
+func TestOldImagesMakeRoomForNew(t *testing.T) {
+	w := newWorld(t)
+	w.model.Set(rejecting("Request payload size exceeds the limit: 1048576 bytes.", func(body string) bool { return strings.Count(body, "image/png\",") > 2 }))
+	e := w.editor()
+	id := e.newSession()
+	for i := range 5 {
+		data := fmt.Sprintf("iVBORw0KGgo%d", i)
+		e.ok("session/prompt", obj{"sessionId": id, "prompt": []obj{{"type": "image", "mimeType": "image/png", "data": data}}})
+		contains(t, w.model.Last().Body, data)
+	}
+	lacks(t, w.model.Last().Body, "iVBORw0KGgo0")
+}
+
+func TestApprovingAPlanRestoresNoOlderMode(t *testing.T) {
+	w := newWorld(t)
+	e := w.editor("--yolo")
+	id := e.newSession()
+	e.use(id, llmtest.Call{Name: "enter_plan_mode"})
+	e.ok("session/set_mode", obj{"sessionId": id, "modeId": "default"})
+	e.ok("session/set_mode", obj{"sessionId": id, "modeId": "plan"})
+	e.use(id, llmtest.Call{Name: "exit_plan_mode", Args: llmtest.Args{"plan": "P"}}, writeCall("made", "x"))
+	equal(t, len(e.asked()), 2)
 }

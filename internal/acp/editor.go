@@ -13,7 +13,7 @@ import (
 
 // lend gives a session those of the client's services that it offered.
 func (c *chat) lend(options *agent.Options) {
-	options.CanAsk = c.client.Elicitation.Form != nil
+	options.CanAsk = bool(c.client.Elicitation.Form)
 	options.CommandsChanged = c.refreshCommands
 	if c.client.Terminal {
 		options.Terminal = c.startTerminal

@@ -3,26 +3,33 @@ package acp
 import "pollux/internal/jsonx"
 
 type initializeParams struct {
-	ProtocolVersion    *int               `json:"protocolVersion"`
-	ClientCapabilities clientCapabilities `json:"clientCapabilities"`
+	ProtocolVersion    *int      `json:"protocolVersion"`
+	ClientCapabilities jsonx.Raw `json:"clientCapabilities"`
 }
 
-// clientCapabilities has a non-nil pointer for each marker that the client sent.
 type clientCapabilities struct {
 	FS struct {
-		ReadTextFile  bool `json:"readTextFile"`
-		WriteTextFile bool `json:"writeTextFile"`
+		ReadTextFile  capability `json:"readTextFile"`
+		WriteTextFile capability `json:"writeTextFile"`
 	} `json:"fs"`
-	Terminal bool `json:"terminal"`
+	Terminal capability `json:"terminal"`
 	Session  struct {
-		Compaction *empty `json:"compaction"`
-		Notices    *empty `json:"notices"`
+		Compaction capability `json:"compaction"`
+		Notices    capability `json:"notices"`
 	} `json:"session"`
-	Subagents   *empty `json:"subagents"`
-	Plan        *empty `json:"plan"`
+	Subagents   capability `json:"subagents"`
 	Elicitation struct {
-		Form *empty `json:"form"`
+		Form capability `json:"form"`
 	} `json:"elicitation"`
+}
+
+// capability is offered with true or with an object. Any other shape is no error.
+type capability bool
+
+func (c *capability) UnmarshalJSON(data []byte) error {
+	kind := jsonx.Raw(data).Kind()
+	*c = kind == 't' || kind == '{'
+	return nil
 }
 
 type initializeResult struct {
@@ -54,8 +61,10 @@ func (s *server) initialize(_ *request, p initializeParams) (*initializeResult, 
 	if p.ProtocolVersion == nil {
 		return nil, invalid("initialize needs a protocolVersion")
 	}
+	var client clientCapabilities
+	_ = jsonx.Unmarshal(p.ClientCapabilities, &client) // the schema reads what is malformed as not offered
 	s.mu.Lock()
-	s.client = p.ClientCapabilities
+	s.client = client
 	s.mu.Unlock()
 	return &initializeResult{
 		ProtocolVersion:   1,

@@ -107,8 +107,8 @@ func (s *server) open(r *request, p openParams, start func(agent.Options) (*agen
 	return c, nil
 }
 
-// drop closes a session once its turn has been answered, and reports whether it was open.
-func (s *server) drop(id string) bool {
+// drop closes a session, if it is open, once its turn has been answered.
+func (s *server) drop(id string) {
 	s.mu.Lock()
 	c := s.chats[id]
 	delete(s.chats, id)
@@ -117,7 +117,6 @@ func (s *server) drop(id string) bool {
 		c.awaitTurn()
 		c.session.Close()
 	}
-	return c != nil
 }
 
 func (s *server) chat(id string) (*chat, error) {
@@ -192,10 +191,13 @@ func (s *server) deleteSession(r *request, p sessionParams) (empty, error) {
 	if p.SessionID == "" {
 		return empty{}, invalid("the request needs a sessionId")
 	}
-	s.drop(p.SessionID)
-	if err := s.Agent.Store.Delete(r.ctx, session.Ref{ID: p.SessionID}); !errors.Is(err, session.ErrNotFound) {
+	if c, err := s.chat(p.SessionID); err == nil {
+		c.awaitTurn()
+	}
+	if err := s.Agent.Store.Delete(r.ctx, session.Ref{ID: p.SessionID}); err != nil && !errors.Is(err, session.ErrNotFound) {
 		return empty{}, err
 	}
+	s.drop(p.SessionID)
 	return empty{}, nil
 }
 
@@ -211,7 +213,10 @@ func (s *server) setTitle(r *request, p titleParams) (titleParams, error) {
 		return result, invalid("the title is empty")
 	}
 	if c, err := s.chat(p.SessionID); err == nil {
-		return result, c.session.SetTitle(r.ctx, note.Title)
+		if err := c.session.SetTitle(r.ctx, note.Title); err != nil {
+			return result, err
+		}
+		return result, c.update(p.SessionID, agent.Titled{Title: note.Title}, s.conn.Queue)
 	}
 	return result, session.Annotate(r.ctx, s.Agent.Store, session.Ref{ID: p.SessionID}, note)
 }

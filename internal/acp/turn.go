@@ -43,7 +43,7 @@ type subagentUpdate struct {
 
 func (t *turnClient) showSubagent(e agent.Subagent) error {
 	send := sender(t.conn.Notify)
-	if t.client.Subagents == nil {
+	if !t.client.Subagents {
 		if ended, ok := e.Event.(session.CallEnded); ok && t.adopted[ended.ID] {
 			return t.update(t.session.ID(), ended, send)
 		}
@@ -91,7 +91,7 @@ const proceedOnce = "proceed_once"
 
 func (t *turnClient) Approve(ctx context.Context, a *agent.Approval) (agent.Decision, error) {
 	params := permissionParams{SessionID: t.session.ID(), ToolCall: announce(a.Call)}
-	if a.Subagent != "" && t.client.Subagents != nil {
+	if a.Subagent != "" && t.client.Subagents {
 		params.SessionID = a.Subagent
 	} else if a.Subagent != "" {
 		t.adopted[a.Call.ID] = true

@@ -123,7 +123,7 @@ func (c *chat) update(id string, event session.Event, send sender) error {
 	case session.Todos:
 		return send.update(id, newPlan(e.Items))
 	case agent.Compacting, session.Compacted:
-		if c.client.Session.Compaction != nil {
+		if c.client.Session.Compaction {
 			return send.update(id, newCompactionUpdate(e))
 		}
 	case agent.Requested:
@@ -149,7 +149,7 @@ func (c *chat) notice(id string, notice agent.Notice, inTurn bool) {
 		severity = "warning"
 	}
 	send := sender(c.conn.Notify)
-	if c.client.Session.Notices != nil {
+	if c.client.Session.Notices {
 		_ = send.update(id, &noticeUpdate{"notice", severity, notice.Text})
 		return
 	}

@@ -58,7 +58,7 @@ func (t *Turn) ask(ctx context.Context, j *job, decision policy.Decision) error 
 	}
 	t.tell(t.setup.Hooks.Notification(ctx, j.tool, j.started.Title, j.action))
 	answer, err := t.client.Approve(ctx, &Approval{
-		Call: j.started, Command: j.action.Command, Diffs: diffs(j.action), Detail: j.action.Detail,
+		Call: j.started, Command: j.action.Command, Diffs: diffs(j.action.Changes), Detail: j.action.Detail,
 		Caution: decision.Reason, MCP: j.tool.MCP, Always: decision.Always,
 	})
 	switch {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"pollux/internal/llm"
@@ -170,7 +171,7 @@ func (t *Turn) execute(ctx context.Context, j *job, env *tool.Env, alone bool) {
 		j.settle(session.NewInterrupted(j.call, cmp.Or(result.Display, result.Output, shown)))
 		return
 	}
-	if errors.Is(err, errUnsaved) {
+	if errors.Is(err, errUnsaved) || errors.As(err, new(stopError)) {
 		j.stop = err
 	}
 	j.output, j.err = result, err
@@ -184,6 +185,9 @@ func (t *Turn) await(ctx context.Context, j *job) {
 		return
 	}
 	response, media, outcome := j.conclude()
+	if t.spec != nil && outcome.Status == session.Completed {
+		t.changed = append(t.changed, j.action.Changes...)
+	}
 	added := t.afterTool(ctx, j, &response, &media)
 	var paths []string
 	for _, location := range j.started.Locations {
@@ -208,20 +212,20 @@ func (t *Turn) await(ctx context.Context, j *job) {
 func (j *job) conclude() (llm.Response, []llm.Media, session.Outcome) {
 	if j.err != nil {
 		text := strings.TrimSpace(fmt.Sprintf("%v\n%s", j.err, j.output.Output))
-		return llm.Response{Error: text}, nil, session.Outcome{Status: session.Failed, Display: text}
+		return llm.Response{Error: text}, nil, session.Outcome{Status: session.Failed, Display: text, Diffs: diffs(j.output.Changed)}
 	}
 	outcome := session.Outcome{Status: session.Completed, Display: j.output.Display, Todos: j.output.Todos}
 	if j.output.Failed {
 		outcome.Status = session.Failed
 	} else {
-		outcome.Diffs = diffs(j.action)
+		outcome.Diffs = diffs(slices.Concat(j.action.Changes, j.output.Changed))
 	}
 	return llm.Response{Output: cmp.Or(j.output.Output, "(no output)")}, j.output.Media, outcome
 }
 
-func diffs(action *tool.Action) []session.Diff {
+func diffs(changes []tool.Change) []session.Diff {
 	var all []session.Diff
-	for _, change := range action.Changes {
+	for _, change := range changes {
 		all = append(all, session.DiffOf(change))
 	}
 	return all

@@ -105,15 +105,18 @@ func (t *Turn) mendOverflow(ctx context.Context, model llm.Model, overflow error
 	history := view(t.Session, (*session.Conversation).Context)
 	if attempt <= overflowAttempts && !t.promptIsTooLong(history, model.Info()) {
 		plan := planCompaction(history, min(t.allowance(model.Info()), estimate(history...)/2), true)
-		if changed, err := t.compact(ctx, model, plan, ""); changed || err != nil {
-			return err
+		if changed, err := t.compact(ctx, model, plan, ""); err != nil {
+			return fmt.Errorf("the conversation no longer fits the model and could not be shortened; try again, another /model, or /rewind: %w", err)
+		} else if changed {
+			return nil
 		}
 	}
 	// Only the newest input is left to blame.
-	if changed, err := t.withhold(t.unanswered(), false); err != nil || !changed {
-		return cmp.Or(err, overflow)
+	newest := withheld(false, t.unanswered())
+	if newest == nil {
+		return overflow
 	}
-	return fmt.Errorf("%w (this input will be left out of later requests; send less at a time)", overflow)
+	return cmp.Or(t.withhold(newest), fmt.Errorf("%w (this input will be left out of later requests; send less at a time)", overflow))
 }
 
 // Compact replaces the model's history with a summary, and returns about how
@@ -168,7 +171,7 @@ func planCompaction(history []*session.Record, allowance int, mustShrink bool) c
 	}
 	enough := len(plan.shed) > 0 && float64(size) <= enoughShare*float64(allowance)
 	// A lone summary is not worth summarising again.
-	if worthwhile := split > 1 || split == 1 && !history[0].Hidden; !enough && worthwhile && split < len(history) {
+	if worthwhile := split > 1 || split == 1 && !history[0].IsSummary(); !enough && worthwhile && split < len(history) {
 		plan.old, plan.keepFrom = history[:split], history[split].ID
 	}
 	return plan

@@ -27,7 +27,7 @@ func (t *Turn) modeReminder() []llm.Part {
 		return []llm.Part{{Text: planOnText}}
 	}
 	told := func(part llm.Part) bool {
-		return part.Text == planOnText || part.Result != nil && part.Result.Name == enterPlan
+		return part.Text == planOnText || part.Result != nil && part.Result.Name == enterPlanName
 	}
 	for _, r := range slices.Backward(t.Records()) {
 		if slices.ContainsFunc(r.Content, told) {
@@ -40,23 +40,19 @@ func (t *Turn) modeReminder() []llm.Part {
 	return nil
 }
 
-const enterPlan = "enter_plan_mode"
+const enterPlanName = "enter_plan_mode"
 
 func (t *Turn) enterPlanTool() *tool.Tool {
 	return tool.Definition[struct{}]{
-		Name:        enterPlan,
+		Name:        enterPlanName,
 		Description: "Switches to plan mode, in which you only read, until the user approves your plan. Use it when they ask for a plan, or before a large change with real choices in it.",
 		Schema:      `{"type":"object","properties":{"reason":{"type":"string"}}}`,
 		Kind:        tool.SwitchMode,
 		ReadOnly:    true,
 		Describe:    func(struct{}) tool.Summary { return tool.Summary{Title: "Enter plan mode"} },
 		Prepare: func(context.Context, struct{}) (*tool.Action, error) {
-			return &tool.Action{Run: func(ctx context.Context, _ *tool.Env) (tool.Result, error) {
-				if mode := t.situation().Mode; mode != policy.Plan {
-					t.beforePlan = mode
-				}
-				err := t.SetMode(ctx, string(policy.Plan))
-				return tool.Result{Output: strings.TrimSpace(planOnText)}, cmp.Or(err, t.AnnounceSettings())
+			return &tool.Action{Run: func(context.Context, *tool.Env) (tool.Result, error) {
+				return tool.Result{Output: strings.TrimSpace(planOnText)}, t.enterPlan()
 			}}, nil
 		},
 	}.Tool()
@@ -83,8 +79,8 @@ func (t *Turn) exitPlanTool() *tool.Tool {
 			if err != nil {
 				return nil, err
 			}
-			return &tool.Action{Detail: plan, Run: func(ctx context.Context, _ *tool.Env) (tool.Result, error) {
-				return tool.Result{Output: "The user approved the plan. Plan mode is off: carry it out.", Display: plan}, t.leavePlan(ctx)
+			return &tool.Action{Detail: plan, Run: func(context.Context, *tool.Env) (tool.Result, error) {
+				return tool.Result{Output: "The user approved the plan. Plan mode is off: carry it out.", Display: plan}, t.leavePlan()
 			}}, nil
 		},
 	}.Tool()
@@ -104,13 +100,36 @@ func (t *Turn) planText(ctx context.Context, args exitPlanArgs) (string, error) 
 	return args.Plan, nil
 }
 
-// leavePlan returns to the mode before, for this process only: it may have come from a flag.
-func (t *Turn) leavePlan(ctx context.Context) error {
-	if err := t.note(ctx, session.Note{Mode: string(policy.Default)}); err != nil {
-		return err
-	}
+// modes is a session's stored mode and the one that outranks it.
+type modes struct {
+	stored string
+	given  policy.Mode
+}
+
+func (t *Turn) enterPlan() error {
 	t.mu.Lock()
-	t.mode, t.beforePlan = t.beforePlan, ""
+	var err error
+	if t.currentMode() != policy.Plan {
+		before := modes{t.conversation.Settings.Mode, t.mode}
+		if before.stored == "" {
+			before.given = t.currentMode()
+		}
+		if err = t.write(session.NewNote(session.Note{Mode: string(policy.Plan)})); err == nil {
+			t.mode, t.beforePlan = "", before
+		}
+	}
 	t.mu.Unlock()
-	return t.AnnounceSettings()
+	return cmp.Or(err, t.AnnounceSettings())
+}
+
+// leavePlan returns to the mode that the model left, unless a person has chosen one since.
+func (t *Turn) leavePlan() error {
+	t.mu.Lock()
+	before := t.beforePlan
+	err := t.write(session.NewNote(session.Note{Mode: cmp.Or(before.stored, string(policy.Default))}))
+	if err == nil {
+		t.mode, t.beforePlan = before.given, modes{}
+	}
+	t.mu.Unlock()
+	return cmp.Or(err, t.AnnounceSettings())
 }

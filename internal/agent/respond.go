@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"pollux/internal/hook"
@@ -26,27 +25,37 @@ func (t *Turn) respond(ctx context.Context, tools []*tool.Tool) (*session.Record
 		return nil, Outcome{}, err
 	}
 	backoff := llm.Backoff{MaxAttempts: t.setup.Limits.Attempts}
-	cut, overflows := "", 0
+	var cuts []string
+	var blame blame
+	overflows := 0
 	for ctx.Err() == nil {
-		request.Messages = view(t.Session, (*session.Conversation).History)
-		s := newStream(t, model.Info(), cut)
+		request.Messages = view(t.Session, blame.history)
+		s := newStream(t, model.Info(), cuts)
 		started := time.Now()
 		reply, err := model.Stream(ctx, request, s.show)
+		if err == nil && s.fellShort(reply) {
+			err = &llm.Error{Class: llm.BadReply, Message: "The model did not finish an answer that was cut off."}
+		}
 		if err == nil {
+			if err := t.convict(&blame); err != nil {
+				return nil, Outcome{}, err
+			}
 			return t.accept(s, reply, tools, time.Since(started))
 		}
 		// What the user saw stays, and the next attempt continues it.
 		if failed := s.keepShown(); failed != nil || errors.Is(err, errUnsaved) || ctx.Err() != nil {
 			return nil, Outcome{}, cmp.Or(failed, err)
 		}
-		cut += llm.Text(s.shown)
+		if text := llm.Text(s.shown); text != "" {
+			cuts = append(cuts, text)
+		}
 		_ = t.show(Requested{Model: s.info.ID, Latency: time.Since(started), Failed: true})
 		switch llm.ClassOf(err) {
 		case llm.Overflow:
 			overflows++
 			err = t.mendOverflow(ctx, model, err, overflows)
 		case llm.BadMedia, llm.Invalid:
-			err = t.mendRejection(err)
+			err = t.mendRejection(&blame, err)
 		default:
 			err = t.pause(ctx, &backoff, err)
 		}
@@ -104,7 +113,7 @@ func (t *Turn) accept(s *stream, reply *llm.Reply, tools []*tool.Tool, latency t
 	err := s.finish()
 	if err == nil && reply.Stop == llm.StopRefusal && llm.Text(message.Content) == "" {
 		// Sent again, the same input would block every later turn too.
-		_, err = t.withhold(t.unanswered(), false)
+		err = t.withhold(withheld(false, t.unanswered()))
 	}
 	if err != nil {
 		return nil, Outcome{}, err
@@ -137,45 +146,4 @@ func completeCall(call llm.Call) *llm.Call {
 		call.Args = jsonx.Raw("{}")
 	}
 	return &call
-}
-
-// mendRejection takes the media that a provider may have objected to out of
-// later requests. It returns nil if the turn can go on without it, which it
-// cannot if it came with the prompt being answered.
-func (t *Turn) mendRejection(rejection error) error {
-	lacksMedia := func(r *session.Record) bool { return !r.HasMedia() }
-	suspects := slices.DeleteFunc(t.unanswered(), lacksMedia)
-	inPrompt := slices.ContainsFunc(suspects, (*session.Record).IsPrompt)
-	if len(suspects) == 0 && llm.ClassOf(rejection) == llm.BadMedia {
-		// An earlier model accepted what this one does not.
-		suspects = slices.DeleteFunc(view(t.Session, (*session.Conversation).Context), lacksMedia)
-	}
-	if changed, err := t.withhold(suspects, true); err != nil || !changed {
-		return cmp.Or(err, rejection)
-	}
-	if inPrompt {
-		return fmt.Errorf("%w (the attachment will be left out of later requests)", rejection)
-	}
-	return t.show(Notice{Text: fmt.Sprintf("Going on without an attachment: %v", rejection), Warning: true})
-}
-
-// unanswered returns the input that no model has accepted yet.
-func (t *Turn) unanswered() []*session.Record {
-	context := view(t.Session, (*session.Conversation).Context)
-	start := len(context)
-	for start > 0 && context[start-1].Type == session.TypeUser && !context[start-1].Hidden {
-		start--
-	}
-	return context[start:]
-}
-
-func (t *Turn) withhold(records []*session.Record, mediaOnly bool) (changed bool, err error) {
-	if len(records) == 0 {
-		return false, nil
-	}
-	withheld := &session.Withheld{MediaOnly: mediaOnly}
-	for _, r := range records {
-		withheld.Messages = append(withheld.Messages, r.ID)
-	}
-	return true, t.commit(session.NewNote(session.Note{Withheld: withheld}))
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -52,6 +53,9 @@ func (t *Turn) restoreFiles(ctx context.Context, rewind Rewind) (restored []stri
 	var edits []*session.Record
 	conflict := new(ConflictError)
 	for _, r := range view(t.Session, func(c *session.Conversation) []*session.Restoration { return c.Restorations(rewind.Prompt.ID) }) {
+		if !filepath.IsAbs(r.Path) {
+			r.Path = filepath.Join(Project(t.options.Dir), filepath.FromSlash(r.Path))
+		}
 		if r.Lost {
 			return nil, fmt.Errorf("the log's copy of %s is damaged, so no file was restored", r.Path)
 		}
@@ -88,6 +92,10 @@ func (t *Turn) restoreFiles(ctx context.Context, rewind Rewind) (restored []stri
 	return restored, nil
 }
 
+// newEdit names a file from the project's folder, so that it is found after a move.
 func (s *Session) newEdit(path string, before, after session.FileState) *session.Record {
+	if rel, err := filepath.Rel(Project(s.options.Dir), path); err == nil && filepath.IsLocal(rel) {
+		path = filepath.ToSlash(rel)
+	}
 	return view(s, func(c *session.Conversation) *session.Record { return c.NewEdit(path, before, after) })
 }

@@ -21,11 +21,10 @@ type Session struct {
 	resumed bool
 
 	// These belong to the running turn.
-	greeted    bool        // the start hooks have run
-	greeting   string      // their context, until a prompt takes it
-	beforePlan policy.Mode // the mode that the model left to make a plan
-	window     int         // the limit that an overflow error stated for windowOf
-	windowOf   string
+	greeted  bool   // the start hooks have run
+	greeting string // their context, until a prompt takes it
+	window   int    // the limit that an overflow error stated for windowOf
+	windowOf string
 
 	mu           sync.Mutex
 	conversation *session.Conversation
@@ -33,6 +32,7 @@ type Session struct {
 	writer       session.Writer // set during a turn
 	mode         policy.Mode    // outranks the stored one
 	model        string         // likewise, until the next turn stores it
+	beforePlan   modes          // what the model left to make a plan
 	notices      []Notice
 }
 
@@ -98,7 +98,7 @@ func (s *Session) lock(ctx context.Context) error {
 		return err
 	}
 	if log != nil {
-		s.conversation = session.NewConversation(log)
+		s.conversation, s.beforePlan = session.NewConversation(log), modes{}
 	}
 	s.writer = writer
 	return nil
@@ -148,7 +148,7 @@ func (s *Session) note(ctx context.Context, note session.Note) (err error) {
 		return err
 	}
 	if note.Mode != "" {
-		s.mode = ""
+		s.mode, s.beforePlan = "", modes{}
 	}
 	if note.Model != "" {
 		s.model = ""
@@ -182,3 +182,6 @@ func unsaved(err error) error {
 	}
 	return fmt.Errorf("%w: %w", errUnsaved, err)
 }
+
+// Attended reports whether a person is there to be asked.
+func (s *Session) Attended() bool { return s.options.CanApprove }

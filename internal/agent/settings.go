@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"unicode"
 
 	"pollux/internal/llm"
 	"pollux/internal/policy"
@@ -88,8 +89,8 @@ func (s *Session) Models() []llm.Info { return s.setup.Models().List() }
 
 // SetModel changes the model from the next request on, and stores it.
 func (s *Session) SetModel(ctx context.Context, name string) error {
-	if strings.TrimSpace(name) == "" {
-		return invalid("the model's name is empty")
+	if name == "" || strings.ContainsFunc(name, unicode.IsSpace) {
+		return invalid("%q is no model's name; give one word, such as flash", name)
 	}
 	if _, err := s.setup.Models().Open(name); err != nil {
 		return err

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"slices"
 	"strings"
 
 	"pollux/internal/llm"
@@ -12,15 +13,15 @@ type stream struct {
 	turn    *Turn
 	info    llm.Info
 	message *session.Record
-	cut     string // the text of the attempts before
+	cuts    []string // the text of each attempt before
 	echo    echo
 	shown   []llm.Part
 }
 
-func newStream(t *Turn, info llm.Info, cut string) *stream {
+func newStream(t *Turn, info llm.Info, cuts []string) *stream {
 	message := session.NewMessage(session.TypeModel)
 	message.Model, message.Origin = info.ID, info.Origin
-	return &stream{turn: t, info: info, message: message, cut: cut, echo: echo{cut: cut}}
+	return &stream{turn: t, info: info, message: message, cuts: cuts, echo: newEcho(cuts)}
 }
 
 func (s *stream) show(parts []llm.Part) error {
@@ -75,7 +76,7 @@ func (s *stream) finish() error {
 
 func (s *stream) withoutEcho(parts []llm.Part) []llm.Part {
 	var kept []llm.Part
-	e := echo{cut: s.cut}
+	e := newEcho(s.cuts)
 	for _, part := range llm.Join(parts) {
 		if part = e.filter(part); part != (llm.Part{Thought: part.Thought}) {
 			kept = append(kept, part)
@@ -84,19 +85,46 @@ func (s *stream) withoutEcho(parts []llm.Part) []llm.Part {
 	return kept
 }
 
+// fellShort reports whether a reply only began to repeat what was cut off.
+func (s *stream) fellShort(reply *llm.Reply) bool {
+	text, cut := llm.Text(reply.Parts), strings.Join(s.cuts, "")
+	return len(text) < len(cut) && strings.HasPrefix(cut, text) && reply.Stop == llm.StopEnd &&
+		!slices.ContainsFunc(reply.Parts, func(p llm.Part) bool { return p.Call != nil })
+}
+
 // echo drops the text of a cut answer from a model that was asked to continue
-// and starts over instead.
-type echo struct{ cut, held string }
+// and instead starts over, at the beginning or at an earlier cut.
+type echo struct {
+	starts []string // what was shown from each of those points on, longest first
+	held   string
+}
+
+// restartLength is how much of the beginning shows that a model has started over.
+const restartLength = 10
+
+func newEcho(cuts []string) echo {
+	var e echo
+	for i := range cuts {
+		e.starts = append(e.starts, strings.Join(cuts[i:], ""))
+	}
+	return e
+}
 
 func (e *echo) filter(part llm.Part) llm.Part {
-	if e.cut == "" || part.Thought || part.Text == "" {
+	if len(e.starts) == 0 || part.Thought || part.Text == "" {
 		return part
 	}
 	e.held += part.Text
-	part.Text = ""
-	if !strings.HasPrefix(e.cut, e.held) {
-		part.Text = strings.TrimPrefix(e.held, e.cut)
-		*e = echo{}
+	if slices.ContainsFunc(e.starts, func(start string) bool { return strings.HasPrefix(start, e.held) }) {
+		part.Text = ""
+		return part
 	}
+	part.Text = e.held
+	if i := slices.IndexFunc(e.starts, func(start string) bool { return strings.HasPrefix(e.held, start) }); i >= 0 {
+		part.Text = e.held[len(e.starts[i]):]
+	} else if len(e.held) >= restartLength && strings.HasPrefix(e.starts[0], e.held[:restartLength]) {
+		part.Text = "\n\n" + e.held // in other words, which cannot be joined on
+	}
+	*e = echo{}
 	return part
 }

@@ -106,7 +106,7 @@ func (t *Turn) delegate(ctx context.Context, spec *SubagentSpec, task string, en
 		_ = relay.Show(Finished{outcome.Stop})
 	}
 	report := lastAnswer(child.Records())
-	result := tool.Result{Output: report, Display: report}
+	result := tool.Result{Output: report, Display: report, Changed: child.changed}
 	switch {
 	case err != nil || ctx.Err() != nil:
 		return result, cmp.Or(err, ctx.Err())

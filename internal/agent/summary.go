@@ -1,9 +1,9 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -46,7 +46,7 @@ func (t *Turn) summarise(ctx context.Context, model llm.Model, records []*sessio
 		t.count(model.Info(), reply.Usage, time.Since(started), 0)
 		summary, text = strings.TrimSpace(llm.Text(reply.Parts)), text[n:]
 		if reply.Stop != llm.StopEnd || summary == "" {
-			return "", errors.New("the model did not finish its summary")
+			return "", fmt.Errorf("the model did not finish its summary (%s)", cmp.Or(reply.Reason, string(reply.Stop)))
 		}
 	}
 	return summary, nil

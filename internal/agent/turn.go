@@ -32,6 +32,7 @@ type Turn struct {
 	own     []*tool.Tool // the tools that act on the turn itself
 	usage   map[string]llm.Usage
 	repeats repeats
+	changed []tool.Change // by a subagent, for its parent to show
 	// cannotCompact stops one failed summary from being tried on every step.
 	cannotCompact bool
 	preapproved   bool // the user typed the call
@@ -151,7 +152,7 @@ func (t *Turn) converse(ctx context.Context, prompt *session.Record) (Outcome, e
 			continue
 		}
 		results, err := t.runCalls(ctx, message, tools)
-		if stop, ok := errors.AsType[stopError](err); ok {
+		if stop, ok := errors.AsType[stopError](err); ok && t.spec == nil {
 			return Outcome{Stop: EndTurn}, t.show(Notice{Text: string(stop), Warning: true})
 		} else if err != nil {
 			return Outcome{}, err

@@ -61,7 +61,7 @@ func newApp() *app {
 // openStore returns the store at a location, which is the file store if it is empty.
 func (a *app) openStore(location string, homes config.Homes) (session.Store, error) {
 	if location == "" {
-		return jsonl.New(homes.Pollux), nil
+		return storeWithScratch{jsonl.New(homes.Pollux), homes}, nil
 	}
 	if !postgres.IsURL(location) {
 		// It is not quoted, since it may hold a password.
@@ -72,10 +72,12 @@ func (a *app) openStore(location string, homes config.Homes) (session.Store, err
 	return store, nil
 }
 
+func storesInFiles() bool { return os.Getenv("POLLUX_STORE") == "" }
+
 // logPath returns where a session's log is or will be, or "" if it is no file.
 func (a *app) logPath(header session.Header) string {
 	homes, err := config.FindHomes(os.Getenv)
-	if err != nil || os.Getenv("POLLUX_STORE") != "" {
+	if err != nil || !storesInFiles() {
 		return ""
 	}
 	return jsonl.New(homes.Pollux).Path(header)

@@ -29,7 +29,30 @@ type flags struct {
 
 	skipTrust, screenReader, debug, help, version bool
 
-	directories, policies, adminPolicies, allowedTools, allowedServers, extensions []string
+	directories, policies, adminPolicies, allowedTools, allowedServers, extensions list
+}
+
+// list is a flag that can be repeated or given values separated by commas.
+// Unlike pflag's own it takes quotes as they are, and keeps "tool(a, b)" whole.
+type list []string
+
+func (l *list) String() string { return strings.Join(*l, ",") }
+
+func (*list) Type() string { return "list" }
+
+func (l *list) Set(value string) error {
+	item := ""
+	for piece := range strings.SplitSeq(value, ",") {
+		if item += piece; strings.Count(item, "(") > strings.Count(item, ")") {
+			item += ","
+		} else if item = strings.TrimSpace(item); item != "" {
+			*l, item = append(*l, item), ""
+		}
+	}
+	if item != "" {
+		*l = append(*l, strings.TrimSuffix(item, ","))
+	}
+	return nil
 }
 
 func (f *flags) define() *pflag.FlagSet {
@@ -54,12 +77,12 @@ func (f *flags) define() *pflag.FlagSet {
 	set.BoolVar(&f.listModels, "list-models", false, "List the models on offer")
 	set.BoolVarP(&f.listExtensions, "list-extensions", "l", false, "List the extensions in use")
 	set.BoolVar(&f.skipTrust, "skip-trust", false, "Trust this folder for this run")
-	set.StringSliceVar(&f.directories, "include-directories", nil, "Add `FOLDERS` to the workspace")
-	set.StringSliceVar(&f.policies, "policy", nil, "Read policy files or folders at `PATHS`")
-	set.StringSliceVar(&f.adminPolicies, "admin-policy", nil, "Read an administrator's policies at `PATHS`")
-	set.StringSliceVar(&f.allowedTools, "allowed-tools", nil, "Run `TOOLS` without asking")
-	set.StringSliceVar(&f.allowedServers, "allowed-mcp-server-names", nil, "Use only the MCP servers `NAMES`")
-	set.StringSliceVarP(&f.extensions, "extensions", "e", nil, "Use only the extensions `NAMES`, or none")
+	set.Var(&f.directories, "include-directories", "Add `FOLDERS` to the workspace")
+	set.Var(&f.policies, "policy", "Read policy files or folders at `PATHS`")
+	set.Var(&f.adminPolicies, "admin-policy", "Read an administrator's policies at `PATHS`")
+	set.Var(&f.allowedTools, "allowed-tools", "Run `TOOLS` without asking")
+	set.Var(&f.allowedServers, "allowed-mcp-server-names", "Use only the MCP servers `NAMES`")
+	set.VarP(&f.extensions, "extensions", "e", "Use only the extensions `NAMES`, or none")
 	set.BoolVar(&f.screenReader, "screen-reader", false, "Write plain lines in the terminal")
 	set.BoolVarP(&f.debug, "debug", "d", false, "Say on standard error what was read and ignored")
 	set.BoolVarP(&f.version, "version", "v", false, "Print the version")
@@ -74,7 +97,7 @@ func lacking(arg string) string {
 		return "run `git worktree add` and start Pollux there"
 	case "--raw-output", "--accept-raw-output-risk":
 		return "output to a pipe or file is always unchanged"
-	case "extensions", "skills", "hooks":
+	case "extensions", "extension", "skills", "skill", "hooks", "hook":
 		return "those already installed are used, and `pollux doctor` lists them"
 	case "models", "gemma":
 		return "use --list-models"
@@ -90,13 +113,13 @@ func (f *flags) parse(args []string) error {
 		_ = set.Parse(joinValues(args))
 		for _, arg := range args {
 			if instead := lacking(arg); instead != "" && strings.HasPrefix(arg, "-") {
-				return fmt.Errorf("Gemini CLI's %s is not part of Pollux: %s", arg, instead)
+				return fmt.Errorf("the flag %s is not part of Pollux: %s", arg, instead)
 			}
 		}
 		return fmt.Errorf("%w; see pollux --help", err)
 	}
-	if len(args) > 0 && lacking(args[0]) != "" {
-		return fmt.Errorf("Gemini CLI's command %q is not part of Pollux: %s. To send it as a prompt, use -p", args[0], lacking(args[0]))
+	if err := checkFirstWord(set); err != nil {
+		return err
 	}
 	f.headless, f.interactive = set.Changed("prompt"), set.Changed("prompt-interactive")
 	if set.Changed("sandbox") {
@@ -121,6 +144,18 @@ func (f *flags) parse(args []string) error {
 		return exitError{exitInput, errors.New("the session's name is empty; give an id, an index or latest")}
 	}
 	return f.parseMode(set)
+}
+
+// checkFirstWord keeps a command from being sent to the model as a prompt.
+func checkFirstWord(set *pflag.FlagSet) error {
+	switch word := set.Arg(0); {
+	case set.ArgsLenAtDash() == 0:
+	case lacking(word) != "":
+		return fmt.Errorf("the command %q is not part of Pollux: %s. To send it as a prompt, use -p", word, lacking(word))
+	case slices.ContainsFunc(subcommands(), func(c subcommand) bool { return c.name == word }):
+		return fmt.Errorf("put the command %q before any flag. To send it as a prompt, use -p", word)
+	}
+	return nil
 }
 
 func (f *flags) parseMode(set *pflag.FlagSet) (err error) {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"time"
@@ -61,10 +62,16 @@ func (a *app) startSession(ctx context.Context, options agent.Options) (*agent.S
 	}
 	f := &a.flags
 	options.ID, options.Mode, options.Model = f.sessionID, f.mode, f.model
+	for _, dir := range f.directories {
+		// The session keeps these. The set-up reports one that is missing.
+		if dir, err := filepath.Abs(dir); err == nil && isDir(dir) {
+			options.Directories = append(options.Directories, dir)
+		}
+	}
 	var imported []*session.Record
 	switch {
 	case f.resume != "":
-		ref, err := a.resolve(ctx, f.resume)
+		ref, err := a.resolveFlag(ctx, f.resume)
 		if err != nil {
 			return nil, err
 		}
@@ -77,6 +84,11 @@ func (a *app) startSession(ctx context.Context, options agent.Options) (*agent.S
 		a.warnOfDamage(damage)
 	}
 	return pollux.New(ctx, options, imported...)
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 const (

@@ -33,7 +33,7 @@ func (a *app) listSessions(ctx context.Context) error {
 }
 
 func (a *app) deleteSession(ctx context.Context, name string) error {
-	ref, err := a.resolve(ctx, name)
+	ref, err := a.resolveFlag(ctx, name)
 	if err != nil {
 		return err
 	}

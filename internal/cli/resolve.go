@@ -47,6 +47,24 @@ func (a *app) warnOfDamage(damage []session.Damage) {
 // resolve finds the session that a user means: the one of this folder used
 // last, an index in its listing, an id from any folder, or the start of one.
 func (a *app) resolve(ctx context.Context, name string) (session.Ref, error) {
+	return a.resolveWith(ctx, name, func(id string) bool {
+		// job-1 is another name than job-12, not a short form of it.
+		return isGenerated(id) || !isDigit(name[len(name)-1]) || !isDigit(id[len(name)])
+	})
+}
+
+// resolveFlag is resolve for the flags that scripts use with names of their
+// own, where a name that is gone must not match a longer one.
+func (a *app) resolveFlag(ctx context.Context, name string) (session.Ref, error) {
+	return a.resolveWith(ctx, name, func(id string) bool { return isGenerated(id) && len(name) >= shortestPrefix })
+}
+
+func isGenerated(id string) bool { return uuid.Validate(id) == nil }
+
+func isDigit(b byte) bool { return '0' <= b && b <= '9' }
+
+// resolveWith takes name for a prefix only of the longer ids that abbreviates accepts.
+func (a *app) resolveWith(ctx context.Context, name string, abbreviates func(id string) bool) (session.Ref, error) {
 	dir, err := a.dir()
 	if err != nil {
 		return session.Ref{}, err
@@ -69,7 +87,7 @@ func (a *app) resolve(ctx context.Context, name string) (session.Ref, error) {
 			return session.Ref{ID: sessions[index-1].ID, Project: dir}, nil
 		}
 	}
-	if uuid.Validate(name) == nil {
+	if isGenerated(name) {
 		return ref, nil // it is no prefix, and whoever opens it finds out if it exists
 	}
 	store, err := a.store()
@@ -83,17 +101,22 @@ func (a *app) resolve(ctx context.Context, name string) (session.Ref, error) {
 	if notIndex == nil && len(name) < shortestNumericPrefix {
 		return ref, badInput("there is no session number %s in this folder; pollux --list-sessions numbers them", name)
 	}
-	return a.resolvePrefix(ctx, name)
+	return a.resolvePrefix(ctx, name, abbreviates)
 }
 
-const shortestNumericPrefix = 6
+const (
+	shortestPrefix        = 4
+	shortestNumericPrefix = 6
+)
 
-func (a *app) resolvePrefix(ctx context.Context, prefix string) (session.Ref, error) {
+func (a *app) resolvePrefix(ctx context.Context, prefix string, abbreviates func(id string) bool) (session.Ref, error) {
 	sessions, err := a.list(ctx, session.Query{})
 	if err != nil {
 		return session.Ref{}, err
 	}
-	sessions = slices.DeleteFunc(sessions, func(s session.Summary) bool { return prefix == "" || !strings.HasPrefix(s.ID, prefix) })
+	sessions = slices.DeleteFunc(sessions, func(s session.Summary) bool {
+		return prefix == "" || !strings.HasPrefix(s.ID, prefix) || s.ID != prefix && !abbreviates(s.ID)
+	})
 	switch len(sessions) {
 	case 0:
 		return session.Ref{}, fmt.Errorf("%w: %q; pollux sessions list --all shows them all", session.ErrNotFound, prefix)

@@ -2,10 +2,7 @@ package cli
 
 import (
 	"cmp"
-	"crypto/rand"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -35,7 +32,7 @@ type project struct {
 	options agent.Options
 	started time.Time
 	dirs    []string // the workspace's folders besides Dir
-	scratch string   // for long output; made when needed and removed at the end
+	scratch scratch
 
 	catalog atomic.Pointer[models]
 	servers *mcp.Set
@@ -61,7 +58,7 @@ func (a *app) configure(log *session.Log, options agent.Options) (*agent.Setup, 
 	if err != nil {
 		return nil, err
 	}
-	p.started = log.Header.Started
+	p.started, p.scratch = log.Header.Started, newScratch(p.Homes, log.Header.ID)
 	setup := &agent.Setup{
 		Models: func() llm.Catalog { return p.models() }, Model: cmp.Or(a.flags.model, p.Model.Name), PinModel: a.flags.model != "",
 		NoYolo: p.Security.DisableYoloMode, NoPlanning: !p.General.PlanEnabled,
@@ -96,8 +93,7 @@ func (a *app) newProject(options agent.Options) (*project, error) {
 	}
 	p := &project{
 		Config: settings, app: a, options: options,
-		dirs:    slices.Concat(settings.Context.IncludeDirectories, options.Directories),
-		scratch: filepath.Join(os.TempDir(), "pollux-"+rand.Text()[:12]),
+		dirs: slices.Compact(slices.Sorted(slices.Values(slices.Concat(settings.Context.IncludeDirectories, options.Directories)))),
 	}
 	for _, notice := range p.Notices {
 		if notice.Tell {
@@ -214,7 +210,7 @@ func (p *project) close() {
 	closing.Go(p.servers.Close)
 	if p.shell != nil {
 		p.shell.Close()
-		_ = os.RemoveAll(p.scratch) // it is a temporary folder
+		p.scratch.close()
 	}
 	closing.Wait()
 }

@@ -20,7 +20,7 @@ import (
 
 func (p *project) prepareTools() {
 	p.workspace = sync.OnceValue(func() *workspace.Workspace {
-		readOnly := []string{p.scratch}
+		readOnly := []string{p.scratch.dir}
 		for _, skill := range p.skills() {
 			readOnly = append(readOnly, skill.Dir)
 		}
@@ -45,7 +45,7 @@ func fileOptions(settings *config.Config) files.Options {
 func (p *project) shellOptions() shell.Options {
 	settings, env := p.Config.Tools, p.ChildEnv()
 	options := shell.Options{
-		ResolveDir: p.workspace().Dir, Env: env, Scratch: p.scratch, Terminal: p.options.Terminal,
+		ResolveDir: p.workspace().Dir, Env: env, Scratch: p.scratch.dir, Terminal: p.options.Terminal,
 		Inactivity: settings.InactivityTimeout, OutputLimit: settings.TruncateOutputAt,
 		Workspace: slices.Concat(p.workspace().Dirs(), settings.SandboxAllowedPaths), Protected: p.Homes.Dirs(),
 	}

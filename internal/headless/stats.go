@@ -94,6 +94,9 @@ func (s *stats) count(event session.Event, now time.Time) {
 			s.running[e.ID] = now
 		}
 	case session.CallEnded:
+		if role != "main" {
+			e.Diffs = nil // its parent's call reports them
+		}
 		s.countCall(e, now)
 	}
 }

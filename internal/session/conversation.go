@@ -95,7 +95,7 @@ func (c *Conversation) Fork(project string, turns int) *Log {
 	fork.Header.ForkedFrom = c.Header.ID
 	end := len(c.all)
 	if prompts := c.Prompts(); turns > 0 && turns < len(prompts) {
-		end = slices.Index(c.all, prompts[turns])
+		end = indexOf(c.all, prompts[turns].ID)
 	}
 	// Rewound records come too: later edits are stored as changes to theirs.
 	for _, r := range c.all[:end] {
@@ -106,6 +106,9 @@ func (c *Conversation) Fork(project string, turns int) *Log {
 	return fork
 }
 
+// indexOf finds a message, or the slash command that it came from.
 func indexOf(records []*Record, id string) int {
-	return slices.IndexFunc(records, func(r *Record) bool { return r.ID == id })
+	return slices.IndexFunc(records, func(r *Record) bool {
+		return r.ID == id || r.Note != nil && r.Note.Command != nil && r.Note.Command.ID == id
+	})
 }

@@ -13,7 +13,7 @@ import (
 // undone. The file's earlier content is stored only when the edits before this
 // one do not already give it.
 type Edit struct {
-	Path string `json:"path"`
+	Path string `json:"path"` // from the project's folder if it is inside, else absolute
 	// Before and After are digests, or empty when the file does not exist.
 	Before string `json:"before,omitzero"`
 	After  string `json:"after,omitzero"`

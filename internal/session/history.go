@@ -2,6 +2,7 @@ package session
 
 import (
 	"slices"
+	"strings"
 
 	"pollux/internal/llm"
 )
@@ -72,6 +73,11 @@ func (c *Conversation) Unanswered() []*llm.Call {
 		}
 	}
 	return calls
+}
+
+// IsSummary reports whether r is the first message of a compacted [Conversation.Context].
+func (r *Record) IsSummary() bool {
+	return r.Hidden && len(r.Content) == 1 && strings.HasPrefix(r.Content[0].Text, summaryText)
 }
 
 func compact(context []*Record, c *Compaction) []*Record {

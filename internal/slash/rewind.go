@@ -47,8 +47,12 @@ func rewind(ctx context.Context, turn *agent.Turn, args string) (string, error) 
 	}
 	restored, err := turn.Rewind(ctx, request)
 	if conflict, ok := errors.AsType[*agent.ConflictError](err); ok {
-		return list("Nothing was rewound, because these files have changes that Pollux's edit tools did not make:", conflict.Paths, "") +
-			fmt.Sprintf("\n\nOverwrite them? `/rewind %s force` does, and `/rewind %d conversation` leaves all files alone.", args, n), nil
+		question := list("Nothing was rewound, because these files have changes that Pollux's edit tools did not make:", conflict.Paths, "") +
+			fmt.Sprintf("\n\nOverwrite them? `/rewind %s force` does, and `/rewind %d conversation` leaves all files alone.", args, n)
+		if !turn.Attended() {
+			return "", errors.New(question) // a script must not go on as if it had worked
+		}
+		return question, nil
 	}
 	var said []string
 	if request.Conversation {

@@ -103,7 +103,8 @@ func compress(ctx context.Context, turn *agent.Turn, focus string) (string, erro
 }
 
 func model(ctx context.Context, turn *agent.Turn, args string) (string, error) {
-	if name := strings.TrimPrefix(args, "set "); name != "" {
+	name := strings.TrimSpace(strings.TrimPrefix(args+" ", "set ")) // as in Gemini CLI
+	if name != "" && name != "list" && name != "manage" {
 		if err := turn.SetModel(ctx, name); err != nil {
 			return "", err
 		}
