@@ -92,6 +92,21 @@ func TestPolicyAsksBeforeEditsThatMakeCodeRun(t *testing.T) {
 	}
 }
 
+func TestPolicyAsksBeforeEditsOfTheHomeUnderAnyName(t *testing.T) {
+	w := newWorld(t)
+	w.setenv("POLLUX_HOME=" + w.path("state"))
+	contains(t, w.useUnattended([]string{"--approval-mode", "auto_edit"}, writeCall("state/settings.json", "{}")), "nobody to ask", "--yolo")
+	equal(t, w.read("state/settings.json"), "")
+}
+
+func TestPolicyIgnoresAPermissionThatItCannotRead(t *testing.T) {
+	w := newWorld(t)
+	w.settings(`{"tools": {"allowed": ["write_file(*.md)"]}}`)
+	got, request := w.askOnce("Hi")
+	contains(t, got.stderr, `"write_file(*.md)" is ignored`)
+	lacks(t, strings.Join(request.Tools, " "), "write_file")
+}
+
 func TestPolicyFilesAndSettingsHoldInYolo(t *testing.T) {
 	needsShell(t)
 	w := newWorld(t)

@@ -17,7 +17,7 @@ import (
 func customDirs(sources []config.Source) []custom.Dir {
 	var dirs []custom.Dir
 	for _, s := range sources {
-		dirs = append(dirs, custom.Dir{Path: s.Path, Project: s.Tier == config.TierProject, Extension: s.Extension, Expand: s.Expand})
+		dirs = append(dirs, custom.Dir(s))
 	}
 	return dirs
 }

@@ -133,14 +133,11 @@ func describeModel(p *project) (string, error) {
 	return text, err
 }
 
-func policyFiles(sources []config.Source) []string {
-	var paths []string
-	for _, source := range sources {
-		if _, err := os.Stat(source.Path); err == nil {
-			paths = append(paths, source.Path)
-		}
-	}
-	return paths
+func policyFiles(p config.Policies) []string {
+	return slices.DeleteFunc(slices.Concat(p.Extension, p.Project, p.User, p.Admin, p.System), func(path string) bool {
+		_, err := os.Stat(path)
+		return err != nil
+	})
 }
 
 func (c *checkup) listCustom(p *project) {

@@ -124,20 +124,18 @@ func (p *project) models() *models {
 
 func (p *project) newPolicy() (*policy.Policy, error) {
 	options := policy.Options{
+		Files: policy.Files(p.Policies), Guarded: p.Homes.Dirs(),
 		Core: p.Config.Tools.Core, Allowed: slices.Concat(p.Config.Tools.Allowed, p.app.flags.allowedTools), Exclude: p.Config.Tools.Exclude,
 		ConfirmationRequired: p.Config.Tools.ConfirmationRequired, DisableAlwaysAllow: p.Security.DisableAlwaysAllow,
 	}
 	for _, dir := range append([]string{p.Dir}, p.dirs...) {
 		options.Roots = append(options.Roots, agent.Project(dir))
 	}
-	tiers := map[config.Tier]policy.Tier{
-		config.TierExtension: policy.Extension, config.TierProject: policy.Project, config.TierUser: policy.User,
-		config.TierAdmin: policy.Admin, config.TierSystem: policy.System,
+	rules, err := policy.New(options)
+	if err == nil {
+		p.report(rules.Ignored...)
 	}
-	for _, source := range p.Policies {
-		options.Sources = append(options.Sources, policy.Source{Path: source.Path, Tier: tiers[source.Tier], Optional: true})
-	}
-	return policy.New(options)
+	return rules, err
 }
 
 // confinement returns whether commands run in the sandbox, by mode.

@@ -39,7 +39,7 @@ type Config struct {
 	CommandDirs []Source
 	SkillDirs   []Source
 	AgentDirs   []Source
-	Policies    []Source // folders of .toml files, or single files
+	Policies    Policies
 
 	Files   []string // the files that were read
 	Notices []Notice // what was ignored
@@ -47,25 +47,16 @@ type Config struct {
 	env *environment
 }
 
-// Tier says who wrote a piece of the set-up. A higher tier outranks a lower
-// one for policies; for all else the order of a list decides.
-type Tier int
-
-const (
-	TierExtension Tier = iota + 1
-	TierProject
-	TierUser
-	TierAdmin  // named by adminPolicyPaths or --admin-policy
-	TierSystem // the machine's own folder
-)
-
-// Source is a place that holds commands, skills, subagents or policies.
+// Source is a folder of commands, skills or subagents.
 type Source struct {
 	Path      string
-	Tier      Tier
-	Extension string              // the extension's name, in that tier
-	Expand    func(string) string // fills in the extension's variables, in that tier
+	Project   bool
+	Extension string              // the name of the extension that it belongs to, if any
+	Expand    func(string) string // fills in that extension's variables
 }
+
+// Policies lists policy files, or folders of them, by who wrote them.
+type Policies struct{ Extension, Project, User, Admin, System []string }
 
 // Notice is a part of the set-up that has no effect.
 type Notice struct {

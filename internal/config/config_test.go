@@ -196,6 +196,7 @@ func TestUnreadableFilesAreFaults(t *testing.T) {
 	}
 	w := newWorld(t, files{userFile: `{"policyPaths": ["~/missing.toml"]}`})
 	equal(t, w.fault().File, w.path("home/missing.toml"))
+	told(t, newWorld(t, files{userFile: `{"policyPaths": ["rules"]}`}).load(), "policy rules")
 }
 
 func TestSandboxCanBeOverridden(t *testing.T) {
@@ -251,11 +252,12 @@ func TestSources(t *testing.T) {
 		skills = append(skills, filepath.ToSlash(strings.TrimPrefix(filepath.Dir(source.Path), w.root)))
 	}
 	equal(t, skills, []string{"/home/.gemini", "/home/.agents", "/home/.pollux", "/work/app/.gemini", "/work/app/.agents"})
-	var tiers []Tier
-	for _, source := range c.Policies {
-		tiers = append(tiers, source.Tier)
-	}
-	equal(t, tiers, []Tier{TierProject, TierUser, TierUser, TierAdmin, TierSystem})
+	equal(t, c.Policies, Policies{
+		Project: []string{w.path("work/app/.gemini/policies")},
+		User:    []string{w.path("home/.gemini/policies"), w.path("home/.pollux/policies")},
+		Admin:   []string{w.path("work/admin.toml")},
+		System:  []string{filepath.Join(systemDir(), "policies")},
+	})
 	equal(t, c.Root, w.path("work"))
 }
 

@@ -153,15 +153,11 @@ func (l *loader) listSources() {
 	sources := func(kind string) []Source {
 		var list []Source
 		for _, e := range l.Extensions {
-			list = append(list, Source{Path: filepath.Join(e.Dir, kind), Tier: TierExtension, Extension: e.Name, Expand: e.variables.expand})
+			list = append(list, Source{Path: filepath.Join(e.Dir, kind), Extension: e.Name, Expand: e.variables.expand})
 		}
 		for i, dir := range slices.Concat(user, project) {
-			source := Source{Path: filepath.Join(dir, kind), Tier: TierUser}
-			if i >= len(user) {
-				source.Tier = TierProject
-			}
 			if kind == "skills" || filepath.Base(dir) != agentsName {
-				list = append(list, source)
+				list = append(list, Source{Path: filepath.Join(dir, kind), Project: i >= len(user)})
 			}
 		}
 		return list
@@ -173,22 +169,39 @@ func (l *loader) listSources() {
 	if l.Agents.Enabled {
 		l.AgentDirs = sources("agents")
 	}
-	l.Policies = append(sources("policies"), l.namedPolicies()...)
-	slices.SortStableFunc(l.Policies, func(a, b Source) int { return cmp.Compare(a.Tier, b.Tier) })
+	l.listPolicies(sources("policies"))
 }
 
-// namedPolicies returns the system's policies and those from settings and flags.
-func (l *loader) namedPolicies() []Source {
-	var list []Source
-	add := func(tier Tier, paths []string) {
-		for _, path := range l.resolveAll(paths) {
-			if _, err := os.Stat(path); err != nil {
-				l.fail(&Error{File: path, Err: errors.New("this policy is named in the settings or flags and cannot be found; correct the path or remove it")})
-			}
-			list = append(list, Source{Path: path, Tier: tier})
+func (l *loader) listPolicies(usual []Source) {
+	p := &l.Policies
+	for _, source := range usual {
+		switch {
+		case source.Extension != "":
+			p.Extension = append(p.Extension, source.Path)
+		case source.Project:
+			p.Project = append(p.Project, source.Path)
+		default:
+			p.User = append(p.User, source.Path)
 		}
 	}
-	add(TierUser, append(l.withoutUntrusted(l.extra.policyPaths), l.opts.Policies...))
-	add(TierAdmin, append(l.withoutUntrusted(l.extra.adminPolicyPaths), l.opts.AdminPolicies...))
-	return append(list, Source{Path: filepath.Join(systemDir(), "policies"), Tier: TierSystem})
+	p.User = append(p.User, l.namedPolicies(l.extra.policyPaths, l.opts.Policies)...)
+	p.Admin = l.namedPolicies(l.extra.adminPolicyPaths, l.opts.AdminPolicies)
+	p.System = []string{filepath.Join(systemDir(), "policies")}
+}
+
+// namedPolicies resolves the paths of a setting and its flag. They must exist,
+// except that a setting's relative path may be meant for other projects.
+func (l *loader) namedPolicies(setting, flag []string) []string {
+	setting = l.withoutUntrusted(setting)
+	paths := l.resolveAll(slices.Concat(setting, flag))
+	for i, path := range paths {
+		switch {
+		case exists(path):
+		case i < len(setting) && l.isRelative(setting[i]):
+			l.tell("The settings name the policy %s, which this project does not have.", setting[i])
+		default:
+			l.fail(&Error{File: path, Err: errors.New("this policy is named in the settings or flags and cannot be found; correct the path or remove it")})
+		}
+	}
+	return paths
 }

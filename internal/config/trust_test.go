@@ -77,7 +77,7 @@ func TestUntrustedProjectChangesNothing(t *testing.T) {
 	equal(t, got.Settings, want.Settings)
 	equal(t, got.ChildEnv(), want.ChildEnv())
 	equal(t, got.Getenv("GEMINI_API_KEY"), "")
-	equal(t, [][]Source{got.CommandDirs, got.SkillDirs, got.Policies}, [][]Source{want.CommandDirs, want.SkillDirs, want.Policies})
+	equal(t, []any{got.CommandDirs, got.SkillDirs, got.Policies}, []any{want.CommandDirs, want.SkillDirs, want.Policies})
 	equal(t, len(got.Trust.LeftOut), 6)
 	told(t, got, "pollux trust")
 }
@@ -88,7 +88,7 @@ func TestUsersRelativePathsDoNotReachIntoAnUntrustedProject(t *testing.T) {
 		"work/app/rules/allow.toml": "",
 	}, untrusted)
 	c := w.load()
-	equal(t, len(c.Policies), 3) // the two homes' and the system's
+	equal(t, len(c.Policies.User)+len(c.Policies.Admin), 2) // the homes' own
 	equal(t, c.Context.IncludeDirectories, []string{w.path("home")})
 	told(t, c, "rules")
 

@@ -41,7 +41,7 @@ func (c *callCase) wayToAllow() string {
 // matches each of its hosts. A rule about one host must not carry another along.
 func (c *callCase) singledOut() bool {
 	r := c.toolRule()
-	if r == nil || r.verdict != Allow || r.pattern == nil || r.rank < rankOf(User, 0) {
+	if r == nil || r.verdict != Allow || r.pattern == nil || r.rank < rankOf(userTier, 0) {
 		return false
 	}
 	matched := strings.ToLower(strings.Join(r.pattern.FindAllString(c.stableArgs(""), -1), " "))

@@ -5,13 +5,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
@@ -19,50 +17,56 @@ import (
 	"pollux/internal/textfile"
 )
 
-func readSources(sources []Source) ([]rule, error) {
+func (f Files) read() ([]rule, error) {
 	var rules []rule
-	systemHasRules := false
-	for _, source := range slices.SortedStableFunc(slices.Values(sources), func(a, b Source) int { return cmp.Compare(b.Tier, a.Tier) }) {
-		paths, err := source.files()
-		if err != nil {
-			return nil, fmt.Errorf("reading policies: %w", err)
+	hasSystem := false
+	for i, places := range slices.Backward([][]string{f.Extension, f.Project, f.User, f.Admin, f.System}) {
+		from := tier(i)
+		if from == adminTier && hasSystem {
+			from = userTier
 		}
-		if source.Tier == Admin && systemHasRules {
-			source.Tier = User
-		}
-		for _, path := range paths {
-			text, err := textfile.Read(path)
+		for _, place := range places {
+			paths, err := filesAt(place)
 			if err != nil {
 				return nil, fmt.Errorf("reading policies: %w", err)
 			}
-			more, err := parseFile(path, text, source.Tier)
-			if err != nil {
-				return nil, err
+			for _, path := range paths {
+				more, err := readFile(path, from)
+				if err != nil {
+					return nil, err
+				}
+				rules, hasSystem = append(rules, more...), hasSystem || from == systemTier
 			}
-			rules = append(rules, more...)
-			systemHasRules = systemHasRules || source.Tier == System
 		}
 	}
 	return rules, nil
 }
 
-func (s Source) files() ([]string, error) {
-	info, err := os.Stat(s.Path)
+func readFile(path string, from tier) ([]rule, error) {
+	text, err := textfile.Read(path)
+	if err != nil {
+		return nil, fmt.Errorf("reading policies: %w", err)
+	}
+	return parseFile(path, text, from)
+}
+
+func filesAt(place string) ([]string, error) {
+	info, err := os.Stat(place)
 	switch {
-	case s.Optional && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)):
+	case textfile.Absent(err):
 		return nil, nil
 	case err != nil:
 		return nil, err
 	case !info.IsDir():
-		return []string{s.Path}, nil
+		return []string{place}, nil
 	}
-	entries, err := os.ReadDir(s.Path)
+	entries, err := os.ReadDir(place)
 	var paths []string
 	for _, entry := range entries {
 		// Emacs and macOS leave .#NAME.toml and ._NAME.toml beside the real file.
 		litter := strings.HasPrefix(entry.Name(), ".#") || strings.HasPrefix(entry.Name(), "._")
 		if strings.EqualFold(filepath.Ext(entry.Name()), ".toml") && !entry.IsDir() && !litter {
-			paths = append(paths, filepath.Join(s.Path, entry.Name()))
+			paths = append(paths, filepath.Join(place, entry.Name()))
 		}
 	}
 	return paths, err
@@ -70,12 +74,18 @@ func (s Source) files() ([]string, error) {
 
 // policyFile is decoded strictly, since a misspelt condition would widen its rule.
 type policyFile struct {
+	remarks
 	Rules    []fileRule       `toml:"rule"`
 	Checkers []map[string]any `toml:"safety_checker"`
 }
 
+// remarks are keys that people add for the reader, which Gemini CLI passes over.
+type remarks struct {
+	ID, Name, Title, Description, Comment, Note, Notes, Reason, Version any
+}
+
 type fileRule struct {
-	Name, Description string // for the reader
+	remarks
 
 	Decision    string
 	Priority    int
@@ -95,7 +105,7 @@ type fileRule struct {
 	OldAllowSubstitution bool   `toml:"allow_command_substitution"`
 }
 
-func parseFile(path string, text []byte, tier Tier) ([]rule, error) {
+func parseFile(path string, text []byte, from tier) ([]rule, error) {
 	var file policyFile
 	if err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&file); err != nil {
 		return nil, decodeError(path, err)
@@ -109,11 +119,11 @@ func parseFile(path string, text []byte, tier Tier) ([]rule, error) {
 	}
 	var rules []rule
 	for i, written := range file.Rules {
-		r, err := written.compile(tier, place("rule", i))
+		r, err := written.compile(from, place("rule", i))
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", place("rule", i), err)
 		}
-		if tier != Extension || r.verdict != Allow {
+		if from != extensionTier || r.verdict != Allow {
 			rules = append(rules, r)
 		}
 	}
@@ -159,9 +169,9 @@ func tablePlaces(path string, text []byte) func(name string, i int) string {
 	}
 }
 
-func (f fileRule) compile(tier Tier, place string) (rule, error) {
+func (f fileRule) compile(from tier, place string) (rule, error) {
 	r := rule{
-		rank:              rankOf(tier, f.Priority),
+		rank:              rankOf(from, f.Priority),
 		server:            f.MCPName,
 		annotations:       f.ToolAnnotations,
 		subagent:          f.Subagent,

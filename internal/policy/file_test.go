@@ -32,8 +32,8 @@ func brokenFiles() map[string]string {
 
 func TestBrokenFilesNameLineAndCause(t *testing.T) {
 	for text, want := range brokenFiles() {
-		source := file(t, User, goodRule+text)
-		if _, err := New(Options{Sources: []Source{source}}); err == nil || !strings.Contains(err.Error(), source.Path+want) {
+		paths := file(t, goodRule+text)
+		if _, err := New(Options{Files: Files{User: paths}}); err == nil || !strings.Contains(err.Error(), paths[0]+want) {
 			t.Errorf("%q: %v, want %q", text, err, want)
 		}
 	}
@@ -44,6 +44,12 @@ func TestBrokenSettings(t *testing.T) {
 		if _, err := New(Options{Exclude: []string{entry}}); err == nil || !strings.Contains(err.Error(), "tools.exclude") {
 			t.Errorf("%q: %v", entry, err)
 		}
+		p := mustNew(t, Options{Allowed: []string{entry, "write_file"}})
+		if len(p.Ignored) != 1 || !strings.Contains(p.Ignored[0], entry) {
+			t.Errorf("%q: the user is told %q", entry, p.Ignored)
+		}
+		expect(t, p, in(Default), Ask, command("rm a"))
+		expect(t, p, in(Default), Allow, edit("/w/a"))
 	}
 }
 
@@ -52,6 +58,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"\ufeff" + strings.ReplaceAll(goodRule, "\n", "\r\n"),
 		"\xff\xfe" + strings.Join(strings.Split(goodRule, ""), "\x00") + "\x00",
 		"[[Rule]]\nname='x'\ntoolname=['read_file',]\nDecision='Deny'\ndeny_message='no'",
+		"version = 1\n" + goodRule + "comment = 'keeps secrets'\nid = 7",
 		"rule = [{toolName='read_file', decision='deny'}]",
 		goodRule + "[[safety_checker]]\ntoolName='replace'\n[safety_checker.checker]\ntype='in-process'\nname='allowed-path'",
 	} {
@@ -61,15 +68,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		expect(t, mustNew(t, Options{Sources: []Source{{Path: dir, Tier: User}}}), in(Default), Deny, read())
-	}
-}
-
-func TestOnlyUsualPlacesMayBeMissing(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "absent")
-	mustNew(t, Options{Sources: []Source{{Path: path, Optional: true}}})
-	if _, err := New(Options{Sources: []Source{{Path: path}}}); err == nil || !strings.Contains(err.Error(), path) {
-		t.Errorf("a missing file gave %v", err)
+		expect(t, mustNew(t, Options{Files: Files{User: []string{dir, filepath.Join(dir, "absent")}}}), in(Default), Deny, read())
 	}
 }
 
@@ -78,7 +77,7 @@ func FuzzParseFile(f *testing.F) {
 		f.Add(goodRule + text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if _, err := parseFile("f.toml", []byte(text), User); err != nil && !strings.HasPrefix(err.Error(), "f.toml") {
+		if _, err := parseFile("f.toml", []byte(text), userTier); err != nil && !strings.HasPrefix(err.Error(), "f.toml") {
 			t.Errorf("the error does not name the file: %v", err)
 		}
 	})

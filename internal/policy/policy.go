@@ -10,28 +10,20 @@ import (
 	"pollux/internal/tool"
 )
 
-// Tier ranks policy files: any rule of a higher tier beats all those below it.
-type Tier int
-
-const (
-	Extension Tier = iota // can only restrict
-	Project
-	User
-	Admin  // named by a flag or setting; counts as User where System has rules
-	System // the machine's own folder
-)
-
-// Source is a policy file, or a folder of *.toml files.
-type Source struct {
-	Path     string
-	Tier     Tier
-	Optional bool // a usual place rather than one that the user named, so it may be missing
+// Files lists policy files, or folders of them, by who wrote them. They need not
+// exist. Any rule of a later field beats all those of an earlier one.
+type Files struct {
+	Extension []string // can only restrict
+	Project   []string
+	User      []string
+	Admin     []string // named by a flag or setting; they count as User if System has a file
+	System    []string // the machine's own
 }
 
 // Options is what a [Policy] is made from. An entry of a list is a tool's name
 // or run_shell_command(PREFIX).
 type Options struct {
-	Sources              []Source
+	Files                Files
 	Core                 []string // unless nil, the only built-in tools on offer
 	Allowed              []string // tools.allowed and --allowed-tools
 	Exclude              []string
@@ -43,6 +35,9 @@ type Options struct {
 
 // Policy is safe for concurrent use.
 type Policy struct {
+	// Ignored says which entries of the allowing lists have no effect, and why.
+	Ignored []string
+
 	rules    []rule // strongest first
 	core     []rule // nil if every built-in tool is on offer
 	narrowed bool   // Allowed lists commands, so the others ask even in yolo
@@ -53,12 +48,13 @@ type Policy struct {
 
 // New reads the policy files. A rule that it cannot honour is an error.
 func New(options Options) (*Policy, error) {
-	p := &Policy{noGrants: options.DisableAlwaysAllow, roots: options.Roots, guarded: slices.Clone(options.Guarded)}
-	for _, source := range options.Sources {
-		p.guarded = append(p.guarded, source.Path)
+	f := options.Files
+	p := &Policy{
+		noGrants: options.DisableAlwaysAllow, roots: options.Roots,
+		guarded: slices.Concat(options.Guarded, f.Extension, f.Project, f.User, f.Admin, f.System),
 	}
 	var err error
-	if p.rules, err = readSources(options.Sources); err != nil {
+	if p.rules, err = f.read(); err != nil {
 		return nil, err
 	}
 	if err := p.addSettings(options); err != nil {

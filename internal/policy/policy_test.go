@@ -46,12 +46,13 @@ func remote(server, name string, readOnly, trusted bool) Call {
 	return c
 }
 
-func file(t testing.TB, tier Tier, text string) Source {
+// file returns a list of one policy file.
+func file(t testing.TB, text string) []string {
 	path := filepath.Join(t.TempDir(), "rules.toml")
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return Source{Path: path, Tier: tier}
+	return []string{path}
 }
 
 // rules turns "a=1; b=2" into a [[rule]] table, for each argument.
@@ -73,7 +74,7 @@ func mustNew(t testing.TB, options Options) *Policy {
 
 func withRules(t testing.TB, tables ...string) *Policy {
 	t.Helper()
-	return mustNew(t, Options{Sources: []Source{file(t, User, rules(tables...))}})
+	return mustNew(t, Options{Files: Files{User: file(t, rules(tables...))}})
 }
 
 func in(mode Mode, grants ...string) Situation {
@@ -142,7 +143,7 @@ func TestOnlyTheUsersPatternWaivesCaution(t *testing.T) {
 	carried := fetch("private", "127.0.0.12", "127.0.0.1").with(`{"prompt":"http://127.0.0.12/ http://127.0.0.1/"}`)
 	expect(t, withRules(t, rule), Situation{Mode: Default}, Allow, named)
 	expect(t, withRules(t, rule), in(Yolo), Ask, carried)
-	expect(t, mustNew(t, Options{Sources: []Source{file(t, Project, rules(rule))}}), in(Yolo), Ask, named)
+	expect(t, mustNew(t, Options{Files: Files{Project: file(t, rules(rule))}}), in(Yolo), Ask, named)
 	expect(t, mustNew(t, Options{Allowed: []string{"web_fetch"}}), Situation{Mode: Yolo, Grants: []string{hostGrant + "127.0.0.12"}}, Deny, named)
 }
 
@@ -209,17 +210,17 @@ func TestRuleConditions(t *testing.T) {
 func TestStrongestRuleWins(t *testing.T) {
 	const allow, deny = `toolName="write_file"; decision="allow"; priority=`, `toolName="write_file"; decision="deny"; priority=`
 	for _, c := range []struct {
-		want    Verdict
-		sources []Source
+		want  Verdict
+		files Files
 	}{
-		{Allow, []Source{file(t, User, rules(deny+"1", allow+"2"))}},
-		{Deny, []Source{file(t, User, rules(allow+"2", deny+"2"))}},
-		{Deny, []Source{file(t, User, rules(allow+"999")), file(t, Admin, rules(deny+"0"))}},
-		{Allow, []Source{file(t, User, rules(allow+"0")), file(t, Project, rules(deny+"999"))}},
-		{Deny, []Source{file(t, Admin, rules(allow+"1")), file(t, System, ""), file(t, User, rules(deny+"2"))}},
-		{Ask, []Source{file(t, Extension, rules(allow+"999"))}},
+		{Allow, Files{User: file(t, rules(deny+"1", allow+"2"))}},
+		{Deny, Files{User: file(t, rules(allow+"2", deny+"2"))}},
+		{Deny, Files{User: file(t, rules(allow+"999")), Admin: file(t, rules(deny+"0"))}},
+		{Allow, Files{User: file(t, rules(allow+"0")), Project: file(t, rules(deny+"999"))}},
+		{Deny, Files{Admin: file(t, rules(allow+"1")), System: file(t, ""), User: file(t, rules(deny+"2"))}},
+		{Ask, Files{Extension: file(t, rules(allow+"999"))}},
 	} {
-		expect(t, mustNew(t, Options{Sources: c.sources}), in(Default), c.want, edit("/w/a"))
+		expect(t, mustNew(t, Options{Files: c.files}), in(Default), c.want, edit("/w/a"))
 	}
 }
 

@@ -36,9 +36,20 @@ type rule struct {
 	allowRedirection, allowSubstitution bool
 }
 
+// tier stands for a field of [Files].
+type tier int
+
+const (
+	extensionTier tier = iota
+	projectTier
+	userTier
+	adminTier
+	systemTier
+)
+
 const maxPriority = 999
 
-func rankOf(tier Tier, priority int) int { return int(tier)*(maxPriority+1) + priority }
+func rankOf(t tier, priority int) int { return int(t)*(maxPriority+1) + priority }
 
 // conditional reports whether the rule depends on a call's arguments.
 func (r *rule) conditional() bool { return r.pattern != nil || r.prefixes != nil || r.phrases != nil }

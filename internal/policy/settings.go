@@ -15,7 +15,7 @@ const (
 )
 
 func (p *Policy) addSettings(options Options) error {
-	p.rules = append(p.rules, rule{verdict: Allow, rank: rankOf(User, trustedServerPriority), tools: []string{"*"}, trusted: true})
+	p.rules = append(p.rules, rule{verdict: Allow, rank: rankOf(userTier, trustedServerPriority), tools: []string{"*"}, trusted: true})
 	if options.Core != nil {
 		p.core = []rule{}
 	}
@@ -26,18 +26,22 @@ func (p *Policy) addSettings(options Options) error {
 		base    rule
 	}{
 		{"tools.core", options.Core, &p.core, rule{verdict: Allow}},
-		{"tools.allowed", options.Allowed, &p.rules, rule{verdict: Allow, rank: rankOf(User, allowedPriority)}},
+		{"tools.allowed", options.Allowed, &p.rules, rule{verdict: Allow, rank: rankOf(userTier, allowedPriority)}},
 		{"tools.confirmationRequired", options.ConfirmationRequired, &p.rules,
-			rule{verdict: Ask, rank: rankOf(User, confirmationPriority), reason: "The tools.confirmationRequired setting lists this."}},
+			rule{verdict: Ask, rank: rankOf(userTier, confirmationPriority), reason: "The tools.confirmationRequired setting lists this."}},
 		{"tools.exclude", options.Exclude, &p.rules, rule{verdict: Deny, rank: math.MaxInt, reason: "The tools.exclude setting forbids this."}},
 	} {
 		for _, entry := range list.entries {
 			r := list.base
-			if err := r.setEntry(entry); err != nil {
+			switch err := r.setEntry(entry); {
+			case err == nil:
+				*list.into = append(*list.into, r)
+			case r.verdict == Allow:
+				p.Ignored = append(p.Ignored, fmt.Sprintf("%s: %q is ignored: %v.", list.name, entry, err))
+			default:
 				return fmt.Errorf("%s: %q: %w", list.name, entry, err)
 			}
-			*list.into = append(*list.into, r)
-			p.narrowed = p.narrowed || list.name == "tools.allowed" && r.prefixes != nil
+			p.narrowed = p.narrowed || list.name == "tools.allowed" && r.tools[0] == shellTool && strings.Contains(entry, "(")
 		}
 	}
 	return nil
