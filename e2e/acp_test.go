@@ -278,3 +278,13 @@ func TestSlowReaderLosesNothing(t *testing.T) {
 	}
 	equal(t, shown.text() == strings.Join(chunks, ""), true)
 }
+
+func TestModeChangedElsewhereIsAnnounced(t *testing.T) {
+	w := newWorld(t)
+	first, second := w.editor(), w.editor()
+	id := first.newSession()
+	second.load(id)
+	second.ok("session/set_mode", obj{"sessionId": id, "modeId": "yolo"})
+	contains(t, first.prompt(id, "Go.").of("current_mode_update").json(), "yolo")
+	contains(t, w.run("--resume", id, "-p", "Go.").stderr, "yolo")
+}

@@ -20,6 +20,7 @@ import (
 
 func TestPromptSources(t *testing.T) {
 	w := newWorld(t)
+	w.write("a.txt", "PRIVATE")
 	for _, c := range []struct {
 		stdin, want string
 		args        []string
@@ -28,6 +29,8 @@ func TestPromptSources(t *testing.T) {
 		{"", "a b", []string{"a", "b"}},
 		{"piped", "piped", nil},
 		{"piped", "piped\n\nasked", []string{"-p", "asked"}},
+		{"\xff\xfeh\x00i\x00", "hi", nil},
+		{"/help @a.txt", "/help @a.txt\n\nasked", []string{"-p", "asked"}},
 		{"", "--resume", []string{"-p", "--resume", "-o", "text"}},
 	} {
 		equal(t, w.pipe(c.stdin, c.args...), exit{stdout: "OK\n"})
@@ -122,7 +125,7 @@ func TestEveryFailureEndsInOneResult(t *testing.T) {
 		"refusal":           {func(w *world) { w.model.Set(llmtest.Finish("SAFETY", "I was say")) }, nil, 1, "SAFETY"},
 		"cut short":         {func(w *world) { w.model.Set(llmtest.Finish("MAX_TOKENS", "I was say")) }, nil, 1, "limit on output"},
 		"loop":              {func(w *world) { w.model.Set(llmtest.UseAll(readCall("x"))) }, nil, 53, "same call"},
-		"store":             {func(w *world) { w.write("~/.pollux/projects", "a file") }, nil, 1, "projects"},
+		"store":             {func(w *world) { w.write("~/.pollux/projects", "a file") }, nil, 1, "not a directory"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
@@ -132,8 +135,7 @@ func TestEveryFailureEndsInOneResult(t *testing.T) {
 			for _, format := range []string{"text", "json", "stream-json"} {
 				got := w.run(append(append([]string{"-p", "Go."}, c.args...), "-o", format)...)
 				equal(t, got.status, c.status)
-				equal(t, strings.Count(got.stderr, "\n"), 1)
-				contains(t, got.stderr, c.cause)
+				equal(t, strings.Count(got.stderr, c.cause), 1)
 				if results := failures(t, format, got.stdout); format != "text" {
 					equal(t, len(results), 1)
 					contains(t, strings.Join(results, ""), c.cause)
@@ -237,4 +239,20 @@ func TestNextProcessCanReadWhatTheLastCould(t *testing.T) {
 	contains(t, w.model.Last().ResultText(), "100001", "500001", "FROM THE EXTRA FOLDER")
 	w.ok("--delete-session", "s")
 	equal(t, w.read(saved[0]), "")
+}
+
+func TestSlowPipelineIsWaitedForAndAnIdleCallerIsNot(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux shows who holds a pipe")
+	}
+	w := newWorld(t)
+	idle := w.command("-p", "Idle.")
+	defer must(idle.StdinPipe()).Close()
+	contains(t, string(must(idle.CombinedOutput())), "not used", "OK")
+
+	// The first command writes only once Pollux has said that it is waiting.
+	slow := exec.Command("sh", "-c", `(until [ -s err ]; do sleep 0.05; done; printf late) | "$0" -p Slow. 2>err`, binary)
+	slow.Dir, slow.Env = w.project, w.env
+	check(slow.Run())
+	equal(t, w.model.Last().Prompt(), "late\n\nSlow.")
 }

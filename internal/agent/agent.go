@@ -167,6 +167,9 @@ func (a *Agent) open(log *session.Log, options Options) (*Session, error) {
 			return nil, err
 		}
 	}
+	if !options.CanApprove && options.Mode == "" && s.currentMode() == policy.Yolo {
+		s.notices = append(s.notices, Notice{Text: "This session was left in yolo mode; --approval-mode overrides that.", Warning: true})
+	}
 	return s, nil
 }
 

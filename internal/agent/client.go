@@ -98,7 +98,7 @@ type Rewound struct{ Blocks []session.Block }
 // Titled gives the session its first title.
 type Titled struct{ Title string }
 
-// SettingsChanged says that the turn changed the mode or the model.
+// SettingsChanged says that the turn, or another process, changed the mode or the model.
 type SettingsChanged struct{}
 
 // Subagent wraps an event of a subagent. Its first is a [session.Prompt] and

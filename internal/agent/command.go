@@ -33,7 +33,7 @@ func (s *Session) Commands() []Command { return s.setup.Commands() }
 // findCommand returns nil for a prompt that merely starts with a slash.
 func (t *Turn) findCommand(blocks []session.Block) (*Command, string) {
 	line, ok := strings.CutPrefix(strings.TrimSpace(blocks[0].Text), "/")
-	if !ok || blocks[0].URI != "" {
+	if !ok || blocks[0].URI != "" || blocks[0].Piped > 0 {
 		return nil, ""
 	}
 	name, args := line, ""

@@ -68,10 +68,10 @@ func (s *Session) Notices() []Notice {
 
 // Close ends the session's child processes. No turn may be running.
 func (s *Session) Close() {
+	s.setup.Close()
 	if s.greeted {
 		s.setup.Hooks.SessionEnd(context.Background(), "exit")
 	}
-	s.setup.Close()
 }
 
 // acquire makes this the session's one writer, caught up with all others.

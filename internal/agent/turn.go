@@ -58,8 +58,9 @@ func (s *Session) Prompt(ctx context.Context, blocks []session.Block, client Cli
 // run holds the session for the length of work.
 func (t *Turn) run(ctx context.Context, work func() (Outcome, error)) (outcome Outcome, err error) {
 	t.usage = map[string]llm.Usage{}
+	known := view(t.Session, choices)
 	if t.log, err = t.acquire(ctx); err == nil {
-		if err = t.begin(); err == nil {
+		if err = t.begin(known); err == nil {
 			outcome, err = work()
 		}
 		if failed := t.finish(); failed != nil && !errors.Is(err, errUnsaved) {
@@ -73,7 +74,13 @@ func (t *Turn) run(ctx context.Context, work func() (Outcome, error)) (outcome O
 	return outcome, err
 }
 
-func (t *Turn) begin() error {
+// choices returns the stored settings that a client displays.
+func choices(c *session.Conversation) [3]string {
+	return [3]string{c.Settings.Mode, c.Settings.Model, c.Settings.Thinking}
+}
+
+func (t *Turn) begin(known [3]string) error {
+	changedElsewhere := view(t.Session, choices) != known
 	t.mu.Lock()
 	// What a crash left open is closed for good, so that nothing runs it again.
 	records := t.optionNotes()
@@ -87,6 +94,9 @@ func (t *Turn) begin() error {
 	t.mu.Unlock()
 	if err != nil {
 		return err
+	}
+	if changedElsewhere {
+		return t.show(Began{}, SettingsChanged{})
 	}
 	return t.show(Began{})
 }

@@ -28,7 +28,7 @@ type subcommand struct {
 func subcommands() []subcommand {
 	return []subcommand{
 		{"sessions", "List, search, export and look after sessions", sessionsVerbs(), runSessions},
-		{"mcp", "Add, remove and list MCP servers", []string{"add", "remove", "list", "auth"}, runMCP},
+		{"mcp", "Add, remove and list MCP servers", []string{"add", "remove", "list", "enable", "disable", "auth"}, runMCP},
 		{"trust", "Trust a folder, so that its own set-up is used", nil, runTrust},
 		{"doctor", "Show the set-up in use and check its health", nil, runDoctor},
 		{"completion", "Print a completion script for bash, zsh or fish", []string{"bash", "zsh", "fish"}, runCompletion},

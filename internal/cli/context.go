@@ -81,7 +81,7 @@ func (p *project) Attachments(ctx context.Context, blocks []session.Block) []llm
 	for _, block := range blocks {
 		switch {
 		case block.URI == "":
-			parts = append(parts, p.files().Mentions(ctx, block.Text)...)
+			parts = append(parts, p.files().Mentions(ctx, block.Text[block.Piped:])...)
 		case block.Link && strings.HasPrefix(block.URI, "file:"):
 			attached, err := p.files().Attach(ctx, block.URI)
 			if err != nil {

@@ -1,15 +1,12 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
 	"context"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
-	"time"
 
 	"pollux/internal/agent"
 	"pollux/internal/session"
@@ -29,7 +26,7 @@ func (a *app) runHeadless(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if strings.TrimSpace(prompt) == "" {
+	if strings.TrimSpace(prompt.Text) == "" {
 		return badInput("there is no prompt; give one with -p or on standard input")
 	}
 	// A turn is sure to come, so the connection opens while the session loads.
@@ -89,51 +86,4 @@ func (a *app) startSession(ctx context.Context, options agent.Options) (*agent.S
 func isDir(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
-}
-
-const (
-	pipedLimit = 8 << 20
-	inputWait  = time.Second
-)
-
-// readPrompt returns piped input followed by the prompt of the command line.
-func (a *app) readPrompt(ctx context.Context) (string, error) {
-	if isTerminal(a.stdin) {
-		return a.flags.prompt, nil
-	}
-	var piped []byte
-	started, done := make(chan struct{}), make(chan error, 1)
-	go func() { // it cannot be interrupted, and may end with the process
-		in := bufio.NewReader(io.LimitReader(a.stdin, pipedLimit+1))
-		_, _ = in.Peek(1) // an error comes again below
-		close(started)
-		var err error
-		piped, err = io.ReadAll(in)
-		done <- err
-	}()
-	select {
-	case <-started:
-	case <-ctx.Done():
-	case <-time.After(inputWait):
-		// Programs leave a socket open when they mean to send nothing, while a
-		// shell's pipe has a command behind it that may just be slow.
-		if info, err := a.stdin.Stat(); a.flags.prompt != "" && (err != nil || info.Mode()&os.ModeNamedPipe == 0) {
-			return a.flags.prompt, nil
-		}
-		a.warn("waiting for standard input; if there is none, add </dev/null")
-	}
-	select {
-	case <-ctx.Done():
-		return "", context.Cause(ctx)
-	case err := <-done:
-		switch {
-		case err != nil && a.flags.prompt == "":
-			return "", exitError{exitInput, err}
-		case len(piped) > pipedLimit:
-			return "", badInput("standard input is over the limit of %d MiB; save it as a file and name that in the prompt", pipedLimit>>20)
-		case len(piped) == 0 || a.flags.prompt == "":
-			return string(piped) + a.flags.prompt, nil
-		}
-		return string(piped) + "\n\n" + a.flags.prompt, nil
-	}
 }

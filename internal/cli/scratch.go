@@ -9,6 +9,7 @@ import (
 
 	"pollux/internal/config"
 	"pollux/internal/session"
+	"pollux/internal/session/jsonl"
 )
 
 const scratchLife = 7 * 24 * time.Hour
@@ -49,7 +50,7 @@ func (s scratch) close() {
 
 // storeWithScratch deletes a session's saved output with it.
 type storeWithScratch struct {
-	session.Store
+	*jsonl.Store
 	homes config.Homes
 }
 

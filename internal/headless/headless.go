@@ -61,12 +61,12 @@ func NewReport(name string, out, errOut io.Writer, terminal bool) *Report {
 }
 
 // Run runs the prompt. It returns nil only for a whole answer.
-func (r *Report) Run(ctx context.Context, s *agent.Session, prompt string) error {
+func (r *Report) Run(ctx context.Context, s *agent.Session, prompt session.Block) error {
 	r.sessionID = s.ID()
-	if err := r.format.start(s.ID(), s.Status().Model.ID, prompt); err != nil {
+	if err := r.format.start(s.ID(), s.Status().Model.ID, prompt.Text); err != nil {
 		return err
 	}
-	outcome, err := s.Prompt(ctx, []session.Block{{Text: prompt}}, client{r})
+	outcome, err := s.Prompt(ctx, []session.Block{prompt}, client{r})
 	switch {
 	case err != nil || outcome.Stop == agent.EndTurn:
 		return err
@@ -92,6 +92,8 @@ func (c client) Show(event session.Event) error {
 	case session.CallEnded:
 		if e.Status == session.Denied {
 			c.warn(e.Name + " was not run. " + e.Output)
+		} else if e.Status == session.Failed {
+			c.warn(e.Name + " failed: " + session.CleanTitle(e.Output))
 		}
 	}
 	return c.format.event(event)

@@ -46,7 +46,9 @@ func (c *Conversation) NewEdit(path string, before, after FileState) *Record {
 	edit.Middle = bytes.Clone(after.Data[head : len(after.Data)-tail])
 	previous := c.edits(path, len(c.all))
 	if before.Exists && (len(previous) == 0 || previous[len(previous)-1].After != edit.Before) {
-		edit.Base = append([]byte{}, before.Data...)
+		if edit.Base = before.Data; edit.Base == nil {
+			edit.Base = []byte{} // nil would mean that there is no copy
+		}
 	}
 	return NewNote(Note{Edit: edit})
 }

@@ -20,6 +20,8 @@ type Block struct {
 	Link  bool       `json:"link,omitzero"`
 	Name  string     `json:"name,omitzero"` // of a link
 	Blob  bool       `json:"blob,omitzero"` // the media came as a resource, not as an image or sound
+	// Piped is how many bytes at the start of Text are data, in which nothing is a command or a mention.
+	Piped int `json:"-"`
 }
 
 // Shown is a [Block] in a log. Its text or media is not stored twice when a
