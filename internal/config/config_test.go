@@ -208,10 +208,11 @@ func TestSandboxCanBeOverridden(t *testing.T) {
 }
 
 func TestIgnoredKeys(t *testing.T) {
-	c := newWorld(t, files{userFile: `{"ui": {"theme": "x"}, "general": {"vimMode": true, "defaultApprovalMode": "yolo"},
+	c := newWorld(t, files{userFile: `{"ui": {"theme": "x", "accessibility": {"screenReader": true}}, "general": {"vimMode": true, "defaultApprovalMode": "yolo"},
 		"tools": {"exlude": ["x"], "useRipgrep": true}, "hooks": {"PreToolUse": []}}`}).load()
 	told(t, c, "general.defaultApprovalMode", "tools.exlude", "hooks.PreToolUse")
 	equal(t, len(c.Notices), 4)
+	equal(t, c.ScreenReader, true)
 	equal(t, c.General.DefaultApprovalMode, "default")
 }
 

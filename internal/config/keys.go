@@ -24,6 +24,7 @@ func (l *loader) fields() []field {
 		{"general.maxAttempts", &l.General.MaxAttempts},
 		{"general.plan.enabled", &l.General.PlanEnabled},
 		{"output.format", choice(&l.OutputFormat, "text", "json", "stream-json")},
+		{"ui", l.readUI},
 		{"model", l.readModel},
 		{"providers", l.readProviders},
 
@@ -47,7 +48,7 @@ func (l *loader) fields() []field {
 		{"extensions.disabled", union(&l.extra.disabledExtensions)},
 
 		// Looks, and reporting that Pollux never does.
-		{"$schema", nil}, {"ui", nil}, {"ide", nil}, {"privacy", nil}, {"hooksConfig.notifications", nil},
+		{"$schema", nil}, {"ide", nil}, {"privacy", nil}, {"hooksConfig.notifications", nil},
 		{"general.enableAutoUpdate", nil}, {"general.enableAutoUpdateNotification", nil},
 	})
 }
@@ -145,6 +146,13 @@ func (l *loader) readApprovalMode(n node) {
 		l.General.DefaultApprovalMode = "auto_edit"
 	default:
 		n.store(choice(&l.General.DefaultApprovalMode, "default", "auto_edit", "plan"))
+	}
+}
+
+// readUI passes over all that only changes looks.
+func (l *loader) readUI(n node) {
+	if n.kind() == '{' {
+		n.decode([]field{{"accessibility.screenReader", &l.ScreenReader}}, nil)
 	}
 }
 

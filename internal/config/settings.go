@@ -13,6 +13,7 @@ type Settings struct {
 	Skills       Skills
 	Agents       Agents
 	OutputFormat string // "text", "json" or "stream-json"
+	ScreenReader bool
 
 	MCPServers []MCPServer // those to start, by name
 	MCP        MCPFilter

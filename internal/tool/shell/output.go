@@ -3,8 +3,6 @@ package shell
 import (
 	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
@@ -114,35 +112,6 @@ func (o *output) whereSaved() string {
 		return fmt.Sprintf("The first %d MiB of the output are in %s", o.saved>>20, o.file.Name())
 	}
 	return "The whole output is in " + o.file.Name()
-}
-
-// removeScratch removes dir at once. Freeing a large file is slow and falls to
-// whoever closes it last, so a child holds those open until they are unlinked.
-func removeScratch(dir string) {
-	const large = 8 << 20
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return
-	}
-	holder := exec.Command("/bin/sh", "-c", "read -r line")
-	holder.Dir, holder.Env = "/", []string{}
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && info.Size() > large {
-			if file, err := os.Open(filepath.Join(dir, entry.Name())); err == nil {
-				holder.ExtraFiles = append(holder.ExtraFiles, file)
-			}
-		}
-	}
-	if holder.ExtraFiles != nil {
-		if input, err := holder.StdinPipe(); err == nil && holder.Start() == nil {
-			defer input.Close()
-			go func() { _ = holder.Wait() }()
-		}
-	}
-	for _, file := range holder.ExtraFiles {
-		file.Close()
-	}
-	_ = os.RemoveAll(dir) // what is left is in the system's temporary folder
 }
 
 // last returns at most the last n bytes, without splitting a character.

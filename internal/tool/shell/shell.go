@@ -35,7 +35,7 @@ type Options struct {
 	ResolveDir func(path string) (string, error)
 	Env        []string // all that commands inherit, as NAME=value
 	// Scratch is where long output is saved. It is made when first needed and
-	// removed by Close, and the model must be able to read from it.
+	// never removed, and the model must be able to read from it.
 	Scratch string
 	// Inactivity is how long a command may stay silent: five minutes if zero,
 	// and for ever if negative.
@@ -70,8 +70,7 @@ func New(options Options) *Shell {
 	}
 }
 
-// Close ends every command that still runs on this machine and removes the
-// saved output, within 100 ms.
+// Close ends every command that still runs on this machine, within 100 ms.
 func (s *Shell) Close() {
 	s.mu.Lock()
 	jobs := s.jobs
@@ -86,7 +85,6 @@ func (s *Shell) Close() {
 		j.pipe.Close()
 		<-j.drained // so that nothing is saved from here on
 	}
-	removeScratch(s.options.Scratch)
 	s.sandbox.Close()
 }
 

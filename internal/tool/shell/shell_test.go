@@ -164,16 +164,6 @@ func TestJobsCanBeEnded(t *testing.T) {
 	}
 }
 
-func TestCloseRemovesSavedOutput(t *testing.T) {
-	s := newShell(t, Options{})
-	must(t, s.runTool(), runArgs{Command: "yes | head -c 10000000"}, s.options.Scratch)
-	must(t, s.runTool(), runArgs{Command: "seq 20000"}, s.options.Scratch)
-	s.Close()
-	if _, err := os.Stat(s.options.Scratch); err == nil {
-		t.Error("the scratch folder is still there")
-	}
-}
-
 func BenchmarkConfinedCommand(b *testing.B) {
 	run := newShell(b, Options{}).runTool()
 	for b.Loop() {
