@@ -164,8 +164,9 @@ func (s *server) loadSession(r *request, p openParams) (*openResult, error) {
 		return nil, err
 	}
 	if r.Method == "session/load" {
+		send := sender(s.conn.Queue)
 		for event := range c.session.Transcript() {
-			if err := cmp.Or(r.ctx.Err(), c.update(p.SessionID, event, s.conn.Queue)); err != nil {
+			if err := cmp.Or(r.ctx.Err(), c.update(p.SessionID, event, send)); err != nil {
 				return nil, err
 			}
 		}

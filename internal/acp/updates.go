@@ -30,6 +30,36 @@ type chunk struct {
 	Content   contentBlock `json:"content"`
 }
 
+// textChunk is the notification of a chunk of text, which most updates are.
+type textChunk struct{ sessionID, kind, messageID, text string }
+
+func (c *textChunk) AppendJSON(dst []byte) []byte {
+	dst = jsonx.AppendString(append(dst, `{"sessionId":`...), c.sessionID)
+	dst = jsonx.AppendString(append(dst, `,"update":{"sessionUpdate":`...), c.kind)
+	dst = jsonx.AppendString(append(dst, `,"messageId":`...), c.messageID)
+	dst = jsonx.AppendString(append(dst, `,"content":{"type":"text","text":`...), c.text)
+	return append(dst, "}}}"...)
+}
+
+func (send sender) text(sessionID, kind, messageID, text string) error {
+	return send("session/update", &textChunk{sessionID, kind, messageID, text})
+}
+
+func (send sender) prompt(sessionID string, prompt session.Prompt) (err error) {
+	const kind = "user_message_chunk"
+	for _, block := range prompt.Blocks {
+		if block.Media == nil && block.URI == "" {
+			err = send.text(sessionID, kind, prompt.ID, block.Text)
+		} else {
+			err = send.update(sessionID, &chunk{kind, prompt.ID, attachment(block)})
+		}
+		if err != nil {
+			break
+		}
+	}
+	return err
+}
+
 // toolCall is a tool_call, a tool_call_update, or the subject of a permission request.
 type toolCall struct {
 	Update    string          `json:"sessionUpdate,omitzero"`
@@ -98,16 +128,12 @@ type noticeUpdate struct {
 func (c *chat) update(id string, event session.Event, send sender) error {
 	switch e := event.(type) {
 	case session.Prompt:
-		for _, block := range e.Blocks {
-			if err := send.update(id, &chunk{"user_message_chunk", e.ID, fromSession(block)}); err != nil {
-				return err
-			}
-		}
+		return send.prompt(id, e)
 	case session.Text:
 		if e.Thought {
-			return send.update(id, &chunk{"agent_thought_chunk", e.MessageID + "-thought", textBlock(e.Text)})
+			return send.text(id, "agent_thought_chunk", e.MessageID+"-thought", e.Text)
 		}
-		return send.update(id, &chunk{"agent_message_chunk", e.MessageID, textBlock(e.Text)})
+		return send.text(id, "agent_message_chunk", e.MessageID, e.Text)
 	case session.CallStarted:
 		call := announce(e)
 		call.Update = "tool_call"
@@ -155,7 +181,7 @@ func (c *chat) notice(id string, notice agent.Notice, inTurn bool) {
 	}
 	c.log(notice.Text)
 	if notice.Warning && inTurn {
-		_ = send.update(id, &chunk{"agent_thought_chunk", session.NewRecordID(), textBlock("Pollux: " + notice.Text + "\n")})
+		_ = send.text(id, "agent_thought_chunk", session.NewRecordID(), "Pollux: "+notice.Text+"\n")
 	}
 }
 

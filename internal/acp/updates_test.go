@@ -5,7 +5,10 @@ import (
 	"strings"
 	"testing"
 
+	"pgregory.net/rapid"
+
 	"pollux/internal/jsonrpc"
+	"pollux/internal/jsonx"
 	"pollux/internal/session"
 )
 
@@ -17,16 +20,18 @@ func TestChunkAllocations(t *testing.T) {
 			t.Fatal(err)
 		}
 	})
-	// The race detector's pools drop some of what they are given.
-	if allocations > 12 {
+	if allocations > 2 {
 		t.Errorf("a chunk takes %v allocations", allocations)
 	}
 }
 
-func BenchmarkChunk(b *testing.B) {
-	c := &chat{server: &server{conn: jsonrpc.NewConn(strings.NewReader(""), io.Discard, lineLimit)}}
-	var event session.Event = session.Text{MessageID: "m", Text: strings.Repeat("word ", 30)}
-	for b.Loop() {
-		_ = c.update("s", event, c.conn.Queue)
-	}
+func TestTextChunkEncodesAsAnyOtherChunk(t *testing.T) {
+	text := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{"\u2028", "\u2029", "\xff", "<&>\"\\"}))
+	rapid.Check(t, func(t *rapid.T) {
+		id, body := "m"+text.Draw(t, "id"), text.Draw(t, "start")+text.Draw(t, "end")
+		want, err := jsonx.Marshal(notification{id, chunk{"kind", id, textBlock(body)}})
+		if got := (&textChunk{id, "kind", id, body}).AppendJSON(nil); err != nil || string(got) != string(want) {
+			t.Fatalf("got %s, want %s (%v)", got, want, err)
+		}
+	})
 }

@@ -30,18 +30,18 @@ func (c *Conn) Reply(to *Request, result any, failure *Error) error {
 	if failure != nil {
 		result = nil
 	}
-	return c.send(&outgoing{ID: to.ID, Result: result, Error: failure}, true)
+	return c.send(outgoing{ID: to.ID, Result: result, Error: failure}, true)
 }
 
 // Notify sends a notification.
 func (c *Conn) Notify(method string, params any) error {
-	return c.send(&outgoing{Method: method, Params: params}, true)
+	return c.send(outgoing{Method: method, Params: params}, true)
 }
 
 // Queue is like Notify, but may hold the notification back until the next
 // message that is not queued.
 func (c *Conn) Queue(method string, params any) error {
-	return c.send(&outgoing{Method: method, Params: params}, false)
+	return c.send(outgoing{Method: method, Params: params}, false)
 }
 
 // Call is a request of ours that awaits its answer.
@@ -61,7 +61,7 @@ func (c *Conn) Start(method string, params any) (*Call, error) {
 	call := &Call{ID: c.lastID, answer: make(chan *incoming, 1)}
 	c.waiting[call.ID] = call.answer
 	c.mu.Unlock()
-	return call, c.send(&outgoing{ID: strconv.AppendInt(nil, call.ID, 10), Method: method, Params: params}, true)
+	return call, c.send(outgoing{ID: strconv.AppendInt(nil, call.ID, 10), Method: method, Params: params}, true)
 }
 
 // Wait decodes the call's answer into result. After the context's error it
@@ -103,14 +103,26 @@ func (c *Conn) abandonCalls() {
 	c.waiting = nil
 }
 
-func (c *Conn) send(m *outgoing, flush bool) error {
+// Appender is the parameters of a notification that is sent too often to be
+// encoded by reflection.
+type Appender interface{ AppendJSON(dst []byte) []byte }
+
+func (m outgoing) appendTo(dst []byte) ([]byte, error) {
+	if params, ok := m.Params.(Appender); ok && m.ID == nil {
+		dst = jsonx.AppendString(append(dst, `{"jsonrpc":"2.0","method":`...), m.Method)
+		return append(params.AppendJSON(append(dst, `,"params":`...)), '}'), nil
+	}
 	m.Version = "2.0"
+	return jsonx.Append(dst, m)
+}
+
+func (c *Conn) send(m outgoing, flush bool) error {
 	c.sending.Lock()
 	defer c.sending.Unlock()
 	if c.broken != nil {
 		return c.broken
 	}
-	queued, err := jsonx.Append(c.queued, m)
+	queued, err := m.appendTo(c.queued)
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package jsonx
 
 import (
 	"bytes"
+	"strings"
 	"sync"
 
 	"github.com/go-json-experiment/json"
@@ -41,4 +42,15 @@ func Append(dst []byte, v any) ([]byte, error) {
 		return dst, err
 	}
 	return buf.Bytes(), nil
+}
+
+// AppendString is [Append] for a string, without the cost of reflection.
+func AppendString(dst []byte, text string) []byte {
+	// The one error is invalid UTF-8, which has been replaced.
+	if strings.Contains(text, "\u2028") || strings.Contains(text, "\u2029") {
+		dst, _ = Append(dst, text)
+	} else {
+		dst, _ = jsontext.AppendQuote(dst, text)
+	}
+	return dst
 }
