@@ -26,6 +26,10 @@ const (
 // AppendLines encodes records onto the end of dst, one a line.
 func AppendLines(dst []byte, records ...*Record) ([]byte, error) {
 	for _, r := range records {
+		if r.Note != nil && r.Note.Edit != nil {
+			// Growing by steps would copy a large file several times.
+			dst = slices.Grow(dst, 2*(len(r.Note.Edit.Base)+len(r.Note.Edit.Middle)))
+		}
 		line, err := jsonx.Append(dst, r)
 		if err != nil {
 			return nil, fmt.Errorf("encode a record: %w", err)
