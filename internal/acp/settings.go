@@ -73,7 +73,7 @@ func (c *chat) state(sessionID string) *openResult {
 	if levels := status.Model.ThinkingLevels; len(levels) > 0 {
 		thinking := configOption{ID: "thinking", Name: "Thinking", Category: "thought_level", Type: "select", CurrentValue: status.Thinking}
 		for _, level := range append([]string{agent.DefaultThinking}, levels...) {
-			thinking.Options = append(thinking.Options, optionValue{Value: level, Name: strings.ToUpper(level[:1]) + level[1:]})
+			thinking.Options = append(thinking.Options, optionValue{Value: level, Name: strings.ToUpper(level[:1]) + level[1:] + " thinking"})
 		}
 		state.ConfigOptions = append(state.ConfigOptions, thinking)
 	}

@@ -99,7 +99,11 @@ func (t *turnClient) Approve(ctx context.Context, a *agent.Approval) (agent.Deci
 			return agent.Decision{}, err
 		}
 	}
-	params.ToolCall.Content = slices.Concat(markdownContent(a.Caution), markdownContent(a.Detail), outputContent(a.Command), diffContent(a.Diffs))
+	content := slices.Concat(markdownContent(a.Caution), markdownContent(a.Detail), diffContent(a.Diffs))
+	if a.Command != a.Call.Title { // a title is one line, and may be cut
+		content = append(content, outputContent(a.Command)...)
+	}
+	params.ToolCall.Content = content
 	if a.MCP != nil {
 		params.ToolCall.Meta = new(callMeta)
 		params.ToolCall.Meta.GeminiCLI.MCP.Server, params.ToolCall.Meta.GeminiCLI.MCP.Tool = a.MCP.Server, a.MCP.Tool

@@ -165,7 +165,7 @@ func (t *Turn) execute(ctx context.Context, j *job, env *tool.Env, alone bool) {
 			abort(err)
 		}
 	}
-	result, err := j.action.Run(ctx, env)
+	result, err := survive(ctx, j.action, env)
 	if err != nil && ctx.Err() != nil {
 		j.stop = context.Cause(ctx)
 		j.settle(session.NewInterrupted(j.call, cmp.Or(result.Display, result.Output, shown)))
@@ -176,6 +176,17 @@ func (t *Turn) execute(ctx context.Context, j *job, env *tool.Env, alone bool) {
 	}
 	j.output, j.err = result, err
 	close(j.done)
+}
+
+// survive makes a tool's panic the failure of its call, so that the process's
+// other sessions and the terminal outlive it.
+func survive(ctx context.Context, action *tool.Action, env *tool.Env) (_ tool.Result, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the tool failed through a fault in Pollux: %v", cause)
+		}
+	}()
+	return action.Run(ctx, env)
 }
 
 // await sets the job's result, with what hooks and context files add to it.

@@ -25,6 +25,8 @@ type app struct {
 	credentials           credentials
 	report                *headless.Report // set once a run owes a result
 	servingACP            atomic.Bool
+	// beforeExit, if set, runs when a signal ends the process without a clean end.
+	beforeExit atomic.Pointer[func()]
 	// loaded is a set-up that was just read, which the next session of its folder takes.
 	loaded atomic.Pointer[config.Config]
 

@@ -42,6 +42,9 @@ func (a *app) watchSignals() context.Context {
 		case <-signals:
 		case <-time.After(wait):
 		}
+		if last := a.beforeExit.Load(); last != nil {
+			(*last)()
+		}
 		os.Exit(signalError(number).status())
 	}()
 	return ctx
