@@ -93,6 +93,13 @@ func (c *Catalog) Credential(model string) (Credential, error) {
 	return credential, err
 }
 
+// IsGemini reports whether the named model is reached through Google or a gateway to it.
+func (c *Catalog) IsGemini(model string) bool {
+	prefix, _, hasPrefix := strings.Cut(strings.TrimSpace(model), "/")
+	_, isProvider := c.provider(prefix)
+	return !hasPrefix || !isProvider
+}
+
 func (c *Catalog) open(name string) (llm.Model, Credential, error) {
 	prefix, id, hasPrefix := strings.Cut(name, "/")
 	if p, ok := c.provider(prefix); ok && hasPrefix {

@@ -80,6 +80,28 @@ func TestErrorsOfRealServers(t *testing.T) {
 	})
 }
 
+func TestAWrongAddressIsNamed(t *testing.T) {
+	contract(t, func(t *testing.T, server *llmtest.Server, model llm.Model) {
+		server.Queue(llmtest.Raw(404, ""))
+		message := fail(t, model, ask("Hi"), llm.Fatal).Message
+		if want := server.URL + server.Last().Path; !strings.Contains(message, want) {
+			t.Errorf("%q does not name %s", message, want)
+		}
+	})
+}
+
+func TestAServerThatDoesNotStreamIsNotAskedAgain(t *testing.T) {
+	contract(t, func(t *testing.T, server *llmtest.Server, model llm.Model) {
+		for _, body := range []string{`{"choices":[{"message":{"content":"Hi"},"finish_reason":"stop"}]}`, `[{"candidates":[]}]`} {
+			server.Queue(func(_ *llmtest.Request, w *llmtest.Response) {
+				w.HTTP.Header().Set("Content-Type", "application/json")
+				fmt.Fprint(w.HTTP, body)
+			})
+			fail(t, model, ask("Hi"), llm.Fatal, "application/json instead of a model's stream")
+		}
+	})
+}
+
 // Whatever a server sends, the result is a whole reply or a classed error without the key.
 func FuzzResponse(f *testing.F) {
 	for _, c := range serverErrors {

@@ -48,6 +48,7 @@ func TestCallFragmentsAsServersSendThem(t *testing.T) {
 		{"no index or id", "stop", []string{fragment("", "f", `{}`), fragment("", "f", `{"x":`), fragment("", "", `2}`)}, `:f{} :f{"x":2}`},
 		{"id and name repeated", "stop", []string{fragment(a, "f", `{"x":`), fragment(a, "f", `{}}`)}, `a:f{"x":{}}`},
 		{"one id for all", "stop", []string{fragment(a, "f", ``), fragment(`"index":1,"id":"a",`, "g", `null`)}, `a:f{} :g{}`},
+		{"an object for a string", "stop", []string{`"tool_calls":[{"id":"a","function":{"name":"f","arguments":{"x":1}}}]`}, `a:f{"x":1}`},
 		{"out of tokens", "length", []string{fragment(a, "f", `{}`), fragment(b, "g", `{"x":"ab`)}, `a:f{}`},
 	} {
 		server.Queue(deltas(c.finish, c.fragments...))
@@ -67,6 +68,8 @@ func TestReasoningAndRefusalFields(t *testing.T) {
 	server.Queue(deltas("stop", `"reasoning":"A"`, `"reasoning":"B","reasoning_content":"B"`, `"content":"C"`), deltas("stop", `"refusal":"No."`))
 	equal(t, succeed(t, model, ask("Hi")).Parts, []llm.Part{{Text: "AB", Thought: true}, {Text: "C"}})
 	equal(t, succeed(t, model, ask("Hi")), &llm.Reply{Parts: []llm.Part{{Text: "No."}}, Stop: llm.StopRefusal, Reason: "refusal"})
+	server.Queue(deltas("stop", `"content":null`, `"content":[{"type":"thinking","thinking":[{"type":"text","text":"A"}]},{"type":"text","text":"B"}]`, `"content":"C"`))
+	equal(t, succeed(t, model, ask("Hi")).Parts, []llm.Part{{Text: "A", Thought: true}, {Text: "BC"}})
 }
 
 func TestAnOptionalFieldThatIsRefusedIsLeftOut(t *testing.T) {

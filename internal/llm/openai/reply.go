@@ -5,6 +5,9 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"pollux/internal/jsonx"
 	"pollux/internal/llm"
 	"pollux/internal/llm/remote"
@@ -13,7 +16,7 @@ import (
 type event struct {
 	Choices []struct {
 		Delta struct {
-			Content          string     `json:"content"`
+			Content          content    `json:"content"`
 			Refusal          string     `json:"refusal"`
 			ReasoningContent string     `json:"reasoning_content"` // llama.cpp, DeepSeek, xAI
 			Reasoning        string     `json:"reasoning"`         // Ollama, vLLM, Groq, OpenRouter
@@ -27,6 +30,36 @@ type event struct {
 		Cached int `json:"cache_n"` // llama.cpp
 	} `json:"timings"`
 	Error jsonx.Raw `json:"error"`
+}
+
+// content is a string or, from Mistral's reasoning models, a list of pieces.
+type content struct{ text, thought string }
+
+func (c *content) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	if dec.PeekKind() != '[' {
+		return json.UnmarshalDecode(dec, &c.text)
+	}
+	var pieces []struct {
+		Text     string  `json:"text"`
+		Thinking content `json:"thinking"`
+	}
+	err := json.UnmarshalDecode(dec, &pieces)
+	for _, piece := range pieces {
+		c.text, c.thought = c.text+piece.Text, c.thought+piece.Thinking.text
+	}
+	return err
+}
+
+// arguments is JSON text. Some builds of llama.cpp send the object itself.
+type arguments string
+
+func (a *arguments) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	if dec.PeekKind() != '{' {
+		return json.UnmarshalDecode(dec, (*string)(a))
+	}
+	object, err := dec.ReadValue()
+	*a = arguments(object)
+	return err
 }
 
 type usage struct {
@@ -82,10 +115,10 @@ func (d *decoder) Event(data []byte, reply *llm.Reply) error {
 		return nil
 	}
 	delta := &e.Choices[0].Delta
-	if thought := cmp.Or(delta.ReasoningContent, delta.Reasoning); thought != "" {
+	if thought := cmp.Or(delta.ReasoningContent, delta.Reasoning, delta.Content.thought); thought != "" {
 		reply.Parts = append(reply.Parts, llm.Part{Text: thought, Thought: true})
 	}
-	if text := delta.Content + delta.Refusal; text != "" {
+	if text := delta.Content.text + delta.Refusal; text != "" {
 		reply.Parts = append(reply.Parts, llm.Part{Text: text})
 	}
 	if delta.Refusal != "" {
@@ -123,7 +156,7 @@ func (d *decoder) callFor(fragment toolCall) *partialCall {
 }
 
 // restarts reports whether next begins an object although args is a whole one.
-func restarts(args jsonx.Raw, next string) bool {
+func restarts(args jsonx.Raw, next arguments) bool {
 	return jsonx.Raw(next).Kind() == '{' && args.IsValid(jsonx.Options())
 }
 

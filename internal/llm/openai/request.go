@@ -59,8 +59,8 @@ type toolCall struct {
 	ID       string `json:"id"`
 	Type     string `json:"type"`
 	Function struct {
-		Name      string `json:"name"`
-		Arguments string `json:"arguments"`
+		Name      string    `json:"name"`
+		Arguments arguments `json:"arguments"`
 	} `json:"function"`
 	// How Google's own server of this API carries a signature.
 	Extra struct {
@@ -187,12 +187,12 @@ func (d dialect) assistant(parts []llm.Part) []message {
 
 // argumentText spells arguments as the session log does, so that a loaded
 // session sends the same bytes as a live one.
-func argumentText(args jsonx.Raw) string {
+func argumentText(args jsonx.Raw) arguments {
 	text, err := jsonx.Marshal(remote.Arguments(args))
 	if err != nil {
 		return "{}"
 	}
-	return string(text)
+	return arguments(text)
 }
 
 // sign puts a signature on a message's first call, in each place where a server may look.

@@ -131,7 +131,7 @@ func (a *attempt) run(ctx context.Context) (*llm.Reply, error) {
 	return s.read(ctx)
 }
 
-func (a *attempt) request(ctx context.Context) *http.Request {
+func (a *attempt) target() *url.URL {
 	target := a.URL.JoinPath(a.Path)
 	if target.Path[0] != '/' {
 		target.Path, target.RawPath = "/"+target.Path, "/"+target.EscapedPath()
@@ -140,8 +140,12 @@ func (a *attempt) request(ctx context.Context) *http.Request {
 		target.RawQuery += "&"
 	}
 	target.RawQuery += a.Query
+	return target
+}
+
+func (a *attempt) request(ctx context.Context) *http.Request {
 	req := &http.Request{
-		Method: http.MethodPost, URL: target, ContentLength: a.Body.size(), GetBody: a.Body.open,
+		Method: http.MethodPost, URL: a.target(), ContentLength: a.Body.size(), GetBody: a.Body.open,
 		Header: http.Header{"Content-Type": {"application/json"}, "User-Agent": {userAgent}},
 	}
 	req.Body, _ = a.Body.open()

@@ -54,7 +54,7 @@ func (a *attempt) notAStream(what string) error {
 func (a *attempt) classify(p problem, status int, header http.Header) error {
 	e := &llm.Error{Status: cmp.Or(status, p.code)}
 	e.Class = p.class(cmp.Or(e.Status, http.StatusInternalServerError), slices.ContainsFunc(a.Request.Messages, hasMedia))
-	advice := ""
+	from, advice := a.Name, ""
 	switch {
 	case e.Class == llm.Transient:
 		e.RetryAfter = p.wait(header)
@@ -64,7 +64,8 @@ func (a *attempt) classify(p problem, status int, header http.Header) error {
 		advice = "; check " + a.Advice.Credential
 	case e.Class != llm.Fatal:
 	case e.Status == http.StatusNotFound, e.Status == http.StatusMethodNotAllowed, p.blamesModel(), p.mentions("unexpected endpoint"):
-		advice = "; check " + a.Advice.Model
+		// The whole address shows a wrong model, project or path at a glance.
+		from, advice = a.Name+" at "+a.quote(address(a.target())), "; check "+a.Advice.Model
 	case e.Status == http.StatusTooManyRequests:
 		advice = "; this quota will not return soon, so raise it or choose another model"
 	}
@@ -72,8 +73,8 @@ func (a *attempt) classify(p problem, status int, header http.Header) error {
 	if advice != "" {
 		words = strings.TrimSuffix(words, ".") + advice + "."
 	}
-	if e.Message = fmt.Sprintf("Error %d from %s: %s", e.Status, a.Name, words); e.Status == 0 {
-		e.Message = fmt.Sprintf("Error from %s: %s", a.Name, words)
+	if e.Message = fmt.Sprintf("Error %d from %s: %s", e.Status, from, words); e.Status == 0 {
+		e.Message = fmt.Sprintf("Error from %s: %s", from, words)
 	}
 	return e
 }

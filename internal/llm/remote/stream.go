@@ -58,7 +58,7 @@ func (s *stream) read(ctx context.Context) (*llm.Reply, error) {
 		err = Errorf(llm.Fatal, "The reply from %s has an event of over %d MiB.", s.Name, maxEvent>>20)
 	case ctx.Err() != nil:
 		return nil, s.stalled(s.stall)
-	case err == nil && len(s.reply.Parts) == 0 && s.mediaType != "" && !strings.HasPrefix(s.mediaType, "text/event-stream"):
+	case err == nil && s.unstreamed():
 		err = s.notAStream(s.mediaType)
 	default:
 		err = s.cut()
@@ -68,6 +68,12 @@ func (s *stream) read(ctx context.Context) (*llm.Reply, error) {
 		return nil, s.consumerErr
 	}
 	return nil, err
+}
+
+// unstreamed reports a body of another type from which no reply could be read,
+// such as the JSON of a server that does not stream. Asking again is no use.
+func (s *stream) unstreamed() bool {
+	return len(s.reply.Parts) == 0 && s.mediaType != "" && !strings.HasPrefix(s.mediaType, "text/event-stream")
 }
 
 func (s *stream) cut() error {
@@ -99,6 +105,8 @@ func (s *stream) event(data []byte) error {
 	switch {
 	case s.reply.Stop != "":
 		return nil
+	case s.unstreamed():
+		return s.notAStream(s.mediaType)
 	case jsonx.Raw(data).IsValid():
 		return Errorf(llm.BadReply, "The reply from %s has an unknown shape: %s.", s.Name, s.quote(err.Error()))
 	}
@@ -142,6 +150,9 @@ func (s *stream) finish() (*llm.Reply, error) {
 		return p.Call != nil || p.Media != nil || !p.Thought && strings.TrimSpace(p.Text) != ""
 	}
 	if reply.Stop == llm.StopEnd && !slices.ContainsFunc(reply.Parts, answers) {
+		if s.unstreamed() {
+			return nil, s.notAStream(s.mediaType)
+		}
 		return nil, Errorf(llm.BadReply, "The model's reply was empty: it held no answer and no tool call.")
 	}
 	return &reply, nil
