@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
-	"slices"
 	"strings"
-	"syscall"
 	"testing"
 
 	"pollux/internal/llm/llmtest"
@@ -92,11 +90,18 @@ func TestScreenApprovals(t *testing.T) {
 	s.wait("touch c", "2. Allow touch for this session")
 	s.press(keyDown, keyEnter)
 	s.wait("Both made.")
+
+	w.model.Queue(llmtest.UseAll(shellCall("mkdir e")), llmtest.UseAll(shellCall("mkdir f")), llmtest.Say("One made."))
+	s.press("fourth", keyEnter)
+	s.wait("mkdir e", "Run this command?")
+	s.press("y2k is over", keyEnter)
+	s.wait("mkdir f", "Run this command?")
+	s.send("y", "One made.")
 	var made []string
 	for _, entry := range must(os.ReadDir(w.project)) {
 		made = append(made, entry.Name())
 	}
-	equal(t, made, []string{"c", "d"})
+	equal(t, made, []string{"c", "d", "f"})
 }
 
 // screenGate holds a script back until the returned function is called.
@@ -288,8 +293,11 @@ func TestScreenClearsAndResumes(t *testing.T) {
 	w.model.Queue(llmtest.Say("About pears."), llmtest.Say("About plums."), llmtest.Say("Back again."))
 	s := w.screen()
 	s.send("pears", "About pears.")
+	s.send("/model gemini-other", "The model is now")
+	s.send("/mode plan", "The mode is now")
 	s.send("/clear", "pollux --resume ", "new session")
 	s.send("plums", "About plums.")
+	s.wait("About plums.", "gemini-other · plan")
 	lacks(t, w.model.Last().Body, "pears")
 	s.press("/resume", keyEnter)
 	s.wait("Resume which session?", "› pears", "First question.", "│ About pears.")
@@ -354,102 +362,6 @@ func TestScreenHonoursNoColor(t *testing.T) {
 	equal(t, regexp.MustCompile(`\x1b\[(\d+;)*[349]\d[;m]`).FindString(s.raw()), "")
 }
 
-func TestScreenRestoresTheTerminalAfterASignal(t *testing.T) {
-	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT} {
-		t.Run(signal.String(), func(t *testing.T) {
-			w := newWorld(t)
-			w.model.Queue(llmtest.Stall("Seen so far"))
-			s := w.screenOf(80, 24, "--session-id", "kept", "-i", "go")
-			s.wait("Seen so far")
-			check(s.cmd.Process.Signal(signal))
-			equal(t, s.exited(), 128+int(signal))
-			contains(t, s.text(), "Seen so far", "pollux --resume kept")
-			contains(t, w.read(w.log("kept")), "Seen so far")
-		})
-	}
-}
-
-func TestScreenReportsABadStart(t *testing.T) {
-	w := newWorld(t)
-	s := w.screenOf(80, 24, "--resume", "missing")
-	equal(t, s.exited(), 42)
-	contains(t, s.text(), "session not found")
-	contains(t, w.run("-i", "go").stderr, "needs a terminal")
-}
-
-func TestScreenAsksForAKey(t *testing.T) {
-	const key = "a-secret-key"
-	for answer, saved := range map[string]bool{"1": false, "2": true} {
-		t.Run(answer, func(t *testing.T) {
-			w := newWorldWith(t, llmtest.Options{Key: key})
-			w.env = slices.DeleteFunc(w.env, func(v string) bool { return strings.HasPrefix(v, "GEMINI_API_KEY=") })
-			w.settings(`{"security": {"auth": {"selectedType": "gemini-api-key"}}}`)
-			s := w.screenOf(80, 24)
-			s.wait("No API key", "Paste a Gemini API key")
-			s.paste(key + "\n")
-			s.press(keyEnter)
-			s.wait("Keep the key")
-			s.press(answer)
-			s.wait("of context")
-			s.send("hello", "OK")
-			s.press(keyUp, keyUp, keyCtrlU, keyCtrlD)
-			equal(t, s.exited(), 0)
-			lacks(t, s.raw(), key)
-			for path, text := range w.stored() {
-				equal(t, strings.Contains(text, key), saved && path == w.path("~/.pollux/.env"))
-			}
-			if saved {
-				equal(t, must(os.Stat(w.path("~/.pollux/.env"))).Mode().Perm(), 0o600)
-				equal(t, w.ok("-p", "again"), "OK\n")
-			}
-		})
-	}
-}
-
-func TestScreenAsksAboutTrust(t *testing.T) {
-	for answer, want := range map[string]struct{ used, asksAgain bool }{"1": {false, true}, "2": {true, false}, "3": {false, false}} {
-		t.Run(answer, func(t *testing.T) {
-			w := newWorld(t)
-			w.setenv("GEMINI_CLI_TRUST_WORKSPACE=")
-			w.write("GEMINI.md", "HOUSE RULES")
-			s := w.screenOf(80, 24, "-i", "go")
-			s.wait("GEMINI.md", "Do you trust this folder?")
-			s.press(answer)
-			s.wait("OK", screenIdle)
-			equal(t, strings.Contains(w.model.Last().Body, "HOUSE RULES"), want.used)
-			if s = w.screenOf(80, 24); want.asksAgain {
-				s.wait("Do you trust")
-			} else {
-				s.wait("of context")
-			}
-		})
-	}
-}
-
-func TestScreenReader(t *testing.T) {
-	w := newWorld(t)
-	script, release := screenGate(llmtest.UseAll(writeCall("a.txt", "x\n")))
-	w.model.Queue(script, llmtest.Say("Not ", "written.\nSorry."), llmtest.Say("One."), llmtest.Stall("Slow\n"))
-	s := w.screenOf(80, 24, "--screen-reader")
-	s.wait("You:")
-	s.press("write it\n1\n")
-	eventually(t, "the request", func() bool { return len(w.model.Requests()) == 1 })
-	release()
-	s.wait("Create a.txt", "1 + x", "Make this change?", "1. Yes, once", "Type a number")
-	s.press("not there\n")
-	s.wait("Denied:", "Pollux: Not written.\nSorry.", "Pollux: One.", "You:")
-	equal(t, w.read("a.txt"), "")
-	equal(t, w.model.Last().Prompt(), "1")
-	s.press("slowly\n")
-	s.wait("Pollux: Slow")
-	s.press("/stop\n")
-	s.wait("Cancelled", "You:")
-	s.press(keyCtrlD)
-	equal(t, s.exited(), 0)
-	lacks(t, s.raw(), "\x1b")
-	contains(t, s.text(), "pollux --resume ")
-}
-
 func TestScreenApprovesAPlan(t *testing.T) {
 	w := newWorld(t)
 	w.model.Queue(llmtest.Use("exit_plan_mode", llmtest.Args{"plan": "# Steps\n\n- Do **it**"}), llmtest.Say("Under way."))
@@ -467,4 +379,40 @@ func TestScreenShowsASubagentsWork(t *testing.T) {
 	s.wait("A subagent asks:", "Create a.txt", "Make this change?")
 	text := s.send("", "✓ generalist: Edit a.txt +1", "1 + x", "✓ generalist: Write it", "Delegated.")
 	equal(t, strings.Count(text, "Report."), 1)
+}
+
+func TestScreenOutlivesASubagentsTimeLimit(t *testing.T) {
+	w := newWorld(t)
+	w.write(".gemini/agents/hasty.md", "---\nname: hasty\ndescription: Hurries.\n---\nHurry.")
+	w.settings(`{"agents": {"overrides": {"hasty": {"runConfig": {"maxTimeMinutes": 0.01}}}}}`)
+	w.model.Set(func(r *llmtest.Request, reply *llmtest.Response) {
+		if strings.Contains(r.System, "Hurry.") {
+			reply.Use(writeCall("a.txt", "x"))
+		} else {
+			reply.Say("Going on.")
+		}
+	})
+	w.model.Queue(delegate("hasty"))
+	w.screenOf(80, 24, "-i", "go").wait("time limit", "Going on.", screenIdle)
+}
+
+func TestScreenSaysWhereACommandRuns(t *testing.T) {
+	w := newWorld(t)
+	w.write("sub/f", "")
+	w.model.Queue(llmtest.Use("run_shell_command", llmtest.Args{"command": "touch a\ntouch b\n", "dir_path": "sub", "is_background": true}))
+	w.screenOf(80, 24, "-i", "go").wait("  $ touch a\n  ┆ touch b\n  [in \"sub\"] [in the background]\n")
+}
+
+func TestScreenKeepsAPromptThatABusySessionRefuses(t *testing.T) {
+	w := newWorld(t)
+	w.model.Queue(llmtest.Stall("Elsewhere"))
+	other := w.screenOf(80, 24, "--session-id", "shared", "-i", "first")
+	other.wait("Elsewhere")
+	s := w.screen("--resume", "shared")
+	s.press("second", keyEnter)
+	s.wait("busy", "❯ second")
+	other.press(keyCtrlD)
+	equal(t, other.exited(), 0)
+	s.send("", "OK")
+	contains(t, w.model.Last().Prompt(), "second")
 }

@@ -65,7 +65,7 @@ func (a *app) screenOptions(settings *config.Config) (tui.Options, error) {
 	attended, keyFile := agent.Options{CanApprove: true, CanAsk: true}, filepath.Join(settings.Homes.Pollux, ".env")
 	options := tui.Options{
 		In: a.stdin, Out: a.stdout, Version: version, Dir: settings.Dir, Prompt: a.flags.prompt,
-		Plain: a.flags.screenReader || os.Getenv("TERM") == "dumb", NoColor: os.Getenv("NO_COLOR") != "",
+		Plain: a.flags.screenReader || settings.ScreenReader || os.Getenv("TERM") == "dumb", NoColor: os.Getenv("NO_COLOR") != "",
 		Editor: cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), editor),
 		Trust: func(trusted bool) error {
 			a.loaded.Store(nil) // it was read without the answer
@@ -77,7 +77,10 @@ func (a *app) screenOptions(settings *config.Config) (tui.Options, error) {
 		UseKey:  func(key string) error { return a.credentials.Login(acp.Login{Method: catalog.AuthAPIKey, APIKey: key}) },
 		SaveKey: func(key string) error { return saveKey(keyFile, key) },
 		KeyFile: keyFile,
-		Start:   func(ctx context.Context) (*agent.Session, error) { return a.startSession(ctx, attended) },
+		IsGemini: func(model string) bool {
+			return a.credentials.catalog(settings).IsGemini(cmp.Or(model, a.flags.model, settings.Model.Name))
+		},
+		Start: func(ctx context.Context) (*agent.Session, error) { return a.startSession(ctx, attended) },
 		Open: func(ctx context.Context, name string) (*agent.Session, error) {
 			options := attended
 			options.Dir, options.Mode, options.Model = settings.Dir, a.flags.mode, a.flags.model

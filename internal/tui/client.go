@@ -21,7 +21,11 @@ import (
 
 // Show implements [agent.Client].
 func (a *app) Show(event session.Event) error {
-	if _, echoed := event.(session.Prompt); !echoed {
+	switch event.(type) {
+	case agent.Began:
+		a.began = true
+	case session.Prompt: // it was shown as it was sent
+	default:
 		a.console.show(event)
 	}
 	return nil
@@ -34,6 +38,7 @@ func (a *app) Approve(ctx context.Context, approval *agent.Approval) (agent.Deci
 		title:   "Allow this?",
 		choices: []choice{{label: "Yes"}},
 		field:   "No, and tell the model:",
+		yes:     true,
 	}
 	switch {
 	case approval.Command != "":
@@ -51,7 +56,7 @@ func (a *app) Approve(ctx context.Context, approval *agent.Approval) (agent.Deci
 		d.choices = append(d.choices, choice{label: ink.Reveal(always.Label)})
 	}
 	reply, err := a.console.ask(ctx, d)
-	if err != nil {
+	if err != nil && ctx.Err() == nil { // a subagent's time limit ends only the subagent
 		a.cancelTurn()
 	}
 	if err != nil || len(reply.picked) == 0 {

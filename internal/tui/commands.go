@@ -2,6 +2,7 @@ package tui
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -79,10 +80,19 @@ func (a *app) help(context.Context, string) error {
 
 func (a *app) clear(ctx context.Context, _ string) error {
 	s, err := a.Open(ctx, "")
-	if err == nil {
-		a.enter(s)
-		a.console.show(agent.Notice{Text: "This is a new session."})
+	if err != nil {
+		return err
 	}
+	// Falling back to the defaults could end plan mode, or swap a local model for a hosted one.
+	was, is := a.session.Status(), s.Status()
+	if was.Model.Name != is.Model.Name {
+		err = s.SetModel(ctx, was.Model.Name)
+	}
+	if was.Mode != is.Mode {
+		err = errors.Join(err, s.SetMode(ctx, string(was.Mode)))
+	}
+	a.enter(s)
+	a.console.show(agent.Notice{Text: "This is a new session."})
 	return err
 }
 

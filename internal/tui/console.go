@@ -3,6 +3,7 @@ package tui
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"pollux/internal/agent"
 	"pollux/internal/session"
@@ -41,6 +42,9 @@ type (
 	idle struct{ cut bool } // by a failure or by the user
 )
 
+// unsent is input that the session would not take, as when it is busy elsewhere.
+type unsent struct{ text string }
+
 // failure is an error that the session outlives.
 type failure struct{ err error }
 
@@ -52,11 +56,17 @@ type dialog struct {
 	choices []choice
 	// field, if set, labels a last choice that is answered by typing.
 	field  string
+	yes    bool // typing "y" or "yes" means the first choice
 	secret bool // what is typed is not shown
 	multi  bool // any number of choices can be ticked
 	search bool // typing narrows the choices
 	// preview returns Markdown about a choice. It may be slow.
 	preview func(i int) string
+}
+
+// agrees reports whether what was typed means the first choice.
+func (d *dialog) agrees(typed string) bool {
+	return d.yes && typed != "" && strings.HasPrefix("yes", strings.ToLower(typed))
 }
 
 type choice struct{ label, hint string }

@@ -92,7 +92,7 @@ func (m *menu) press(msg tea.KeyPressMsg) bool {
 		m.selected = max(0, min(entries-1, m.selected+1))
 	case m.multi && key == "space" && m.onChoice():
 		m.tick()
-	case number >= 1 && number <= entries && !m.search && !m.onField():
+	case number >= 1 && number <= entries && !m.search && !m.onField() && m.typed.text == "":
 		if m.selected = number - 1; m.multi && m.onChoice() {
 			m.tick()
 		} else if m.onChoice() && !m.wary {
@@ -104,8 +104,7 @@ func (m *menu) press(msg tea.KeyPressMsg) bool {
 	return false
 }
 
-// edit changes the search or the field. Stray typing so ends up in a refusal,
-// and never in an approval.
+// edit changes the search or the field. Stray typing so ends up in a refusal.
 func (m *menu) edit(change func(*editor)) {
 	if !m.search && m.field == "" {
 		return
@@ -114,9 +113,12 @@ func (m *menu) edit(change func(*editor)) {
 	if change(&m.typed); m.typed.text == before {
 		return
 	}
-	if m.search {
+	switch {
+	case m.search:
 		m.narrow()
-	} else {
+	case m.agrees(m.typed.text) && !m.wary:
+		m.selected = 0
+	default:
 		m.selected = len(m.matches)
 	}
 }

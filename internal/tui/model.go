@@ -135,6 +135,8 @@ func (m *model) apply(event any) {
 		}
 	case agent.Rewound:
 		m.takeBack(labels(e.Blocks))
+	case unsent:
+		m.takeBack(e.text)
 	case reading:
 		m.reader = e.input
 	case asking:

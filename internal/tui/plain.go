@@ -5,10 +5,10 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
@@ -20,8 +20,11 @@ import (
 	"pollux/internal/tui/diffview"
 )
 
-// unwrapped is a width that leaves wrapping to the terminal.
-const unwrapped = 1 << 20
+const (
+	// unwrapped is a width that leaves wrapping to the terminal.
+	unwrapped = 1 << 20
+	pasteGap  = 10 * time.Millisecond
+)
 
 // plain is the console for a screen reader. It writes whole lines that say in
 // words what they are, and leaves editing to the terminal.
@@ -50,7 +53,9 @@ func newPlain(options Options) *plain {
 }
 
 func (p *plain) close() error {
-	if p.state == nil {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.ended = true; p.state == nil {
 		return nil
 	}
 	return term.Restore(int(p.In.Fd()), p.state) // a key may be half read
@@ -173,10 +178,10 @@ func (p *plain) listen(secret bool) {
 	}
 	p.reading = true
 	go func() {
-		line, err := readLine(p.In, p.lines, secret)
+		line, err := p.readInput(secret)
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		p.reading, p.ended = false, err != nil
+		p.reading, p.ended = false, p.ended || err != nil
 		switch {
 		case p.ended && p.waiter != nil:
 			close(p.waiter)
@@ -195,13 +200,39 @@ func (p *plain) listen(secret bool) {
 	}()
 }
 
-func readLine(in *os.File, lines *bufio.Reader, secret bool) (string, error) {
+// readInput returns a line, or all the lines of a paste.
+func (p *plain) readInput(secret bool) (string, error) {
 	if secret {
-		line, err := term.ReadPassword(int(in.Fd()))
+		line, err := term.ReadPassword(int(p.In.Fd()))
 		return string(line), err
 	}
-	line, err := lines.ReadString('\n')
-	return strings.TrimRight(line, "\r\n"), err
+	var lines []string
+	for {
+		line, err := p.lines.ReadString('\n')
+		if lines = append(lines, strings.TrimRight(line, "\r\n")); err != nil || !p.pasting() {
+			return strings.Join(lines, "\n"), err
+		}
+	}
+}
+
+// pasting reports whether more follows a line sooner than anyone types.
+// Bracketed paste would tell for certain, but takes escape sequences.
+func (p *plain) pasting() bool {
+	if p.lines.Buffered() > 0 || readable(p.In, pasteGap) {
+		return true
+	}
+	// The terminal holds back a line that has not ended, except in raw mode.
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.ended {
+		return false
+	}
+	state, err := term.MakeRaw(int(p.In.Fd()))
+	if err != nil {
+		return false
+	}
+	defer term.Restore(int(p.In.Fd()), state) //nolint:errcheck // close tries again
+	return readable(p.In, 0)
 }
 
 // await says lines and a prompt, and returns the next line to be typed.
@@ -233,14 +264,16 @@ func (p *plain) await(ctx context.Context, prompt string, secret bool, lines ...
 
 func (p *plain) read(ctx context.Context) (input string, err error) {
 	p.mu.Lock()
-	// Several lines are likely the rest of a paste, so they are one prompt and never a command.
-	if input = strings.Join(p.ahead, "\n"); len(p.ahead) > 1 {
-		input = " " + input
+	if len(p.ahead) > 0 {
+		input, p.ahead = p.ahead[0], p.ahead[1:]
 	}
-	p.ahead = nil
 	p.mu.Unlock()
 	for strings.TrimSpace(input) == "" && err == nil {
 		input, err = p.await(ctx, "You: ", false)
+	}
+	// A paste can send itself by ending in a line break, so it must not be a command.
+	if strings.Contains(input, "\n") && strings.ContainsAny(input[:1], "!/") {
+		input = " " + input
 	}
 	return input, err
 }
@@ -265,6 +298,8 @@ func (p *plain) ask(ctx context.Context, d *dialog) (answer, error) {
 			return answer{}, err
 		case line == "":
 			return answer{}, errDismissed
+		case d.agrees(line):
+			return answer{picked: []int{0}}, nil
 		case len(picked) == 1 || len(picked) > 1 && d.multi:
 			return answer{picked: picked}, nil
 		case d.field != "":

@@ -38,6 +38,8 @@ type Options struct {
 	// UseKey holds a Gemini API key in memory, and SaveKey writes it to KeyFile.
 	UseKey, SaveKey func(key string) error
 	KeyFile         string
+	// IsGemini reports whether such a key is of use to a model; "" is the one to start with.
+	IsGemini func(model string) bool
 
 	// Start opens the first session. Open opens another, which is new if id is empty.
 	Start    func(ctx context.Context) (*agent.Session, error)
@@ -55,6 +57,7 @@ type app struct {
 	session *agent.Session
 
 	cancelTurn context.CancelFunc
+	began      bool // the session has taken the turn's input
 }
 
 // Run returns when the user leaves or ctx ends, with the terminal as it was.
@@ -121,7 +124,7 @@ func (a *app) converse(ctx context.Context) error {
 
 func (a *app) dispatch(ctx context.Context, input string) error {
 	if line, ok := strings.CutPrefix(input, "!"); ok && strings.TrimSpace(line) != "" {
-		a.work(ctx, true, func(ctx context.Context) (agent.Outcome, error) {
+		a.work(ctx, input, true, func(ctx context.Context) (agent.Outcome, error) {
 			return a.session.RunShell(ctx, strings.TrimSpace(line), a)
 		})
 		return nil
@@ -139,19 +142,22 @@ func (a *app) dispatch(ctx context.Context, input string) error {
 func (a *app) prompt(ctx context.Context, text string) {
 	blocks := []session.Block{{Text: text}}
 	a.console.show(session.Prompt{Blocks: blocks})
-	a.work(ctx, false, func(ctx context.Context) (agent.Outcome, error) { return a.session.Prompt(ctx, blocks, a) })
+	a.work(ctx, text, false, func(ctx context.Context) (agent.Outcome, error) { return a.session.Prompt(ctx, blocks, a) })
 }
 
 // work runs a turn. However it ends, the session goes on.
-func (a *app) work(ctx context.Context, unfolded bool, turn func(context.Context) (agent.Outcome, error)) {
+func (a *app) work(ctx context.Context, input string, unfolded bool, turn func(context.Context) (agent.Outcome, error)) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	a.cancelTurn = cancel
+	a.cancelTurn, a.began = cancel, false
 	a.console.show(busy{cancel: cancel, unfolded: unfolded})
 	outcome, err := turn(ctx)
 	a.console.show(idle{cut: err != nil || outcome.Stop == agent.Cancelled})
+	if err != nil && !a.began {
+		a.console.show(unsent{input})
+	}
 	switch {
-	case isAuth(err):
+	case isAuth(err) && a.IsGemini(a.session.Status().Model.Name):
 		a.console.show(failure{err}, agent.Notice{Text: "/auth takes a Gemini API key."})
 	case err != nil:
 		a.console.show(failure{err})

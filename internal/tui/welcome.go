@@ -22,7 +22,7 @@ func (a *app) start(ctx context.Context) error {
 			a.enter(s)
 			return nil
 		}
-		if !isAuth(err) {
+		if !isAuth(err) || !a.IsGemini("") {
 			return err
 		}
 		if asked := a.askKey(ctx, sentence(err.Error())); errors.Is(asked, errDismissed) {

@@ -69,11 +69,14 @@ func Clean(text string) string { return strings.ReplaceAll(termtext.Safe(text), 
 // text that the user must be able to take at face value.
 func Reveal(text string) string {
 	var revealed strings.Builder
+	var previous rune
 	for _, r := range text {
-		switch {
+		// A variation selector shows only on the character that it belongs to.
+		hidden := unicode.Is(unicode.Variation_Selector, r) && !unicode.Is(unicode.So, previous)
+		switch previous = r; {
 		case r == '\r':
 			revealed.WriteRune('␍')
-		case r > unicode.MaxASCII && (!unicode.IsPrint(r) || r == brailleBlank || unicode.Is(unicode.Other_Default_Ignorable_Code_Point, r)):
+		case r > unicode.MaxASCII && (hidden || !unicode.IsPrint(r) || r == brailleBlank || unicode.Is(unicode.Other_Default_Ignorable_Code_Point, r)):
 			revealed.WriteString("<U+" + strings.ToUpper(strconv.FormatInt(int64(r), 16)) + ">")
 		default:
 			revealed.WriteRune(r)

@@ -46,6 +46,9 @@ func TestRowsFitAndKeepTheText(t *testing.T) {
 }
 
 func TestReveal(t *testing.T) {
+	if got, want := Reveal("ls\ufe0f ⚠\ufe0f\U000e0100"), "ls<U+FE0F> ⚠\ufe0f<U+E0100>"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
 	if got, want := Reveal("é語 a\u00a0b\u200b\u3164\u202e\r\n"), "é語 a<U+A0>b<U+200B><U+3164><U+202E>␍\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

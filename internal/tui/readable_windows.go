@@ -1,0 +1,10 @@
+package tui
+
+import (
+	"os"
+	"time"
+)
+
+// readable is always false here: a console also counts the release of Enter as
+// input, so waiting on it cannot tell a paste from a typed line.
+func readable(*os.File, time.Duration) bool { return false }
