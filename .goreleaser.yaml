@@ -1,4 +1,4 @@
-# Run through packaging/release, which supplies VERSION and the completions.
+# Run through packaging/release, which supplies VERSION and the files in bin/.
 version: 2
 project_name: pollux
 
@@ -21,6 +21,7 @@ archives:
       - README.md
       - CHANGELOG.md
       - docs/*
+      - { src: bin/THIRD-PARTY.txt, strip_parent: true }
       - { src: bin/completions/*, dst: completions, strip_parent: true }
 
 nfpms:
@@ -31,6 +32,7 @@ nfpms:
     section: devel
     contents:
       - { src: LICENSE, dst: /usr/share/doc/pollux/copyright }
+      - { src: bin/THIRD-PARTY.txt, dst: /usr/share/doc/pollux/THIRD-PARTY.txt }
       - { src: bin/completions/pollux.bash, dst: /usr/share/bash-completion/completions/pollux }
       - { src: bin/completions/pollux.fish, dst: /usr/share/fish/vendor_completions.d/pollux.fish }
       - { src: bin/completions/pollux.zsh, dst: /usr/share/zsh/vendor-completions/_pollux, packager: deb }

@@ -57,10 +57,9 @@ func (s *server) authenticate(r *request, p authenticateParams) (empty, error) {
 	return empty{}, err
 }
 
-func (s *server) logout(r *request) (empty, error) {
+func (s *server) logout(r *request) {
 	s.Auth.Logout()
 	r.afterReply = s.announceAuth
-	return empty{}, nil
 }
 
 type authStatus struct {

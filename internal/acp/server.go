@@ -185,7 +185,8 @@ func (s *server) dispatch(r *request) (any, error) {
 	case "authenticate":
 		return decoded(r, s.authenticate)
 	case "logout":
-		return s.logout(r)
+		s.logout(r)
+		return empty{}, nil
 	case "auth/status":
 		s.watchesAuth.Store(true)
 		return s.authStatus(), nil

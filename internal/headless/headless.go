@@ -90,9 +90,10 @@ func (c client) Show(event session.Event) error {
 	case agent.Notice:
 		c.warn(e.Text)
 	case session.CallEnded:
-		if e.Status == session.Denied {
+		switch e.Status {
+		case session.Denied:
 			c.warn(e.Name + " was not run. " + e.Output)
-		} else if e.Status == session.Failed {
+		case session.Failed:
 			c.warn(e.Name + " failed: " + session.CleanTitle(e.Output))
 		}
 	}
