@@ -80,7 +80,7 @@ func (t *googleTokens) fetch() (http.Header, error) {
 }
 
 func (t *googleTokens) find() (*foundCredentials, error) {
-	shared, err := remote.NetworkFrom(t.env).Client()
+	shared, err := remote.NetworkFrom(t.env).Client("https")
 	if err != nil {
 		return nil, err
 	}

@@ -93,7 +93,7 @@ type attempt struct {
 }
 
 func (a *attempt) run(ctx context.Context) (*llm.Reply, error) {
-	client, err := a.Network.Client()
+	client, err := a.Network.Client(a.URL.Scheme)
 	if err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
@@ -38,11 +39,17 @@ func NetworkFrom(getenv func(string) string) Network {
 	}
 }
 
-var clients sync.Map // Network to *http.Client
+type clientKey struct {
+	network Network
+	secure  bool
+}
 
-// Client returns the process's client for n.
-func (n Network) Client() (*http.Client, error) {
-	if client, ok := clients.Load(n); ok {
+var clients sync.Map // clientKey to *http.Client
+
+// Client returns the process's client for the URLs of a scheme.
+func (n Network) Client(scheme string) (*http.Client, error) {
+	key := clientKey{n, scheme == "https" || strings.HasPrefix(n.proxy.HTTPProxy, "https:")}
+	if client, ok := clients.Load(key); ok {
 		return client.(*http.Client), nil
 	}
 	proxy := n.proxy.ProxyFunc()
@@ -58,14 +65,12 @@ func (n Network) Client() (*http.Client, error) {
 		// Pings find a connection that died silently long before the stall limit does.
 		HTTP2: &http.HTTP2Config{SendPingTimeout: time.Minute},
 	}
-	if n.extraCA != "" {
-		roots, err := rootsWith(n.extraCA)
-		if err != nil {
+	if key.secure {
+		if err := trust(transport, n.extraCA); err != nil {
 			return nil, err
 		}
-		transport.TLSClientConfig = &tls.Config{RootCAs: roots}
 	}
-	client, _ := clients.LoadOrStore(n, &http.Client{Transport: transport, CheckRedirect: stayOnServer})
+	client, _ := clients.LoadOrStore(key, &http.Client{Transport: transport, CheckRedirect: stayOnServer})
 	return client.(*http.Client), nil
 }
 
@@ -89,15 +94,31 @@ func (c wideConn) ReadFrom(r io.Reader) (int64, error) {
 	return io.CopyBuffer(struct{ io.Writer }{c.Conn}, r, buffer[:])
 }
 
-func rootsWith(path string) (*x509.CertPool, error) {
-	roots, err := x509.SystemCertPool()
-	if err != nil {
-		roots = x509.NewCertPool()
+// trust gives a transport the certificate authorities of the system and of a
+// PEM file, if one is named. Reading the system's takes about as long as a round
+// trip, so it is done while the first connection is made.
+func trust(transport *http.Transport, path string) error {
+	if path == "" {
+		go x509.SystemCertPool() //nolint:errcheck // it is kept for the handshake, which reports a failure
+		return nil
 	}
-	if pem, err := os.ReadFile(path); err != nil || !roots.AppendCertsFromPEM(pem) {
-		return nil, Errorf(llm.Fatal, "No PEM certificate can be read from %s; correct or unset NODE_EXTRA_CA_CERTS.", path)
+	roots := x509.NewCertPool()
+	pem, err := os.ReadFile(path)
+	if err != nil || !roots.AppendCertsFromPEM(pem) {
+		return Errorf(llm.Fatal, "No PEM certificate can be read from %s; correct or unset NODE_EXTRA_CA_CERTS.", path)
 	}
-	return roots, nil
+	addSystem := sync.OnceFunc(func() {
+		if all, err := x509.SystemCertPool(); err == nil && all.AppendCertsFromPEM(pem) {
+			*roots = *all
+		}
+	})
+	go addSystem()
+	transport.TLSClientConfig = &tls.Config{RootCAs: roots}
+	transport.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
+		defer addSystem() // no handshake starts before the pool is whole
+		return dial(ctx, network, address)
+	}
+	return nil
 }
 
 // stayOnServer keeps credentials and conversations from following a redirect

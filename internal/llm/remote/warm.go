@@ -19,7 +19,7 @@ func (e *Endpoint) Warm(ctx context.Context) {
 	defer connected()
 	// net/http pools a connection only for a request. This one carries no credential.
 	req, err := http.NewRequestWithContext(whenConnected(ctx, connected), http.MethodHead, "https://"+e.URL.Host+"/", nil)
-	client, clientErr := e.Network.Client()
+	client, clientErr := e.Network.Client(e.URL.Scheme)
 	if first != nil || err != nil || clientErr != nil {
 		return
 	}
