@@ -27,6 +27,20 @@ func TestScreenRestoresTheTerminalAfterASignal(t *testing.T) {
 	}
 }
 
+func TestScreenRestoresTheTerminalAfterASecondSignal(t *testing.T) {
+	w := newWorld(t)
+	w.model.Queue(llmtest.Stall("Seen so far"))
+	s := w.screenOf(80, 24, "-i", "go")
+	s.wait("Seen so far")
+	// Signals that wait for a stopped process reach it together.
+	for _, signal := range []syscall.Signal{syscall.SIGSTOP, syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM, syscall.SIGCONT} {
+		check(s.cmd.Process.Signal(signal))
+	}
+	if status := s.exited(); status <= 128 {
+		t.Errorf("the status is %d", status)
+	}
+}
+
 func TestScreenReportsABadStart(t *testing.T) {
 	w := newWorld(t)
 	s := w.screenOf(80, 24, "--resume", "missing")

@@ -46,6 +46,7 @@ func runInteractive(ctx context.Context, a *app) error {
 	// Go's own answer to SIGQUIT would leave the terminal raw.
 	running, stop := signal.NotifyContext(ctx, syscall.SIGQUIT)
 	defer stop()
+	a.beforeExit.Store(new(tui.Rescue(options)))
 	a.loaded.Store(settings)
 	if err = tui.Run(running, options); running.Err() != nil && ctx.Err() == nil {
 		return signalError(syscall.SIGQUIT)
