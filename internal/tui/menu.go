@@ -238,6 +238,8 @@ func (m *menu) fieldPane(width int) pane {
 	label, typed := style.Paint(mark+m.field)+" ", m.typed
 	if m.secret {
 		typed.set(strings.Repeat("•", len(typed.text)))
+	} else if m.agrees(typed.text) && !m.onField() {
+		typed.set("") // it is not the start of a refusal yet
 	}
 	var p pane
 	if ink.Width(label) > width*2/3 && typed.text != "" {

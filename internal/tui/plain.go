@@ -192,7 +192,9 @@ func (p *plain) listen(secret bool) {
 			p.waiter <- line
 			p.waiter = nil
 		default:
-			p.ahead = append(p.ahead, line)
+			if p.ahead = append(p.ahead, line); strings.TrimSpace(line) != "" {
+				p.say("That will be sent after this turn.")
+			}
 		}
 		if p.cancel != nil {
 			p.listen(false)
