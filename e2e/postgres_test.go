@@ -125,6 +125,46 @@ func TestPostgresKilledInMidTurn(t *testing.T) {
 	equal(t, other.load(id).transcript(), []string{"user: Count.", "agent: One, ", "user: Go on.", "agent: OK"})
 }
 
+func TestPostgresDownDoesNotHoldUpACancel(t *testing.T) {
+	w := newPostgresWorld(t)
+	e := w.editor()
+	id := e.newSession()
+	reply, _ := w.halfway(e, id)
+	w.server.Kill()
+	e.cancel(id)
+	contains(t, e.await(reply).Error.Message, "connection refused")
+
+	w.server.Revive(t)
+	equal(t, w.editor().load(id).transcript(), []string{"user: Count.", "agent: One, "})
+}
+
+func TestInvalidUTF8InBothStores(t *testing.T) {
+	for name, open := range map[string]func(*testing.T) *world{
+		"files":    newWorld,
+		"postgres": func(t *testing.T) *world { return newPostgresWorld(t).world },
+	} {
+		t.Run(name, func(t *testing.T) {
+			needsShell(t)
+			w := open(t)
+			equal(t, w.pipe("piped \x00 a\xff\xc3b", "--session-id", "odd", "-p", "typed \xe2\x82").status, 0)
+			const prompt, output = "piped \x00 a\uFFFD\uFFFDb\n\ntyped \uFFFD\uFFFD", "out \x00 \uFFFD end"
+			equal(t, w.model.Last().Prompt(), prompt)
+			e := w.editor()
+			equal(t, e.load("odd").transcript()[0], "user: "+prompt)
+			e.use("odd", shellCall(`printf 'out \000 \377 end'`))
+			before := w.model.Last()
+			equal(t, before.ResultText(), output)
+
+			cold := w.editor()
+			for _, shown := range []updates{e.shown(), cold.load("odd")} {
+				contains(t, shown.json(), `out \u0000 `+"\uFFFD end")
+			}
+			cold.prompt("odd", "Go on.")
+			equal(t, w.model.Last().Messages[:len(before.Messages)], before.Messages)
+		})
+	}
+}
+
 func TestPostgresConnectionCutInMidTurn(t *testing.T) {
 	w := newPostgresWorld(t)
 	proxy := pgtest.NewProxy(t, w.server.Address)

@@ -74,12 +74,13 @@ func TestUnreliableNetwork(t *testing.T) {
 		"also one that was still sending":        func(s scene) { isFenced(s, pgtest.VanishMidRequest) },
 		"a waiting writer keeps its session":     keepsSession,
 		"a closed connection frees it at once":   freesAtOnce,
+		"a cancel waits out no outage":           cancelsAtOnce,
 		"a turn's cost":                          costs,
 	})
 }
 
 func writesOnce(s scene, fault pgtest.Fault) {
-	s.store.limits.lease = time.Minute // so that no heartbeat takes the fault
+	s.store.limits.lease, s.store.limits.fresh = time.Minute, 0 // so that the step takes the fault, and no heartbeat
 	prompt, answer, header := st.Prompt("hello"), st.Answer("One, two."), session.NewHeader("", st.Project)
 	st.Read(s, s.store, s.ref)
 	s.proxy.Inject(fault)
@@ -147,9 +148,25 @@ func freesAtOnce(s scene) {
 	st.Must(s, s.takeOver().Close())
 }
 
+func cancelsAtOnce(s scene) {
+	s.store.limits.lease, s.store.limits.outage = time.Hour, time.Hour
+	ctx, cancel := context.WithCancel(s.Context())
+	w, _, err := s.store.Lock(ctx, s.ref, session.Unknown)
+	st.Must(s, err)
+	defer w.Close()
+	cancel()
+	saved := st.Prompt("A cancelled turn is saved too.")
+	st.Must(s, w.Append(saved))
+
+	s.proxy.Down.Store(true)
+	s.proxy.Inject(pgtest.LoseRequest)
+	wantMessage(s.T, w.Append(st.Answer("Too late.")), "the session store at")
+	s.wantRecords(saved)
+}
+
 // costs holds the figures in docs/postgres.md.
 func costs(s scene) {
-	s.store.limits.lease = time.Minute
+	s.store.limits.lease, s.store.limits.fresh = time.Minute, time.Minute
 	st.Must(s, s.store.do(s.Context(), func(context.Context, *conn) error { return nil }))
 	const authentication, schemaCheck = 2, 1
 	st.Equal(s, s.proxy.Requests.Swap(0), authentication+schemaCheck)
@@ -159,7 +176,7 @@ func costs(s scene) {
 	st.Must(s, err)
 	answer := st.Answer("Hello.")
 	st.Must(s, w.Append(st.Prompt("hello")), w.Sync(), w.Draft(answer), w.Append(answer), w.Sync(), w.Close())
-	st.Equal(s, s.proxy.Requests.Load(), 7)
+	st.Equal(s, s.proxy.Requests.Load(), 5)
 	st.Equal(s, s.proxy.Connections.Load(), 1)
 }
 

@@ -14,7 +14,7 @@ func (s *Store) Lock(ctx context.Context, ref session.Ref, seen session.Position
 	if !session.ValidID(ref.ID) {
 		return nil, nil, session.ErrNotFound
 	}
-	w := &writer{store: s, token: rand.Int64()}
+	w := &writer{store: s, token: rand.Int64(), cancelled: ctx.Done()}
 	var entries *logReader
 	err := s.do(ctx, func(ctx context.Context, c *conn) (err error) {
 		if entries, err = w.take(ctx, c, ref.ID, seen); err != nil {

@@ -26,6 +26,7 @@ type limits struct {
 	silence time.Duration // a silent server is waited for this long
 	connect time.Duration // unless the URL has connect_timeout
 	outage  time.Duration // a write is tried again for this long
+	fresh   time.Duration // a write proves the lock for this long
 }
 
 // Store is a [session.Store] in a database.
@@ -47,9 +48,12 @@ func New(url, namespace string) *Store {
 	return &Store{
 		config:    sync.OnceValues(func() (*pgconn.Config, error) { return parseURL(url) }),
 		namespace: namespace,
-		limits:    limits{lease: 30 * time.Second, silence: 30 * time.Second, connect: 10 * time.Second, outage: 10 * time.Second},
-		turn:      make(chan struct{}, 1),
-		writers:   map[int64]bool{},
+		limits: limits{
+			lease: 30 * time.Second, silence: 30 * time.Second, connect: 10 * time.Second,
+			outage: 10 * time.Second, fresh: 10 * time.Millisecond,
+		},
+		turn:    make(chan struct{}, 1),
+		writers: map[int64]bool{},
 	}
 }
 

@@ -19,6 +19,7 @@ var errFenced = errors.New("this process was out of touch, and another has chang
 type writer struct {
 	store      *Store
 	key, token int64
+	cancelled  <-chan struct{} // the turn is, and so waits out no outage
 	stop       chan struct{}
 	heartbeat  sync.WaitGroup
 
@@ -26,6 +27,7 @@ type writer struct {
 	seq       int64 // of the last write
 	draftID   string
 	draftFrom int64 // the seq of the draft's first row, or 0 if there is no draft
+	written   time.Time
 	failure   error
 	closed    bool
 }
@@ -98,7 +100,7 @@ func (w *writer) write(change change) error {
 			renames, []byte(summary.Title), prompts, dropFrom, change.draft, change.lines))
 	})
 	if err == nil {
-		w.seq, w.draftFrom = seq, draftFrom
+		w.seq, w.draftFrom, w.written = seq, draftFrom, time.Now()
 	}
 	return err
 }
@@ -149,19 +151,26 @@ func (w *writer) persist(op operation) error {
 		if err == nil {
 			return nil
 		}
-		if !transient(err) || time.Now().After(giveUp) {
-			w.failure = w.store.explain(err)
-			return w.failure
+		if transient(err) && time.Now().Before(giveUp) {
+			select {
+			case <-time.After(pause):
+				continue
+			case <-w.cancelled:
+			}
 		}
-		time.Sleep(pause)
+		w.failure = w.store.explain(err)
+		return w.failure
 	}
 }
 
 // Sync has nothing to flush. It confirms that the session is still this
-// writer's, since the caller is about to act on that.
+// writer's, since the caller is about to act on that, unless a write just did.
 func (w *writer) Sync() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if w.failure == nil && !w.closed && time.Since(w.written) < w.store.limits.fresh {
+		return nil
+	}
 	return w.persist(w.renew)
 }
 
