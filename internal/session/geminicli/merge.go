@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"pollux/internal/llm"
 	"pollux/internal/session"
@@ -112,7 +113,8 @@ func (src *source) additions(log *session.Log) []*session.Record {
 			added = append(added, r)
 		case !ownTurns:
 			if next := i + 1; next < len(theirs) && theirs[next].ID != "" && known[theirs[next].ID] != nil {
-				r.Note.Compaction.KeepFrom = theirs[next].ID
+				// Its time is that of an old turn, and would make the session look as old.
+				r.Note.Compaction.KeepFrom, r.Time = theirs[next].ID, time.Time{}
 			}
 			added = append(added, r)
 		}
@@ -135,12 +137,15 @@ func (src *source) rewindOf(log *session.Log, theirs []*session.Record) (target 
 	for _, r := range theirs {
 		kept[r.ID] = true
 	}
-	for _, prompt := range session.NewConversation(log).Prompts() {
+	for _, r := range session.NewConversation(log).Records() {
 		switch {
-		case rewound[prompt.ID] == nil:
-			target, ownTurns = "", ownTurns || !kept[prompt.ID]
+		case r.Type == session.TypeAside || r.Note != nil && r.Note.Command != nil:
+			target = "" // a command is the user's too, though no model saw it
+		case !r.IsPrompt():
+		case rewound[r.ID] == nil:
+			target, ownTurns = "", ownTurns || !kept[r.ID]
 		case target == "":
-			target = prompt.ID
+			target = r.ID
 		}
 	}
 	return target, ownTurns

@@ -1,9 +1,6 @@
 package geminicli
 
-import (
-	"bytes"
-	"cmp"
-)
+import "bytes"
 
 // skim is [parse] for a listing. After the first turn it folds only the lines
 // that can change a session's title, time or erasure, and finds those without
@@ -42,7 +39,9 @@ func (f *folder) begun() bool {
 func (f *folder) skimLines(data []byte) bool {
 	f.endRun()
 	rewritten := []byte(`{"id":"` + f.firstPrompt().ID + `"`)
-	var skipped, lastMessage []byte // skipped is the line before, unless that was folded
+	var skipped []byte // the line before, unless that was folded
+	// The last message may be an old one stored again. A touch follows a new one.
+	var lastMessage, lastTouched []byte
 	rewinding := false
 	for line := range bytes.Lines(data) {
 		if line = bytes.TrimSpace(line); len(line) == 0 {
@@ -65,12 +64,17 @@ func (f *folder) skimLines(data []byte) bool {
 		}
 		if kind == plainLine && !bytes.HasPrefix(line, []byte(`{"sessionId":`)) {
 			lastMessage = line
+		} else if kind == touchLine {
+			lastTouched = lastMessage
 		}
 		skipped, f.afterHeader = line, false
 	}
-	if _, rest, ok := bytes.Cut(lastMessage, []byte(`"timestamp":`)); ok {
+	for _, line := range [][]byte{lastTouched, lastMessage} {
+		_, rest, _ := bytes.Cut(line, []byte(`"timestamp":`))
 		stamp, _, _ := bytes.Cut(bytes.TrimLeft(rest, ` "`), []byte(`"`))
-		f.updated = cmp.Or(parseTime(string(stamp)), f.updated)
+		if at := parseTime(string(stamp)); at.After(f.updated) {
+			f.updated = at
+		}
 	}
 	return !rewinding
 }
@@ -104,12 +108,12 @@ func kindOf(line []byte) lineKind {
 			continue
 		}
 		has := func(prefix string) bool { return bytes.HasPrefix(line[i:], []byte(prefix)) }
-		const touch = `$set":{"lastUpdated":"2006-01-02T15:04:05.000Z"}}`
+		const touch = `$set":{"lastUpdated":"`
 		switch {
 		case !has(`$set"`) && !has(`$patch"`) && !has(`$rewindTo"`):
 		case i != len(`{"`):
 			return otherLine
-		case has(`$set":{"lastUpdated":"`) && len(line[i:]) == len(touch) && line[len(line)-1] == '}':
+		case has(touch) && isTouchEnd(line[i+len(touch):]):
 			kind = touchLine
 		case has(`$set":{"messages":`):
 			kind = checkpointLine
@@ -121,4 +125,10 @@ func kindOf(line []byte) lineKind {
 			return otherLine
 		}
 	}
+}
+
+// isTouchEnd reports whether text is the rest of a date and then the end of its line.
+func isTouchEnd(text []byte) bool {
+	end := bytes.IndexByte(text, '"')
+	return end > 0 && string(text[end:]) == `"}}`
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"pollux/internal/session"
 	"pollux/internal/session/storetest"
@@ -82,6 +83,33 @@ func TestLaterChangesInGeminiCLI(t *testing.T) {
 				storetest.Equal(t, m.stored(), c.shown)
 				m.chat(i+1, file())
 			}
+		})
+	}
+}
+
+func TestTheirRewindSparesOurCommands(t *testing.T) {
+	m := newMachine(t)
+	m.chat(0, file(turn1, turn2))
+	storetest.Append(t, m.open(), testRef, session.NewNote(session.Note{Command: &session.Command{ID: "m", Input: "!make"}}))
+	m.chat(0, file(turn1, turn2, rewindTo("u3"), turn3))
+	storetest.Equal(t, shown(m.read()), ">one ONE >two TWO >!make >three THREE")
+}
+
+// Prune goes by this time.
+func TestUpdatedIsThatOfTheLastTurn(t *testing.T) {
+	for name, after := range map[string]string{
+		"an old message stored again": lines(touch, model("g2", "ONE", finished("c5"))),
+		"a compression":               lines(touch, resumed, checkpoint(compression...)),
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := newMachine(t)
+			isStale := func(updated time.Time) bool { return updated.Before(parseTime(at("g4"))) }
+			m.chat(0, file(turn1, turn2))
+			storetest.Must(t, storetest.Lock(t, m.open(), testRef).Close())
+			path := m.chat(0, file(turn1, turn2, after))
+			storetest.Equal(t, isStale(skim(path, []byte(file(turn1, turn2, after))).updated), false)
+			storetest.Must(t, storetest.Lock(t, m.open(), testRef).Close(), os.Remove(path))
+			storetest.Equal(t, isStale(m.list(session.Query{}).Sessions[0].Updated), false)
 		})
 	}
 }
