@@ -59,11 +59,11 @@ func geminiResumed(w *world, prompt string) string {
 		if calls, results := m.Calls(), m.Results(); len(calls) > 0 {
 			shape = append(shape, m.Text()+strings.Repeat(" call", len(calls)))
 		} else if len(results) > 0 {
-			var outputs string
+			var outputs strings.Builder
 			for _, result := range results {
-				outputs += result.Output
+				outputs.WriteString(result.Output)
 			}
-			shape = append(shape, strings.Join(strings.Fields(outputs), " "))
+			shape = append(shape, strings.Join(strings.Fields(outputs.String()), " "))
 		}
 	}
 	equal(w.t, shape, []string{"Looking. call call", "alpha beta"})

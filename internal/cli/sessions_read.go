@@ -8,8 +8,11 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"pollux/internal/session"
 	"pollux/internal/session/export"
@@ -107,7 +110,7 @@ func sessionsSearch(ctx context.Context, a *app, line *verbLine) error {
 	if err != nil {
 		return err
 	}
-	results, damage, err := search.Searcher{Store: store, ForeignFiles: store.Files}.Find(ctx, sessions, text)
+	results, damage, err := search.Searcher{Store: store, Foreign: store.Survey()}.Find(ctx, sessions, text)
 	a.warnOfDamage(damage)
 	switch {
 	case err != nil:
@@ -241,15 +244,20 @@ func (a *app) verifyScope(ctx context.Context, all bool) (sessions int, damage [
 	}
 	query.Everything = true
 	listing, err := store.List(ctx, query)
-	for _, s := range listing.Sessions {
-		switch log, err := store.Read(ctx, refOf(s)); {
-		case ctx.Err() != nil:
-			return 0, nil, ctx.Err()
-		case err == nil:
-			damage = append(damage, log.Damage...)
-		case !errors.Is(err, session.ErrNotFound):
-			damage = append(damage, session.Damage{Location: s.Location, Cause: err.Error()})
-		}
+	found := make([][]session.Damage, len(listing.Sessions))
+	var workers errgroup.Group
+	workers.SetLimit(min(runtime.GOMAXPROCS(0), 4)) // each holds a whole session
+	for i := 0; i < len(found) && ctx.Err() == nil; i++ {
+		workers.Go(func() error {
+			s := listing.Sessions[i]
+			if log, err := store.Read(ctx, refOf(s)); err == nil {
+				found[i] = log.Damage
+			} else if !errors.Is(err, session.ErrNotFound) {
+				found[i] = []session.Damage{{Location: s.Location, Cause: err.Error()}}
+			}
+			return nil
+		})
 	}
-	return len(listing.Sessions), append(damage, listing.Damage...), err
+	_ = workers.Wait() // failures are damage
+	return len(found), slices.Concat(append(found, listing.Damage)...), cmp.Or(err, ctx.Err())
 }

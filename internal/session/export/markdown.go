@@ -13,9 +13,8 @@ import (
 // they are, and everything else is escaped or fenced.
 func Markdown(w io.Writer, c *session.Conversation) error {
 	out := bufio.NewWriter(w)
-	write := func(text string) { // Flush reports a failure
-		_, _ = out.WriteString(termtext.Safe(strings.TrimRight(text, "\n")) + "\n\n")
-	}
+	writeSafe := func(text string) { _, _ = out.WriteString(strings.TrimRight(text, "\n") + "\n\n") } // Flush reports a failure
+	write := func(text string) { writeSafe(termtext.Safe(text)) }
 	write("# " + escapeMarkdown(title(c)))
 	write(escapeMarkdown(subtitle(c)))
 	numbers := turns(c)
@@ -26,9 +25,9 @@ func Markdown(w io.Writer, c *session.Conversation) error {
 			write(termtext.Fence(promptText(e)))
 		case session.Text:
 			if e.Thought {
-				write(prefixLines("> ", contained(e.Text)))
+				writeSafe(prefixLines("> ", contained(e.Text)))
 			} else {
-				write(contained(e.Text))
+				writeSafe(contained(e.Text))
 			}
 		case *call:
 			write("**Tool:** " + escapeMarkdown(e.heading()))
@@ -48,7 +47,7 @@ func Markdown(w io.Writer, c *session.Conversation) error {
 }
 
 // contained returns an answer with its code blocks closed, and with nothing that
-// would make a viewer run or fetch something.
+// would act on a terminal or make a viewer run or fetch something.
 func contained(answer string) string {
 	var parts []string
 	for _, b := range blocksOf(termtext.Safe(answer)) {
@@ -94,11 +93,12 @@ func escapeMarkdown(text string) string {
 
 func escape(text, special string) string {
 	var escaped strings.Builder
-	for _, r := range text {
-		if strings.ContainsRune(special, r) {
-			escaped.WriteByte('\\')
+	for {
+		i := strings.IndexAny(text, special)
+		if i < 0 {
+			return escaped.String() + text
 		}
-		escaped.WriteRune(r)
+		escaped.WriteString(text[:i] + `\` + text[i:i+1])
+		text = text[i+1:]
 	}
-	return escaped.String()
 }

@@ -19,6 +19,9 @@ const (
 	// settleTime is the coarsest clock of a file system. A folder that changed
 	// more recently could change again without showing it.
 	settleTime = 2 * time.Second
+	// bulkTolerance spares a command that goes through many sessions from reading
+	// a folder again for each, when that folder keeps changing.
+	bulkTolerance = time.Second
 	// cacheFrom is how many names must have been read for the cache to be worth writing.
 	cacheFrom = 200
 )

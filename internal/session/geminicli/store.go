@@ -11,7 +11,6 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"time"
 
 	"pollux/internal/session"
 )
@@ -104,11 +103,9 @@ func (s *Store) copyIn(ctx context.Context, ref session.Ref) (*session.Log, erro
 
 // Delete also removes Gemini CLI's files of the session, from which it would return.
 func (s *Store) Delete(ctx context.Context, ref session.Ref) error {
-	// Each deletion changes the folder, and a run of them must not read it each time.
-	const tolerance = time.Second
 	log, err := s.own.Read(ctx, ref)
 	if errors.Is(err, session.ErrNotFound) {
-		src, err := s.find(ref, skim, tolerance)
+		src, err := s.find(ref, skim, bulkTolerance)
 		if errors.Is(err, session.ErrNotFound) {
 			src, err = s.find(ref, skim, 0)
 		}
@@ -120,7 +117,7 @@ func (s *Store) Delete(ctx context.Context, ref session.Ref) error {
 	if err := s.own.Delete(ctx, ref); err != nil || log == nil || !log.Header.Imported {
 		return err
 	}
-	src, err := s.findIn(s.projectAt(log.Header.Project), ref.ID, skim, tolerance)
+	src, err := s.findIn(s.projectAt(log.Header.Project), ref.ID, skim, bulkTolerance)
 	if errors.Is(err, session.ErrNotFound) {
 		return nil
 	} else if err != nil {
@@ -151,13 +148,4 @@ func (s *Store) Import(ctx context.Context, ref session.Ref) (Imported, error) {
 	}
 	_, added, err := s.catchUp(ctx, ref, w, log)
 	return Imported{Updated: added}, errors.Join(err, w.Close())
-}
-
-// Files returns the paths of the files in which Gemini CLI may have a session.
-func (s *Store) Files(summary session.Summary) []string {
-	if !summary.Imported || !session.ValidID(summary.ID) {
-		return nil
-	}
-	paths, _ := s.files(s.projectAt(summary.Project), idMark(summary.ID), 0)
-	return paths
 }

@@ -92,7 +92,10 @@ func (p *pattern) index(text string) int { return bytes.Index(p.fold(nil, []byte
 func (p *pattern) appendMatches(matches []Match, r *session.Record) []Match {
 	try := func(source string, texts ...string) {
 		for _, text := range texts {
-			if at := p.index(text); at >= 0 && len(matches) < maxSnippets {
+			if len(matches) == maxSnippets {
+				return
+			}
+			if at := p.index(text); at >= 0 {
 				matches = append(matches, Match{source, snippet(text, at, at+len(p.text))})
 				return
 			}

@@ -2,9 +2,8 @@ package search
 
 import (
 	"bytes"
-	"errors"
 	"io"
-	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -35,9 +34,7 @@ const chunkSize = 128 << 10
 // chunks passes a file to visit some whole lines at a time, until it returns false.
 func (s *scanner) chunks(path string, visit func(lines []byte) bool) error {
 	f, err := os.Open(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return session.ErrNotFound
-	} else if err != nil {
+	if err != nil {
 		return err
 	}
 	defer f.Close()
@@ -78,42 +75,85 @@ func (s *scanner) mayMatch(paths []string) bool {
 	return false
 }
 
-// log returns the first matches in a log of ours.
-func (s *scanner) log(path string) ([]Match, error) {
-	var matches []Match
+// log returns the first matches in a log of ours, and whether it holds a version, if one is given.
+func (s *scanner) log(path, version string) (matches []Match, hasVersion bool, err error) {
 	rewinds := map[string]bool{}
-	err := s.chunks(path, func(lines []byte) bool {
+	hasVersion = version == ""
+	err = s.chunks(path, func(lines []byte) bool {
 		noteRewinds(rewinds, lines)
+		hasVersion = hasVersion || bytes.Contains(lines, []byte(`"merged":"`+version))
 		matches = s.appendMatches(matches, lines)
 		return true
 	})
-	if err != nil || len(matches) == 0 || len(rewinds) == 0 {
-		return matches, err
+	if err == nil && len(matches) > 0 && len(rewinds) > 0 {
+		matches, err = s.logWithout(path, rewinds)
 	}
-	return s.logWithout(path, rewinds)
+	return matches, hasVersion, err
+}
+
+// foreign returns the first matches in another program's file, if its lines give them away one by one.
+func (s *scanner) foreign(path string, format Foreign) (matches []Match, sure bool) {
+	var tangled, puzzled bool
+	matched := map[string]bool{} // a message may be stored again as it grows
+	err := s.chunks(path, func(lines []byte) bool {
+		tangled = tangled || format.Tangled(lines)
+		if len(matches) == maxSnippets {
+			return !tangled
+		}
+		for line := range s.candidates(lines) {
+			records := format.Records(line)
+			puzzled = puzzled || records == nil
+			for _, r := range records {
+				if before := len(matches); !matched[r.ID] {
+					matches = s.pattern.appendMatches(matches, r)
+					matched[r.ID] = len(matches) > before
+				}
+			}
+			if len(matches) == maxSnippets {
+				break
+			}
+		}
+		return true
+	})
+	if len(matches) == 0 {
+		return nil, err == nil && !puzzled
+	}
+	return matches, err == nil && !tangled
 }
 
 func (s *scanner) appendMatches(matches []Match, lines []byte) []Match {
 	if len(matches) == maxSnippets {
 		return matches
 	}
-	s.folded = s.pattern.fold(s.folded, lines)
-	for end := 0; end < len(lines) && len(matches) < maxSnippets; {
-		at := bytes.Index(s.folded[end:], s.pattern.anchor)
-		if at < 0 {
-			break
-		}
-		if inStructure(s.folded[end+at:]) {
-			end += at + 1
-			continue
-		}
-		var line []byte
-		line, end = lineAt(lines, end+at)
+	for line := range s.candidates(lines) {
 		if r, _ := session.DecodeRecord(line); r != nil { // damage is for verify to report
-			matches = s.pattern.appendMatches(matches, r)
+			if matches = s.pattern.appendMatches(matches, r); len(matches) == maxSnippets {
+				break
+			}
 		}
 	}
 	return matches
+}
+
+// candidates returns those of the lines that hold the pattern's anchor.
+func (s *scanner) candidates(lines []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		s.folded = s.pattern.fold(s.folded, lines)
+		for end := 0; end < len(lines); {
+			at := bytes.Index(s.folded[end:], s.pattern.anchor)
+			if at < 0 {
+				return
+			}
+			if inStructure(s.folded[end+at:]) {
+				end += at + 1
+				continue
+			}
+			var line []byte
+			if line, end = lineAt(lines, end+at); !yield(line) {
+				return
+			}
+		}
+	}
 }
 
 // inStructure reports whether JSON starts inside a key or a message's type,
@@ -158,12 +198,11 @@ func (s *scanner) logWithout(path string, targets map[string]bool) ([]Match, err
 	var live []mark
 	err := s.chunks(path, func(lines []byte) bool {
 		for line := range bytes.Lines(lines) {
-			if id, ok := bytes.CutPrefix(line, []byte(`{"id":"`)); ok {
-				if id, _, _ = bytes.Cut(id, []byte(`"`)); targets[string(id)] {
-					live = append(live, mark{string(id), len(matches)})
-				}
-			} else if r, _ := session.DecodeRecord(line); r != nil && r.RewindTo != "" {
-				if i := slices.IndexFunc(live, func(m mark) bool { return m.id == r.RewindTo }); i >= 0 {
+			switch id, rewindTo := placeOf(line); {
+			case targets[id]:
+				live = append(live, mark{id, len(matches)})
+			case rewindTo != "":
+				if i := slices.IndexFunc(live, func(m mark) bool { return m.id == rewindTo }); i >= 0 {
 					matches, live = matches[:live[i].matches], live[:i]
 				}
 			}
@@ -172,4 +211,20 @@ func (s *scanner) logWithout(path string, targets map[string]bool) ([]Match, err
 		return true
 	})
 	return matches, err
+}
+
+// placeOf returns the id by which a rewind would name a line, or the one that the line rewinds to.
+func placeOf(line []byte) (id, rewindTo string) {
+	if rest, ok := bytes.CutPrefix(line, []byte(`{"id":"`)); ok {
+		rest, _, _ = bytes.Cut(rest, []byte(`"`))
+		return string(rest), ""
+	}
+	switch r, _ := session.DecodeRecord(line); {
+	case r == nil:
+		return "", ""
+	case r.Note != nil && r.Note.Command != nil:
+		return r.Note.Command.ID, ""
+	default:
+		return r.ID, r.RewindTo
+	}
 }

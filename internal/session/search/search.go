@@ -29,9 +29,20 @@ type Match struct {
 
 // Searcher searches the sessions of a store.
 type Searcher struct {
-	Store session.Reader
-	// ForeignFiles returns the files in which another program may have a session.
-	ForeignFiles func(session.Summary) []string
+	Store   session.Reader
+	Foreign Foreign
+}
+
+// Foreign knows the files of another program, whose sessions the store has too.
+type Foreign interface {
+	// Files returns those that may hold a session.
+	Files(session.Summary) []string
+	// Version returns the [session.Note.Merged] of a log that has caught up with the files.
+	Version(paths []string) string
+	// Tangled reports whether lines may change what other lines of their file mean.
+	Tangled(lines []byte) bool
+	// Records returns what a line adds to a transcript, or nil if that depends on other lines.
+	Records(line []byte) []*session.Record
 }
 
 // Find returns those of the sessions that hold text in any letter case, in the
@@ -71,17 +82,8 @@ func (s Searcher) Find(ctx context.Context, sessions []session.Summary, text str
 }
 
 func (s Searcher) findIn(ctx context.Context, summary session.Summary, scanner *scanner) ([]Match, error) {
-	if isPlainFile(summary.Location) {
-		files := s.ForeignFiles(summary)
-		if len(files) == 0 {
-			return scanner.log(summary.Location)
-		}
-		if !slices.Contains(files, summary.Location) {
-			files = append(files, summary.Location)
-		}
-		if !scanner.mayMatch(files) {
-			return nil, nil
-		}
+	if matches, sure := s.findInFiles(summary, scanner); sure {
+		return matches, nil
 	}
 	log, err := s.Store.Read(ctx, session.Ref{ID: summary.ID, Project: summary.Project})
 	if err != nil {
@@ -94,4 +96,24 @@ func (s Searcher) findIn(ctx context.Context, summary session.Summary, scanner *
 		}
 	}
 	return matches, nil
+}
+
+// findInFiles decodes only the lines that may match. It is not sure if the
+// session must be read whole, which is also how a failure gets reported.
+func (s Searcher) findInFiles(summary session.Summary, scanner *scanner) (matches []Match, sure bool) {
+	files := s.Foreign.Files(summary)
+	switch ours := !slices.Contains(files, summary.Location); {
+	case !ours && len(files) == 1:
+		return scanner.foreign(summary.Location, s.Foreign)
+	case !ours:
+		return nil, !scanner.mayMatch(files)
+	case !isPlainFile(summary.Location):
+		return nil, false
+	}
+	var version string
+	if len(files) > 0 {
+		version = s.Foreign.Version(files)
+	}
+	matches, caughtUp, err := scanner.log(summary.Location, version)
+	return matches, err == nil && (caughtUp || len(matches) == 0 && !scanner.mayMatch(files))
 }

@@ -3,6 +3,8 @@ package search
 import (
 	"bytes"
 	"flag"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -11,6 +13,7 @@ import (
 
 	"pollux/internal/llm"
 	"pollux/internal/session"
+	"pollux/internal/session/geminicli"
 	"pollux/internal/session/jsonl"
 	"pollux/internal/session/storetest"
 )
@@ -27,7 +30,7 @@ func find(t *testing.T, store session.Store, text string) []Match {
 	t.Helper()
 	listing, err := store.List(t.Context(), session.Query{})
 	storetest.Must(t, err)
-	searcher := Searcher{store, func(session.Summary) []string { return nil }}
+	searcher := Searcher{store, geminicli.Wrap(store, t.TempDir()).Survey()}
 	var both [2][]Match
 	for i := range both {
 		results, damage, err := searcher.Find(t.Context(), listing.Sessions, text)
@@ -50,6 +53,7 @@ func TestFind(t *testing.T) {
 	ref := storetest.Create(t, store,
 		storetest.Prompt("Почему ÜBER?"), calling, session.NewResult(call, llm.Response{Output: "line one\nline two"}, nil, session.Outcome{}),
 		session.NewHidden("scaffolding"),
+		session.NewNote(session.Note{Command: &session.Command{ID: rewound.ID, Input: "/regret"}}),
 		rewound, storetest.Answer("regret"), storetest.Answer("regret"), storetest.Answer("regret"), &session.Record{RewindTo: rewound.ID},
 		storetest.Prompt("no regret"), storetest.Answer(strings.Repeat("é", 3*chunkSize)+" far "+strings.Repeat("é", 50)),
 	)
@@ -74,6 +78,51 @@ func TestFind(t *testing.T) {
 	storetest.Equal(t, find(t, store, "flight"), []Match{{"agent", "in flight"}})
 }
 
+func TestFindInGeminiFiles(t *testing.T) {
+	const (
+		header   = `{"sessionId":"chat","projectHash":"x"}` + "\n" + `{"id":"u1","type":"user","content":"first"}` + "\n"
+		prompt   = `{"id":"u2","type":"user","content":[{"text":"a needle"}]}`
+		call     = `"id":"c","name":"read_file"`
+		response = `{"functionResponse":{` + call + `,"response":{"output":"a needle"}}}`
+	)
+	user, tool := []Match{{"user", "a needle"}}, []Match{{"tool", "a needle"}}
+	for name, c := range map[string]struct {
+		lines []string
+		want  []Match
+	}{
+		"stored twice":    {[]string{prompt, prompt}, user},
+		"in a checkpoint": {[]string{`{"$set":{"messages":[` + prompt + `]}}`}, user},
+		"on a torn line":  {[]string{`{"id":"to` + prompt}, user},
+		"rewound":         {[]string{prompt, `{"$rewindTo":"u2"}`}, nil},
+		"rolled back":     {[]string{prompt, `{"$rewindTo":"u2"}`, `{"$set":{"lastUpdated":"2026-03-01T12:00:00.000Z"}}`}, user},
+		"in a summary":    {[]string{prompt, `{"id":"g3","type":"gemini","content":"Got it. Thanks for the additional context!"}`}, nil},
+		"in scaffolding":  {[]string{`{"id":"u2","type":"user","content":"System: a needle"}`}, nil},
+		"with its call":   {[]string{`{"id":"g2","type":"gemini","toolCalls":[{` + call + `,"result":[` + response + `]}]}`, `{"id":"u3","type":"user","content":[` + response + `]}`}, tool},
+		"after its call":  {[]string{`{"id":"g2","type":"gemini","content":[{"functionCall":{` + call + `}}]}`, `{"id":"u3","type":"user","content":[` + response + `]}`}, tool},
+	} {
+		t.Run(name, func(t *testing.T) {
+			home := t.TempDir()
+			chats := filepath.Join(home, "tmp", "engine", "chats")
+			text := header + strings.Join(c.lines, "\n") + "\n"
+			storetest.Must(t, os.MkdirAll(chats, 0o700), os.WriteFile(filepath.Join(chats, "session-1-chat.jsonl"), []byte(text), 0o600))
+			store := geminicli.Wrap(jsonl.New(t.TempDir()), home)
+			for range 2 { // before and after an import
+				listing, err := store.List(t.Context(), session.Query{})
+				storetest.Must(t, err)
+				results, _, err := Searcher{store, store.Survey()}.Find(t.Context(), listing.Sessions, "needle")
+				storetest.Must(t, err)
+				var got []Match
+				for _, result := range results {
+					got = append(got, result.Matches...)
+				}
+				storetest.Equal(t, got, c.want)
+				_, err = store.Import(t.Context(), session.Ref{ID: "chat"})
+				storetest.Must(t, err)
+			}
+		})
+	}
+}
+
 func TestFoldLowersOnlyLetters(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.SliceOf(rapid.Byte()).Draw(t, "text")
@@ -96,11 +145,12 @@ func BenchmarkFind(b *testing.B) {
 	}
 	listing, err := store.List(b.Context(), session.Query{})
 	storetest.Must(b, err)
+	searcher := Searcher{store, geminicli.Wrap(store, b.TempDir()).Survey()}
 	for _, text := range []string{"absent words", "Überall", "text"} {
 		b.Run(text, func(b *testing.B) {
 			b.SetBytes(20 * 500 * 2000)
 			for b.Loop() {
-				_, _, _ = Searcher{store, func(session.Summary) []string { return nil }}.Find(b.Context(), listing.Sessions, text)
+				_, _, _ = searcher.Find(b.Context(), listing.Sessions, text)
 			}
 		})
 	}
