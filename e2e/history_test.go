@@ -212,6 +212,15 @@ func TestSessionsPruneAsks(t *testing.T) {
 	equal(t, w.historyTitles("prune", "--older-than", "0s", "--yes"), []string{"Used"})
 }
 
+func TestSessionsPruneSparesWhatMayBeNew(t *testing.T) {
+	w := newWorld(t)
+	w.write(w.log(w.oneTurn()), "damaged beyond dating\n")
+	w.ok("--session-id", "revived", "-p", "Hello")
+	header, _, _ := strings.Cut(w.read(w.log("revived")), "\n")
+	w.write(w.log("revived"), header+"\n"+`{"id":"p","timestamp":"2020-01-01T00:00:00Z","type":"user","content":[{"text":"From a file"}]}`+"\n")
+	equal(t, w.history("prune", "--older-than", "30d", "--yes"), nil)
+}
+
 func TestSessionsBadInput(t *testing.T) {
 	w := newWorld(t)
 	w.geminiChat("abc-one", time.Hour).turn("Q", "A")

@@ -69,9 +69,11 @@ func (a *app) sessionsBefore(ctx context.Context, all bool, before time.Time) ([
 	}
 	query.Everything = true
 	sessions, err := a.list(ctx, query)
-	// A subagent's log goes with its parent, and Gemini CLI clears its own empty files.
 	return slices.DeleteFunc(sessions, func(s session.Summary) bool {
-		return !s.Updated.Before(before) || s.Parent != "" || s.Imported && s.Title == ""
+		// Damage can take every date, and a new session can be made from old turns.
+		old := !s.Updated.IsZero() && s.Updated.Before(before) && s.Started.Before(before)
+		// A subagent's log goes with its parent, and Gemini CLI clears its own empty files.
+		return !old || s.Parent != "" || s.Imported && s.Title == ""
 	}), err
 }
 

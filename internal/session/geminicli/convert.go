@@ -71,7 +71,7 @@ func sameContent(a llm.Part, b part) bool {
 // answer returns a model's message without its calls.
 func (m *message) answer() *session.Record {
 	r := m.record()
-	r.Model, r.Origin, r.Usage = m.Model, m.Meta.Origin, cmp.Or(m.Tokens, m.Meta.Usage)
+	r.Model, r.Origin, r.Usage = m.Model, m.Meta.Origin, cmp.Or(llm.Usage(m.Tokens), m.Meta.Usage)
 	r.Hidden = m.Meta.Hidden || m.isCanned(placeholder)
 	if len(m.Thoughts) > 0 && !slices.ContainsFunc(r.Content, func(p llm.Part) bool { return p.Thought }) {
 		var thoughts []string

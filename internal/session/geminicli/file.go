@@ -25,6 +25,9 @@ func ReadFile(path string) ([]*session.Record, []session.Damage, error) {
 	if err != nil {
 		return nil, nil, fmt.Errorf("cannot read %s: %w", path, err)
 	}
+	if len(bytes.TrimSpace(data)) == 0 {
+		return nil, nil, fmt.Errorf("%s is empty", path)
+	}
 	var log *session.Log
 	if isOurs(data) {
 		if log, err = session.DecodeLog(bytes.NewReader(data), int64(len(data)), path); err != nil {
@@ -39,7 +42,8 @@ func ReadFile(path string) ([]*session.Record, []session.Damage, error) {
 	}
 	records := export.Portable(session.NewConversation(log))
 	if !slices.ContainsFunc(records, func(r *session.Record) bool { return r.ID != "" }) {
-		return nil, nil, fmt.Errorf("%s holds no conversation; expected a session file of Pollux or Gemini CLI (.jsonl or .json)", path)
+		return nil, nil, fmt.Errorf("%s holds no conversation; a session file of Pollux or Gemini CLI has one JSON record a line, "+
+			"or is one object with a list of messages", path)
 	}
 	return records, log.Damage, nil
 }

@@ -54,7 +54,7 @@ type message struct {
 		Subject     string `json:"subject"`
 		Description string `json:"description"`
 	} `json:"thoughts"`
-	Tokens    llm.Usage   `json:"tokens"`
+	Tokens    tokens      `json:"tokens"`
 	ToolCalls []*toolCall `json:"toolCalls"`
 	// Meta is set when Gemini CLI has imported a log of ours.
 	Meta session.Meta `json:"pollux"`
@@ -62,6 +62,14 @@ type message struct {
 	// summary makes this the mark of a compression, which stands for all
 	// messages before it.
 	summary string
+}
+
+// tokens are counts that any server may have supplied. An odd one must not cost the message.
+type tokens llm.Usage
+
+func (t *tokens) UnmarshalJSON(data []byte) error {
+	_ = jsonx.Unmarshal(data, (*llm.Usage)(t))
+	return nil
 }
 
 type toolCall struct {

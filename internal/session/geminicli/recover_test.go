@@ -37,6 +37,7 @@ var recoveries = []struct {
 		shown: ">one ONE [Read c2=text of c2] END", sent: "one|ONE+c2|-c2|END|next", title: "Old times"},
 	{name: "legacy cut short", files: []string{strings.Split(legacy("", user("u1", "one"), model("g2", "ONE"), user("u3", "two")), `"two"`)[0]}, shown: ">one ONE", damage: 1},
 	{name: "torn line", files: []string{file(turn1, `{"id":"x","type":"user","content":[{"te`+turn2)}, shown: ">one ONE >two TWO", damage: 1},
+	{name: "odd token counts", files: []string{file(user("u1", "one"), `{"id":"g2","type":"gemini","content":"ONE","tokens":{"input":1.5,"output":"2"}}`)}, shown: ">one ONE"},
 	{name: "lost newline", files: []string{file(user("u1", "one") + model("g2", "ONE"))}, shown: ">one ONE", damage: 1},
 	{name: "erasure on a torn line", files: []string{file(turn1, turn2, `{"id":"x`+erasure)}, shown: ">one ONE >two TWO", recovered: true, damage: 1},
 	{name: "lost prompt", files: []string{file(`{"id":"u1`, model("g2", "ONE"))}, shown: "ONE", title: "Untitled", damage: 1},

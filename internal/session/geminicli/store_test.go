@@ -244,7 +244,7 @@ func TestReadFile(t *testing.T) {
 			storetest.Equal(t, r.Note != nil && r.Note.Edit != nil, false)
 		}
 	}
-	for _, path := range []string{m.write("notes.md", "# Notes\n"), m.write("empty", file(bootstrap)), m.root, filepath.Join(m.root, "absent")} {
+	for _, path := range []string{m.write("notes.md", "# Notes\n"), m.write("unused", file(bootstrap)), m.write("empty", ""), m.root, filepath.Join(m.root, "absent")} {
 		if _, _, err := ReadFile(path); err == nil || !strings.Contains(err.Error(), path) {
 			t.Errorf("reading %s gave %v", path, err)
 		}

@@ -38,6 +38,11 @@ func New(home string) *Store { return &Store{home: home, disk: osDisk{}} }
 // String returns the store's folder.
 func (s *Store) String() string { return s.home }
 
+// Path returns where [Store.Create] puts a session's log.
+func (s *Store) Path(header session.Header) string {
+	return logPath(s.projectDir(header.Project), header.ID)
+}
+
 // Read implements [session.Reader].
 func (s *Store) Read(_ context.Context, ref session.Ref) (*session.Log, error) {
 	path, err := s.find(ref)
