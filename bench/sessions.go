@@ -177,7 +177,7 @@ func manySessions(w *world, n int) func() time.Duration {
 }
 
 func commandWorkloads() (loads []workload) {
-	for _, command := range []string{"list", "search needle", "verify", "prune --older-than 30d"} {
+	for _, command := range []string{"list", "search needle", "search return", "verify", "prune --older-than 30d"} {
 		loads = append(loads, workload{"`sessions " + command + "`, N sessions of 100 KB", 1000, func(w *world, n int) func() time.Duration {
 			records := w.talk(80)
 			for range n {

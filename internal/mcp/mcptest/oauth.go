@@ -50,10 +50,11 @@ func Protect(t testing.TB, server http.Handler) *Authority {
 	resource := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		a.mu.Lock()
 		valid := a.access != "" && r.Header.Get("Authorization") == "Bearer "+a.access
+		metadata := object{"resource": a.ServerURL, "authorization_servers": []string{a.URL}}
 		a.mu.Unlock()
 		switch {
 		case r.URL.Path == "/metadata":
-			reply(w, http.StatusOK, object{"resource": a.ServerURL, "authorization_servers": []string{a.URL}})
+			reply(w, http.StatusOK, metadata)
 		case valid:
 			server.ServeHTTP(w, r)
 		default:
@@ -62,6 +63,8 @@ func Protect(t testing.TB, server http.Handler) *Authority {
 		}
 	}))
 	t.Cleanup(resource.Close)
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	a.URL, a.ServerURL = authority.URL, resource.URL+"/mcp"
 	return a
 }
