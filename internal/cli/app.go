@@ -24,7 +24,6 @@ type app struct {
 	flags                 flags
 	credentials           credentials
 	report                *headless.Report // set once a run owes a result
-	servingACP            atomic.Bool
 	// beforeExit, if set, runs when a signal ends the process without a clean end.
 	beforeExit atomic.Pointer[func()]
 	// loaded is a set-up that was just read, which the next session of its folder takes.

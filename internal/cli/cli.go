@@ -7,11 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync"
 
 	"github.com/spf13/pflag"
 
 	"pollux/internal/acp"
+	"pollux/internal/agent"
 	"pollux/internal/headless"
+	"pollux/internal/session"
 	"pollux/internal/termtext"
 )
 
@@ -38,9 +41,10 @@ func subcommands() []subcommand {
 // Main runs the program and returns its exit status.
 func Main(args []string) int {
 	a := newApp()
-	ctx := a.watchSignals()
+	ctx, cancel := context.WithCancelCause(context.Background())
+	defer cancel(nil)
 	defer a.close()
-	err := a.run(ctx, args)
+	err := a.run(ctx, cancel, args)
 	if cause := context.Cause(ctx); cause != nil && errors.Is(err, context.Canceled) {
 		err = cause
 	}
@@ -62,9 +66,10 @@ func Main(args []string) int {
 	return failure.Code
 }
 
-func (a *app) run(ctx context.Context, args []string) error {
+func (a *app) run(ctx context.Context, cancel context.CancelCauseFunc, args []string) error {
 	for _, command := range subcommands() {
 		if len(args) > 0 && args[0] == command.name {
+			a.watchSignals(cancel, userPatience)
 			return command.run(ctx, a, args[1:])
 		}
 	}
@@ -74,13 +79,16 @@ func (a *app) run(ctx context.Context, args []string) error {
 		}
 		return err
 	}
+	if !a.flags.acp {
+		a.watchSignals(cancel, userPatience)
+	}
 	switch f := &a.flags; {
 	case f.help:
 		return a.print(usage())
 	case f.version:
 		return a.print(version + "\n")
 	case f.acp:
-		return a.serveACP(ctx)
+		return a.serveACP(ctx, cancel)
 	case f.listSessions:
 		return a.listSessions(ctx)
 	case f.deleteSession != "":
@@ -95,13 +103,19 @@ func (a *app) run(ctx context.Context, args []string) error {
 	return a.runHeadless(ctx)
 }
 
-func (a *app) serveACP(ctx context.Context) error {
-	a.servingACP.Store(true)
-	agent, err := a.agent()
+func (a *app) serveACP(ctx context.Context, cancel context.CancelCauseFunc) error {
+	pollux, err := a.agent()
 	if err != nil {
 		return err
 	}
-	return acp.Serve(ctx, a.stdin, a.stdout, acp.Options{Agent: agent, Auth: &a.credentials, Version: version, Log: a.stderr})
+	// Until there is a session a signal may simply kill us, and watching for
+	// one starts threads, which would delay the answer to initialize.
+	watch := sync.OnceFunc(func() { a.watchSignals(cancel, editorPatience) })
+	pollux.Configure = func(log *session.Log, options agent.Options) (*agent.Setup, error) {
+		watch()
+		return a.configure(log, options)
+	}
+	return acp.Serve(ctx, a.stdin, a.stdout, acp.Options{Agent: pollux, Auth: &a.credentials, Version: version, Log: a.stderr})
 }
 
 func (a *app) newReport(format string) *headless.Report {

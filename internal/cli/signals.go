@@ -8,12 +8,12 @@ import (
 	"time"
 )
 
-// patience is how long a signal waits for a clean end, which a client that has
+// These are how long a signal waits for a clean end, which a client that has
 // stopped reading can prevent. Nothing is lost by not waiting: all that was
 // shown is saved, and child processes end with this one.
 const (
-	patience      = 2 * time.Second
-	agentPatience = 80 * time.Millisecond // editors expect an exit within 100 ms
+	userPatience   = 2 * time.Second
+	editorPatience = 80 * time.Millisecond // editors expect an exit within 100 ms
 )
 
 type signalError syscall.Signal
@@ -22,30 +22,22 @@ func (e signalError) Error() string { return "stopped by a signal: " + syscall.S
 
 func (e signalError) status() int { return 128 + int(e) }
 
-// watchSignals returns a context that a signal cancels with a [signalError].
-func (a *app) watchSignals() context.Context {
-	ctx, cancel := context.WithCancelCause(context.Background())
+// watchSignals has a signal cancel the run with a [signalError]. It ends with the process.
+func (a *app) watchSignals(cancel context.CancelCauseFunc, patience time.Duration) {
+	// Asking for SIGPIPE turns it into an error from the write.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	signals := make(chan os.Signal, 1)
-	// This goroutine ends with the process. Starting the runtime's signal
-	// threads on it keeps them off the path of the first answer.
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	go func() {
-		// Asking for SIGPIPE turns it into an error from the write.
-		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-		signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 		number, _ := (<-signals).(syscall.Signal)
 		cancel(signalError(number))
-		wait := patience
-		if a.servingACP.Load() {
-			wait = agentPatience
-		}
 		select {
 		case <-signals:
-		case <-time.After(wait):
+		case <-time.After(patience):
 		}
 		if last := a.beforeExit.Load(); last != nil {
 			(*last)()
 		}
 		os.Exit(signalError(number).status())
 	}()
-	return ctx
 }
