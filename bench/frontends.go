@@ -19,6 +19,7 @@ import (
 	"github.com/creack/pty"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"pollux/internal/llm"
 	"pollux/internal/llm/llmtest"
 )
 
@@ -32,8 +33,10 @@ func frontEndWorkloads() []workload {
 			w.model.Canned(llmtest.Say(strings.SplitAfterN(w.text(10*n), " ", n)...))
 			return w.pollux("-o", "stream-json", "-p", "Go.")
 		}},
-		{"The screen, until it takes typing", 0, func(w *world, _ int) func() time.Duration { return w.screen() }},
-		{"The screen, resuming N turns", 100, func(w *world, n int) func() time.Duration { return w.screen("--resume", w.store(w.talk(n))) }},
+		{"The screen, until it takes typing", 0, func(w *world, _ int) func() time.Duration { return w.screen("") }},
+		{"The screen, resuming N turns", 100, func(w *world, n int) func() time.Duration {
+			return w.screen("Finis", "--resume", w.store(append(w.talk(n), answer(llm.Part{Text: "Finis"}))))
+		}},
 		{"Spawn, load 20 turns, one turn, with no set-up", 0, func(w *world, _ int) func() time.Duration { return w.coldTurn(w.store(w.talk(20))) }},
 		{"The same with N commands, N skills and 5 context files", 20, func(w *world, n int) func() time.Duration {
 			w.customise(n)
@@ -69,10 +72,10 @@ func frontEndWorkloads() []workload {
 	}
 }
 
-// screen times the terminal from spawn to the echo of what was typed.
-func (w *world) screen(args ...string) func() time.Duration {
+// screen times the terminal from spawn to the echo of a key typed once some text is drawn.
+func (w *world) screen(drawn string, args ...string) func() time.Duration {
 	return func() time.Duration {
-		const typed = "Zq"
+		const typed = "Ж"
 		cmd := w.command(w.binary, args...)
 		start := time.Now()
 		terminal := must(pty.StartWithSize(cmd, &pty.Winsize{Rows: 40, Cols: 120}))
@@ -84,6 +87,7 @@ func (w *world) screen(args ...string) func() time.Duration {
 			}
 		}
 		until("\x1b[?2004h") // it has taken the terminal over, which no longer echoes by itself
+		until(drawn)
 		must(terminal.WriteString(typed))
 		until(typed)
 		elapsed := time.Since(start)

@@ -195,7 +195,9 @@ func (m *model) editOutside() tea.Cmd {
 		return func() tea.Msg { return finish(err) }
 	}
 	m.away = true
-	return tea.ExecProcess(editorCommand(m.Editor, file.Name()), finish)
+	editor := editorCommand(m.Editor, file.Name())
+	editor.Stdin = m.In // the terminal itself, not our reader of it
+	return tea.ExecProcess(editor, finish)
 }
 
 // editorCommand reads $EDITOR as git does: as the start of a shell command.

@@ -2,7 +2,9 @@ package tui
 
 import (
 	"context"
+	"errors"
 	"io"
+	"os"
 	"strings"
 	"time"
 
@@ -45,7 +47,7 @@ func newScreen(ctx context.Context, leave context.CancelFunc, options Options) *
 	m := newModel(ctx, options, s.batch)
 	m.leave = leave
 	// Naming the profile saves detecting it, which under tmux runs a program.
-	program := tea.NewProgram(m, tea.WithInput(options.In), tea.WithOutput(options.Out), tea.WithColorProfile(m.profile),
+	program := tea.NewProgram(m, tea.WithInput(keyboard{options.In, leave}), tea.WithOutput(options.Out), tea.WithColorProfile(m.profile),
 		tea.WithFPS(framesPerSecond), tea.WithFilter(m.filter), tea.WithoutSignalHandler())
 	go func() {
 		defer close(s.done)
@@ -55,6 +57,21 @@ func newScreen(ctx context.Context, leave context.CancelFunc, options Options) *
 	// A turn that is slow to end must not keep the terminal until the process is ended for it.
 	context.AfterFunc(ctx, func() { time.AfterFunc(leaveTime, program.Quit) })
 	return s
+}
+
+// keyboard leaves when the terminal has gone. Bubble Tea takes no notice of
+// that, and only a controlling terminal sends SIGHUP.
+type keyboard struct {
+	*os.File
+	leave func()
+}
+
+func (k keyboard) Read(p []byte) (int, error) {
+	n, err := k.File.Read(p)
+	if errors.Is(err, io.EOF) {
+		k.leave()
+	}
+	return n, err
 }
 
 // batch waits for events and returns all that there are.
