@@ -97,12 +97,15 @@ func TestNoUpdatePrecedesItsSession(t *testing.T) {
 	w := newWorld(t)
 	e := w.editor()
 	var replies []chan message
-	for range 100 {
+	for range 500 {
 		replies = append(replies, e.send("session/new", e.where("")))
 	}
 	for _, reply := range replies {
 		m := e.await(reply)
-		lacks(t, e.shown()[:m.before].json(), decode[struct{ SessionID string }](m.Result).SessionID)
+		id := decode[struct{ SessionID string }](m.Result).SessionID
+		if slices.ContainsFunc(e.shown()[:m.before], func(u update) bool { return u.SessionID == id }) {
+			t.Errorf("an update for %s came before its response", id)
+		}
 	}
 	eventually(t, "every list of commands", func() bool { return len(e.shown().of("available_commands_update")) == len(replies) })
 }

@@ -66,7 +66,7 @@ func TestDeletedIDsAreNotListedOrHandedOutAgain(t *testing.T) {
 	var seen sync.Map
 	w.atOnce(4, func(w *world, _ int) {
 		e := w.editor()
-		for i := range 25 {
+		for i := range 250 {
 			id := e.newSession()
 			if _, again := seen.LoadOrStore(id, true); again {
 				w.t.Errorf("%s was handed out twice", id)

@@ -2,7 +2,6 @@ package config
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -128,27 +127,15 @@ func edit(path string, change func(root *hujson.Value) error) error {
 	if fault != nil {
 		return fault
 	}
+	mode := textfile.Private
+	if info, err := os.Stat(path); err == nil {
+		mode = info.Mode().Perm()
+	}
 	if err = change(root); err == nil {
-		err = replaceFile(path, root.Pack())
+		err = textfile.Replace(path, root.Pack(), mode)
 	}
 	if err != nil {
 		return fileError(path, err)
 	}
 	return nil
-}
-
-func replaceFile(path string, data []byte) error {
-	temp, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(temp.Name())
-	if info, statErr := os.Stat(path); statErr == nil {
-		err = temp.Chmod(info.Mode().Perm())
-	}
-	_, writeErr := temp.Write(data)
-	if err = cmp.Or(err, writeErr, temp.Sync(), temp.Close()); err != nil {
-		return err
-	}
-	return os.Rename(temp.Name(), path)
 }

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/oauth2/clientcredentials"
 
 	"pollux/internal/jsonx"
+	"pollux/internal/textfile"
 )
 
 // grant is what signing in to a server yields.
@@ -93,19 +94,7 @@ func (t *tokens) save(g grant) error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(t.path), 0o700); err != nil {
-		return err
-	}
-	file, err := os.CreateTemp(filepath.Dir(t.path), "new-*") // mode 0600
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(data)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), t.path)
+	return textfile.Replace(t.path, data, textfile.Private)
 }
 
 // oauthClient follows no redirect that would carry a code or token elsewhere.

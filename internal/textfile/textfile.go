@@ -1,4 +1,5 @@
-// Package textfile reads the files that people write to configure Pollux.
+// Package textfile reads the files that people write to configure Pollux, and
+// saves the small ones that it writes itself.
 package textfile
 
 import (

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"pollux/internal/session"
+	"pollux/internal/textfile"
 )
 
 // A file's name starts with a time, so finding an id takes every name in its
@@ -136,7 +137,7 @@ func (s *Store) loadNames() map[string]*nameList {
 func (s *Store) saveNames() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.unsaved < cacheFrom || s.CacheDir == "" || os.MkdirAll(s.CacheDir, 0o700) != nil {
+	if s.unsaved < cacheFrom || s.CacheDir == "" {
 		return
 	}
 	s.unsaved = 0
@@ -144,12 +145,5 @@ func (s *Store) saveNames() {
 	for dir, list := range s.nameLists {
 		data = fmt.Appendf(data, "%s\x00%s\x00%s\x00", dir, list.version, list.names)
 	}
-	f, err := os.CreateTemp(s.CacheDir, "new-")
-	if err != nil {
-		return
-	}
-	_, err = f.Write(data)
-	if f.Close() != nil || err != nil || os.Rename(f.Name(), s.cachePath()) != nil {
-		_ = os.Remove(f.Name())
-	}
+	_ = textfile.Replace(s.cachePath(), data, textfile.Private)
 }
