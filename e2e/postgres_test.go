@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"encoding/base64"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -161,6 +162,8 @@ func TestInvalidUTF8InBothStores(t *testing.T) {
 			}
 			cold.prompt("odd", "Go on.")
 			equal(t, w.model.Last().Messages[:len(before.Messages)], before.Messages)
+			original := base64.StdEncoding.EncodeToString([]byte("piped \x00 a\xff\xc3b\n\ntyped \xe2\x82"))
+			contains(t, w.ok("sessions", "export", "odd", "--format", "jsonl"), original)
 		})
 	}
 }

@@ -36,9 +36,9 @@ func Indent(v any) ([]byte, error) { return json.Marshal(v, Options(), jsontext.
 func Unmarshal(data []byte, v any) error { return json.Unmarshal(data, v, Options()) }
 
 // Append encodes v onto the end of dst.
-func Append(dst []byte, v any) ([]byte, error) {
+func Append(dst []byte, v any, more ...json.Options) ([]byte, error) {
 	buf := bytes.NewBuffer(dst)
-	if err := json.MarshalWrite(buf, v, Options()); err != nil {
+	if err := json.MarshalWrite(buf, v, append([]json.Options{Options()}, more...)...); err != nil {
 		return dst, err
 	}
 	return buf.Bytes(), nil

@@ -11,8 +11,6 @@ import (
 	"slices"
 
 	"golang.org/x/sync/errgroup"
-
-	"pollux/internal/jsonx"
 )
 
 const (
@@ -30,22 +28,21 @@ func AppendLines(dst []byte, records ...*Record) ([]byte, error) {
 			// Growing by steps would copy a large file several times.
 			dst = slices.Grow(dst, 2*(len(r.Note.Edit.Base)+len(r.Note.Edit.Middle)))
 		}
-		line, err := jsonx.Append(dst, r)
+		line, err := appendLine(dst, r)
 		if err != nil {
 			return nil, fmt.Errorf("encode a record: %w", err)
 		}
-		dst = append(line, '\n')
+		dst = line
 	}
 	return dst, nil
 }
 
 // EncodeLog writes a whole log. Each write to w holds whole lines.
 func EncodeLog(w io.Writer, header Header, records []*Record) error {
-	lines, err := jsonx.Marshal(header)
+	lines, err := appendLine(nil, header)
 	if err != nil {
 		return fmt.Errorf("encode a header: %w", err)
 	}
-	lines = append(lines, '\n')
 	for _, r := range records {
 		if len(lines) >= 8*lineBuffer {
 			if _, err := w.Write(lines); err != nil {
@@ -64,7 +61,7 @@ func EncodeLog(w io.Writer, header Header, records []*Record) error {
 // DecodeHeader decodes a log's first line, and reports whether it is a header.
 func DecodeHeader(line []byte) (Header, bool) {
 	var header Header
-	if jsonx.Unmarshal(bytes.TrimPrefix(line, []byte("\uFEFF")), &header) != nil || header.ID == "" {
+	if decodeLine(bytes.TrimPrefix(line, []byte("\uFEFF")), &header) != nil || header.ID == "" {
 		return Header{}, false
 	}
 	return header, true
@@ -77,7 +74,7 @@ func DecodeRecord(line []byte) (*Record, error) {
 		return nil, nil
 	}
 	r := new(Record)
-	if err := jsonx.Unmarshal(line, r); err != nil {
+	if err := decodeLine(line, r); err != nil {
 		return nil, err
 	}
 	if r.ID == "" && r.RewindTo == "" && r.Note == nil {

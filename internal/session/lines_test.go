@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"pgregory.net/rapid"
 
 	"pollux/internal/session"
@@ -68,6 +69,48 @@ func TestUnknownLinesAndFieldsAreNoDamage(t *testing.T) {
 	st.Equal(t, len(log.Records), 1)
 }
 
+func TestAnyBytesInAnyTextSurviveInValidJSON(t *testing.T) {
+	pieces := rapid.SampledFrom([]string{"a", "é", "\xff", "\xc3", "\xed\xa0\x80", "\uFFFD", "\x00", "\n", `"`, `"$bytes":`})
+	texts := rapid.Map(rapid.SliceOf(pieces), func(pieces []string) string { return strings.Join(pieces, "") })
+	rapid.Check(t, func(t *rapid.T) {
+		header, records := st.EveryKind()
+		header.Project += texts.Draw(t, "project")
+		for _, r := range records {
+			r.Model += texts.Draw(t, "model")
+			for i, part := range r.Content {
+				if part.Result != nil {
+					part.Result.Response.Output += texts.Draw(t, "output")
+				} else if part.Text != "" {
+					r.Content[i].Text += texts.Draw(t, "text")
+				}
+			}
+			if r.Note != nil && r.Note.Edit != nil {
+				r.Note.Edit.Path += texts.Draw(t, "path")
+			}
+		}
+		data := encode(t, header, records)
+		for line := range bytes.Lines(data) {
+			st.Equal(t, jsontext.Value(line).IsValid(), true)
+		}
+		st.Equal(t, decode(t, data), &session.Log{Header: header, Records: records, Location: "log"})
+	})
+}
+
+// Like the frozen log, this line must never change.
+const lineWithBytes = `{"id":"1","type":"user","content":[{"text":"caf` + "\uFFFD" + `"}],"$bytes":{"/content/0/text":"Y2Fm6Q=="}}`
+
+func TestBytesStandOnlyForTheTextBesideThem(t *testing.T) {
+	for line, want := range map[string]string{
+		lineWithBytes: "caf\xe9",
+		strings.Replace(lineWithBytes, "caf", "edited", 1): "edited\uFFFD",
+		strings.Replace(lineWithBytes, "Y2Fm6Q==", "?", 1): "caf\uFFFD",
+	} {
+		r, err := session.DecodeRecord([]byte(line))
+		st.Must(t, err)
+		st.Equal(t, r.Content[0].Text, want)
+	}
+}
+
 // Wherever the stretches meet, every line is decoded once and keeps its number.
 func TestDecodingInStretches(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))
@@ -118,6 +161,7 @@ func FuzzDecodeLog(f *testing.F) {
 	header, records := st.EveryKind()
 	data := encode(f, header, records)
 	f.Add(data)
+	f.Add([]byte(lineWithBytes))
 	for line := range bytes.Lines(data) {
 		f.Add(line)
 	}

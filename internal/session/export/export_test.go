@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/yuin/goldmark"
 	unsafe "github.com/yuin/goldmark/renderer/html"
@@ -63,7 +64,7 @@ func saying(text string) *session.Conversation {
 func TestTextStaysText(t *testing.T) {
 	pieces := []string{
 		"<script>x()</script>", "<img src=x onerror=x()>", `" onload="x()`, "</pre></details></title></style>", "<!--", "\x1b]0;x\a",
-		"[a](javascript:x())", "![a](http://example.com/a)", "```", "````\n", "~~~", "`", "\n", "\n\n", "\r", "\t", "    ", "> ", "- ", "word", "%s",
+		"[a](javascript:x())", "![a](http://example.com/a)", "```", "````\n", "~~~", "`", "\n", "\n\n", "\r", "\t", "    ", "> ", "- ", "word", "%s", "\x9b",
 		"\\", "[", "](", "]: ", ")", "!", "[a](http://example.com/a)", "http://a", "javascript:x", "**", "|a|\n|-|\n", "|",
 	}
 	rapid.Check(t, func(t *rapid.T) {
@@ -71,6 +72,9 @@ func TestTextStaysText(t *testing.T) {
 		markdown := render(t, Markdown, c)
 		if text := render(t, Text, c) + markdown; strings.ContainsAny(text, "\x1b\a\r") {
 			t.Fatalf("a control character got through: %q", text)
+		}
+		if all := render(t, Text, c) + markdown + render(t, HTML, c); !utf8.ValidString(all) {
+			t.Fatalf("not UTF-8: %q", all)
 		}
 		var rendered bytes.Buffer
 		_ = goldmark.New(goldmark.WithRendererOptions(unsafe.WithUnsafe())).Convert([]byte(markdown), &rendered)

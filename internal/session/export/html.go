@@ -32,7 +32,7 @@ var style string
 // HTML writes a conversation as one page that needs no other file and no script.
 func HTML(w io.Writer, c *session.Conversation) error {
 	p := page{bufio.NewWriter(w)}
-	fmt.Fprintf(p, pageStart, html.EscapeString(title(c)), style, html.EscapeString(subtitle(c)))
+	fmt.Fprintf(p, pageStart, escapeHTML(title(c)), style, escapeHTML(subtitle(c)))
 	numbers := turns(c)
 	for _, entry := range entries(c) {
 		switch e := entry.(type) {
@@ -62,10 +62,12 @@ type page struct{ *bufio.Writer }
 func (p page) write(markup string, texts ...string) {
 	escaped := make([]any, len(texts))
 	for i, text := range texts {
-		escaped[i] = html.EscapeString(text)
+		escaped[i] = escapeHTML(text)
 	}
 	fmt.Fprintf(p, markup, escaped...)
 }
+
+func escapeHTML(text string) string { return html.EscapeString(strings.ToValidUTF8(text, "\uFFFD")) }
 
 func (p page) prompt(prompt session.Prompt, turn int) {
 	p.write(`<h2>%s</h2><div class="prompt">`, promptHeading(prompt, turn))

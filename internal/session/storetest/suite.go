@@ -68,13 +68,11 @@ func everyKindSurvives(t *testing.T, open Open) {
 func anyTextSurvives(t *testing.T, open Open) {
 	const text = "nul\x00 \\u0000 quote'\"; DROP TABLE x; --\r\n\u2028\u2029\ufeff 😀 "
 	header := session.NewHeader("", "/odd/"+strings.ReplaceAll(text, "\x00", ""))
-	records := []*session.Record{Prompt(text), session.NewNote(session.Note{Title: text}), Answer("bad \xff\xc3 bytes")}
+	records := []*session.Record{Prompt(text + "\xed\xa0\x80\ufffd"), session.NewNote(session.Note{Title: text}), Answer("bad \xff\xc3 bytes")}
 	_, err := open().Create(t.Context(), header, records[0])
 	Must(t, err)
 	ref := session.Ref{ID: header.ID}
 	Append(t, open(), ref, records[1:]...)
-	// JSON has no place for invalid UTF-8. Clients and models get the same replacement.
-	records[2] = Piece(records[2], "bad \ufffd\ufffd bytes")
 	Equal(t, Read(t, open(), ref).Records, records)
 	sessions := list(t, open(), session.Query{Project: header.Project})
 	if len(sessions) != 1 || sessions[0].Title != text || sessions[0].Project != header.Project {
@@ -85,6 +83,7 @@ func anyTextSurvives(t *testing.T, open Open) {
 	_, err = open().Create(t.Context(), latin1, Prompt("\xff"))
 	Must(t, err)
 	Equal(t, ids(list(t, open(), session.Query{Project: latin1.Project})), []string{latin1.ID})
+	Equal(t, Read(t, open(), session.Ref{ID: latin1.ID}).Header, latin1)
 }
 
 func largeRecordsSurvive(t *testing.T, open Open) {
