@@ -20,9 +20,10 @@ import (
 // client. Writes commit on the same connection with COMMIT AND CHAIN, so that a
 // process never waits for a second connection while it holds a first.
 type conn struct {
-	pg     *pgconn.PgConn
-	limits *limits
-	locks  []int64
+	pg       *pgconn.PgConn
+	limits   *limits
+	watchdog *watchdog
+	locks    []int64
 }
 
 // query runs statements in one round trip and leaves the transaction open.
@@ -61,42 +62,31 @@ func (c *conn) settings() statement {
 
 func (c *conn) inTransaction() bool { return c.pg.TxStatus() != 'I' }
 
-var errSilent = errors.New("the server did not answer in time; if it is behind a pooler, the pool may be full")
-
-// roundTrip gives up on a server that is silent for too long, however long the
-// whole answer takes.
 func (c *conn) roundTrip(ctx context.Context, statements ...statement) error {
 	var batch pgconn.Batch
-	patience := c.limits.silence
+	size := 0
 	for _, s := range statements {
 		s.addTo(&batch)
 		for _, arg := range s.args {
 			if data, ok := arg.([]byte); ok {
-				patience += time.Duration(len(data)) * time.Microsecond // a megabyte a second
+				size += len(data)
 			}
 		}
 	}
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	watchdog := time.AfterFunc(patience, func() { cancel(errSilent) })
-	defer watchdog.Stop()
-
-	results := c.pg.ExecBatch(ctx, &batch)
-	for i := 0; results.NextResult(); i++ {
-		rows := results.ResultReader()
-		for rows.NextRow() {
-			if onRow := statements[i].onRow; onRow != nil {
-				onRow(rows.Values())
-				watchdog.Reset(patience)
+	return c.watchdog.watch(ctx, c.limits.silence, size, func(ctx context.Context, heard func()) error {
+		results := c.pg.ExecBatch(ctx, &batch)
+		for i := 0; results.NextResult(); i++ {
+			rows := results.ResultReader()
+			for rows.NextRow() {
+				if onRow := statements[i].onRow; onRow != nil {
+					onRow(rows.Values())
+					heard()
+				}
 			}
+			_, _ = rows.Close() // its error is also that of results
 		}
-		_, _ = rows.Close() // its error is also that of results
-	}
-	err := results.Close()
-	if err != nil && ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	return err
+		return results.Close()
+	})
 }
 
 func (c *conn) close() {

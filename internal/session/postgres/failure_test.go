@@ -68,14 +68,16 @@ func (s scene) takeOver() session.Writer {
 func TestUnreliableNetwork(t *testing.T) {
 	t.Parallel()
 	inScenes(t, map[string]func(scene){
-		"a lost request is sent again":           func(s scene) { writesOnce(s, pgtest.LoseRequest) },
-		"a lost acknowledgement doubles nothing": func(s scene) { writesOnce(s, pgtest.LoseAnswer) },
-		"a vanished writer is fenced":            func(s scene) { isFenced(s, pgtest.Vanish) },
-		"also one that was still sending":        func(s scene) { isFenced(s, pgtest.VanishMidRequest) },
-		"a waiting writer keeps its session":     keepsSession,
-		"a closed connection frees it at once":   freesAtOnce,
-		"a cancel waits out no outage":           cancelsAtOnce,
-		"a turn's cost":                          costs,
+		"a lost request is sent again":                      func(s scene) { writesOnce(s, pgtest.LoseRequest) },
+		"a lost acknowledgement doubles nothing":            func(s scene) { writesOnce(s, pgtest.LoseAnswer) },
+		"a vanished writer is fenced":                       func(s scene) { isFenced(s, pgtest.Vanish) },
+		"also one that was still sending":                   func(s scene) { isFenced(s, pgtest.VanishMidRequest) },
+		"a waiting writer keeps its session":                keepsSession,
+		"a closed connection frees it at once":              freesAtOnce,
+		"a cancel waits out no outage":                      cancelsAtOnce,
+		"nor a silent server":                               cancelsASilence,
+		"a delete is not denied for a lost acknowledgement": deletesOnce,
+		"a turn's cost":                                     costs,
 	})
 }
 
@@ -162,6 +164,32 @@ func cancelsAtOnce(s scene) {
 	s.proxy.Inject(pgtest.LoseRequest)
 	wantMessage(s.T, w.Append(st.Answer("Too late.")), "the session store at")
 	s.wantRecords(saved)
+}
+
+func cancelsASilence(s scene) {
+	s.store.limits.lease, s.store.limits.silence, s.store.limits.hurried = time.Hour, time.Hour, 100*time.Millisecond
+	ctx, cancel := context.WithCancel(s.Context())
+	w, _, err := s.store.Lock(ctx, s.ref, session.Unknown)
+	st.Must(s, err)
+	saved := st.Prompt("Before the silence.")
+	st.Must(s, w.Append(saved))
+
+	s.proxy.Down.Store(true)
+	s.proxy.Inject(pgtest.Vanish)
+	time.AfterFunc(3*s.store.limits.hurried, cancel)
+	wantMessage(s.T, w.Append(st.Answer("Never shown.")), "the session store at")
+	st.Equal(s, ctx.Err() != nil, true) // it waited until the cancel
+	st.Must(s, w.Close())
+	st.Equal(s, s.store.watchdog.cancelled.Load(), 0)
+	s.wantRecords(saved)
+}
+
+func deletesOnce(s scene) {
+	st.Read(s, s.store, s.ref)
+	s.proxy.InjectAfter(1, pgtest.LoseAnswer) // the first request takes the locks
+	st.Must(s, s.store.Delete(s.Context(), s.ref))
+	st.Equal(s, s.proxy.Connections.Load() > 1, true)
+	st.Equal(s, errors.Is(s.store.Delete(s.Context(), s.ref), session.ErrNotFound), true)
 }
 
 // costs holds the figures in docs/postgres.md.

@@ -26,6 +26,7 @@ func (s *Store) Lock(ctx context.Context, ref session.Ref, seen session.Position
 	if err != nil {
 		return nil, nil, err
 	}
+	w.unheed = s.watchdog.heed(ctx)
 	w.startHeartbeat()
 	if entries == nil {
 		return w, nil, nil
@@ -117,6 +118,7 @@ func (s *Store) Delete(ctx context.Context, ref session.Ref) error {
 	if !session.ValidID(ref.ID) {
 		return session.ErrNotFound
 	}
+	sent := false // by an attempt whose acknowledgement may have been lost
 	return s.do(ctx, func(ctx context.Context, c *conn) error {
 		var keys, taken []int64
 		err := c.tryTwice(ctx, func() ([]int64, error) {
@@ -136,6 +138,8 @@ func (s *Store) Delete(ctx context.Context, ref session.Ref) error {
 		switch {
 		case err != nil:
 			return err
+		case len(keys) == 0 && sent:
+			return c.commit(ctx)
 		case len(keys) == 0:
 			return cmp.Or(c.commit(ctx), session.ErrNotFound)
 		case len(taken) > 0 || slices.ContainsFunc(keys, func(key int64) bool { return s.writers[key] }):
@@ -145,6 +149,7 @@ func (s *Store) Delete(ctx context.Context, ref session.Ref) error {
 		for _, key := range keys {
 			deletions = append(deletions, sql(`WITH s AS (DELETE FROM pollux.sessions WHERE key = $1) DELETE FROM pollux.entries WHERE session = $1`, key))
 		}
+		sent = true
 		return c.commit(ctx, deletions...)
 	})
 }

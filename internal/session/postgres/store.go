@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"net"
 	"slices"
 	"strconv"
@@ -24,6 +25,7 @@ import (
 type limits struct {
 	lease   time.Duration // a silent writer keeps its sessions this long
 	silence time.Duration // a silent server is waited for this long
+	hurried time.Duration // and this long after a cancel
 	connect time.Duration // unless the URL has connect_timeout
 	outage  time.Duration // a write is tried again for this long
 	fresh   time.Duration // a write proves the lock for this long
@@ -34,6 +36,7 @@ type Store struct {
 	config    func() (*pgconn.Config, error)
 	namespace string
 	limits    limits
+	watchdog  watchdog
 
 	turn    chan struct{} // holds a value while the fields below are in use
 	conn    *conn         // nil before first use
@@ -45,16 +48,18 @@ type Store struct {
 // New returns the store at a postgres:// URL. It sees only the sessions of one
 // namespace, of which "" is the default. It does no I/O.
 func New(url, namespace string) *Store {
-	return &Store{
+	s := &Store{
 		config:    sync.OnceValues(func() (*pgconn.Config, error) { return parseURL(url) }),
 		namespace: namespace,
 		limits: limits{
 			lease: 30 * time.Second, silence: 30 * time.Second, connect: 10 * time.Second,
-			outage: 10 * time.Second, fresh: 10 * time.Millisecond,
+			hurried: 2 * time.Second, outage: 10 * time.Second, fresh: 10 * time.Millisecond,
 		},
 		turn:    make(chan struct{}, 1),
 		writers: map[int64]bool{},
 	}
+	s.watchdog.limits = &s.limits
+	return s
 }
 
 // Close ends the connection, which frees every session.
@@ -92,6 +97,7 @@ func (s *Store) attempt(ctx context.Context, op operation) error {
 		if len(s.conn.locks) > 0 {
 			// Cancelling would close the connection, and other turns' locks with it.
 			shielded = context.WithoutCancel(ctx)
+			defer s.watchdog.heed(ctx)()
 		}
 		// A connection may have been cut at any time since its last use.
 		if err := op(shielded, s.conn); err == nil || s.connected() || !transient(err) {
@@ -112,11 +118,16 @@ func (s *Store) connect(ctx context.Context) error {
 		return err
 	}
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, s.limits.connect)
-	pg, err := pgconn.ConnectConfig(ctx, config)
+	var pg *pgconn.PgConn
+	// The driver applies the time limit, to each of the URL's hosts in turn.
+	err = s.watchdog.watch(ctx, math.MaxInt64, 0, func(ctx context.Context, _ func()) (err error) {
+		pg, err = pgconn.ConnectConfig(ctx, config)
+		return err
+	})
 	if err != nil {
 		return cmp.Or(ctx.Err(), err)
 	}
-	s.conn = &conn{pg: pg, limits: &s.limits}
+	s.conn = &conn{pg: pg, limits: &s.limits, watchdog: &s.watchdog}
 	if !s.checked {
 		if err := s.conn.checkSchema(ctx); err != nil {
 			s.conn.close()

@@ -20,6 +20,7 @@ type writer struct {
 	store      *Store
 	key, token int64
 	cancelled  <-chan struct{} // the turn is, and so waits out no outage
+	unheed     func()
 	stop       chan struct{}
 	heartbeat  sync.WaitGroup
 
@@ -220,6 +221,7 @@ func (w *writer) Close() error {
 	if closed {
 		return nil
 	}
+	defer w.unheed()
 	close(w.stop)
 	w.heartbeat.Wait()
 

@@ -34,7 +34,7 @@ type Proxy struct {
 	// Connections and Requests count what it has passed on.
 	Connections, Requests atomic.Int64
 
-	fault atomic.Int32
+	fault, spared atomic.Int32
 }
 
 // NewProxy returns a proxy for the server at an address.
@@ -77,7 +77,13 @@ func NewProxy(t testing.TB, server string) *Proxy {
 }
 
 // Inject arranges one fault.
-func (p *Proxy) Inject(fault Fault) { p.fault.Store(int32(fault)) }
+func (p *Proxy) Inject(fault Fault) { p.InjectAfter(0, fault) }
+
+// InjectAfter arranges one fault that spares a number of requests first.
+func (p *Proxy) InjectAfter(requests int32, fault Fault) {
+	p.spared.Store(requests)
+	p.fault.Store(int32(fault))
+}
 
 type link struct {
 	proxy          *Proxy
@@ -92,7 +98,9 @@ func (l *link) relayRequests() {
 		n, err := l.client.Read(buffer)
 		if err == nil && l.answered.Swap(false) {
 			l.proxy.Requests.Add(1)
-			l.fault.CompareAndSwap(int32(None), l.proxy.fault.Swap(int32(None)))
+			if l.proxy.spared.Add(-1) < 0 {
+				l.fault.CompareAndSwap(int32(None), l.proxy.fault.Swap(int32(None)))
+			}
 		}
 		switch fault := Fault(l.fault.Load()); {
 		case fault == VanishMidRequest:
