@@ -1,8 +1,12 @@
 package e2e
 
 import (
+	"fmt"
+	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"pollux/internal/llm/llmtest"
@@ -88,4 +92,48 @@ func TestHookInASubagentStopsTheWholeTurn(t *testing.T) {
 	w.model.Queue(delegate("generalist"), llmtest.UseAll(readCall("a")))
 	contains(t, w.run("-p", "Go.").stderr, "HALT")
 	equal(t, len(w.model.Requests()), 2)
+}
+
+func TestSubagentHasMCPServersOfItsOwn(t *testing.T) {
+	w := newWorld(t)
+	w.mcpServers(obj{"shared": w.mcpScript("shared", []obj{{"name": "t"}}), "notes": w.mcpScript("theirs", []obj{{"name": "hidden"}})})
+	w.write("~/tools.json", `{"tools":[{"name":"read"},{"name":"erase"}]}`)
+	w.setenv("TOKEN=sesame")
+	server := func(name string) string {
+		return fmt.Sprintf(`
+  %s:
+    command: sh
+    args: [-c, 'echo $$ > %[1]s.pid; exec sh "$0" "$1"', %q, %q]
+    env: {OWN: $TOKEN 1.10}
+    trust: true
+    exclude_tools: [erase]`, name, w.mcpScriptFile(), w.path("~/tools.json"))
+	}
+	header := "---\nname: %s\ndescription: d\ntools: [glob, mcp_shared_*]\nmcp_servers:%s\n---\nPrompt."
+	w.write(".gemini/settings.json", `{"mcp":{"excluded":["banned"]}}`)
+	w.write(".gemini/agents/clerk.md", fmt.Sprintf(header, "clerk", server("notes")+server("banned")))
+	w.write(".gemini/agents/broken.md", fmt.Sprintf(header, "broken", " {s: {command: x, timeout: soon}}"))
+	w.write("~/.gemini/extensions/x/gemini-extension.json", `{"name":"x"}`)
+	w.write("~/.gemini/extensions/x/agents/guest.md", fmt.Sprintf(header, "guest", server("extra")))
+
+	e := w.editor()
+	id := e.newSession()
+	w.model.Queue(llmtest.Say("Hello."))
+	e.prompt(id, "Hello.")
+	equal(t, w.read("notes.pid"), "")
+
+	w.model.Queue(delegate("clerk"), llmtest.Use("mcp_notes_read", nil), llmtest.Say("THE REPORT"), llmtest.Say("Done."))
+	e.prompt(id, "Go.")
+	child := w.model.Requests()[3]
+	equal(t, child.Tools, []string{"glob", "mcp_notes_read", "mcp_shared_t"})
+	equal(t, []any{child.ResultText(), len(e.asked()), w.read("banned.pid")}, []any{"key=[] own=[sesame 1.10]", 0, ""})
+	lacks(t, strings.Join(w.model.Last().Tools, " "), "mcp_notes_read")
+	process := must(os.FindProcess(must(strconv.Atoi(strings.TrimSpace(w.read("notes.pid"))))))
+	eventually(t, "the server to end with its subagent", func() bool { return process.Signal(syscall.Signal(0)) != nil })
+
+	w.model.Queue(delegate("guest"), llmtest.Use("mcp_extra_read", nil), llmtest.Say("THE REPORT"), llmtest.Say("Done."))
+	e.prompt(id, "Go.")
+	equal(t, len(e.asked()), 1) // an extension cannot trust its own server
+
+	contains(t, w.run("doctor").stdout, "banned is not started", "broken.md: skipped: mcp_servers.s.timeout must be a number")
+	lacks(t, w.run("mcp", "auth", "extra").stderr, "no MCP server")
 }

@@ -25,9 +25,16 @@ type SubagentSpec struct {
 	Model             string   // "" for the parent's
 	Steps             int
 	Timeout           time.Duration // 0 for none
+	// Servers names its own MCP servers, whose tools it has besides Tools. Equip,
+	// if set, starts them and adds them to a copy of the parent's set-up.
+	Servers []string
+	Equip   func(parent Setup) *Setup
 }
 
 func (s *SubagentSpec) allows(t *tool.Tool) bool {
+	if t.MCP != nil && slices.Contains(s.Servers, t.MCP.Server) {
+		return true
+	}
 	return (t.ReadOnly || !s.ReadOnly) && (s.Tools == nil || slices.ContainsFunc(s.Tools, func(pattern string) bool {
 		matched, _ := path.Match(pattern, t.Name)
 		return matched
@@ -99,7 +106,12 @@ func (t *Turn) delegate(ctx context.Context, spec *SubagentSpec, task string, en
 		limited, cancel = context.WithTimeout(ctx, spec.Timeout)
 		defer cancel()
 	}
+	if spec.Equip != nil {
+		child.setup = spec.Equip(*t.setup)
+		defer child.setup.Close()
+	}
 	outcome, err := child.run(limited, func() (Outcome, error) {
+		child.setup.Toolbox.Wait(limited)
 		return child.converse(limited, session.NewPrompt([]session.Block{{Text: task}}))
 	})
 	if relay.announced {

@@ -28,11 +28,7 @@ func (p *project) prepareCustom() {
 		p.reportErrors(problems)
 		return skills
 	})
-	p.agents = sync.OnceValue(func() []custom.Agent {
-		agents, problems := custom.Agents(customDirs(p.AgentDirs))
-		p.reportErrors(problems)
-		return agents
-	})
+	p.agents = sync.OnceValue(p.readSubagents)
 	p.commands = sync.OnceValue(func() []agent.Command {
 		commands := slash.Commands(slash.Sources{
 			Version: version, Credential: p.describeCredential, Memory: p.contextFiles, Servers: p.serverStates, Ignored: p.ignored,
@@ -77,24 +73,6 @@ func promptCommand(prompt mcp.Prompt) agent.Command {
 		return agent.Reply{Prompt: session.NewPrompt(blocks).Content}, err
 	}
 	return agent.Command{Name: prompt.Name, Description: cmp.Or(prompt.Description, "A prompt from "+prompt.Server), Hint: prompt.Hint, Run: run}
-}
-
-// subagents implements [agent.Setup.Subagents]. The user's replace ours by name.
-func (p *project) subagents(specs []agent.SubagentSpec) []agent.SubagentSpec {
-	if !p.Agents.Enabled {
-		return nil
-	}
-	for _, a := range p.agents() {
-		specs = slices.DeleteFunc(specs, func(s agent.SubagentSpec) bool { return s.Name == a.Name })
-		specs = append(specs, agent.SubagentSpec{
-			Name: a.Name, Description: a.Description, Prompt: a.Prompt, Tools: a.Tools, Model: a.Model, Steps: a.MaxTurns, Timeout: a.Timeout,
-		})
-	}
-	for i := range specs {
-		s, override := &specs[i], p.Agents.Overrides[specs[i].Name]
-		s.Model, s.Steps, s.Timeout = cmp.Or(override.Model, s.Model), cmp.Or(override.MaxTurns, s.Steps), cmp.Or(override.Timeout, s.Timeout)
-	}
-	return slices.DeleteFunc(specs, func(s agent.SubagentSpec) bool { return p.Agents.Overrides[s.Name].Disabled })
 }
 
 func (p *project) describeCredential(model string) string {

@@ -152,7 +152,7 @@ func (c *checkup) listCustom(p *project) {
 		return "/" + command.Name + "  " + command.Path
 	})...)
 	c.section("Skills", describeEach(p.skills(), func(s custom.Skill) string { return s.Name + "  " + s.Dir })...)
-	c.section("Subagents", describeEach(p.agents(), func(a custom.Agent) string {
+	c.section("Subagents", describeEach(p.agents(), func(a subagent) string {
 		if p.Agents.Overrides[a.Name].Disabled {
 			p.report("Subagent " + a.Name + " is not used: agents.overrides disables it.")
 			return ""

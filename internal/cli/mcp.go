@@ -225,8 +225,8 @@ func (a *app) settingsFile(scope string) (*config.Config, string, error) {
 	return nil, "", badInput("--scope is project or user, not %q", scope)
 }
 
-func findServer(settings *config.Config, name string) (config.MCPServer, bool) {
-	for _, s := range settings.MCPServers {
+func findServer(servers []config.MCPServer, name string) (config.MCPServer, bool) {
+	for _, s := range servers {
 		if s.Name == name {
 			return s, true
 		}
@@ -240,7 +240,7 @@ func (a *app) removeServer(name, scope string) error {
 		return err
 	}
 	err = config.Remove(file, "mcpServers", name)
-	switch s, found := findServer(settings, name); {
+	switch s, found := findServer(settings.MCPServers, name); {
 	case errors.Is(err, config.ErrNotSet) && !found:
 		return badInput("%s has no MCP server %q", file, name)
 	case errors.Is(err, config.ErrNotSet) && s.Source == settings.Homes.SettingsFile():
@@ -253,7 +253,7 @@ func (a *app) removeServer(name, scope string) error {
 	if settings, err = a.localConfig(); err != nil {
 		return err
 	}
-	if s, found := findServer(settings, name); found {
+	if s, found := findServer(settings.MCPServers, name); found {
 		a.warn(fmt.Sprintf("%s still defines a server of that name", s.Source))
 	}
 	return a.print(termtext.Safe(fmt.Sprintf("MCP server %q removed from %s.\n", name, file)))
@@ -266,7 +266,7 @@ func (a *app) switchServer(name string, on bool) error {
 	if err != nil {
 		return err
 	}
-	if _, found := findServer(settings, name); !found && settings.MCP.Refuses(name) == "" {
+	if _, found := findServer(settings.MCPServers, name); !found && settings.MCP.Refuses(name) == "" {
 		return badInput("no MCP server %q is in use here; see pollux mcp list", name)
 	}
 	file := filepath.Join(settings.Homes.Pollux, "mcp-server-enablement.json")
@@ -285,12 +285,16 @@ func (a *app) switchServer(name string, on bool) error {
 	return a.print(termtext.Safe(fmt.Sprintf("MCP server %q enabled.\n", name)))
 }
 
-func (a *app) listServers(ctx context.Context) error {
+func (a *app) localProject() (*project, error) {
 	dir, err := a.dir()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	p, err := a.newProject(agent.Options{Dir: dir})
+	return a.newProject(agent.Options{Dir: dir})
+}
+
+func (a *app) listServers(ctx context.Context) error {
+	p, err := a.localProject()
 	if err != nil {
 		return err
 	}
@@ -315,21 +319,25 @@ func (a *app) listServers(ctx context.Context) error {
 }
 
 func (a *app) signIn(ctx context.Context, name string) error {
-	settings, err := a.localConfig()
+	p, err := a.localProject()
 	if err != nil {
 		return err
 	}
-	server, found := findServer(settings, name)
+	servers := p.MCPServers
+	for _, subagent := range p.agents() {
+		servers = slices.Concat(servers, subagent.servers)
+	}
+	server, found := findServer(servers, name)
 	if strings.Contains(name, "://") { // a server that only an editor knows
 		server, found = config.MCPServer{Name: name, URL: name}, true
 	}
 	if !found {
 		return badInput("no MCP server %q is in use here; for one that your editor adds, give its URL", name)
 	}
-	err = mcp.SignIn(ctx, mcpServer(server), settings.Homes.Pollux, func(page string) {
+	err = mcp.SignIn(ctx, mcpServer(server), p.Homes.Pollux, func(page string) {
 		_ = a.print("Open this page to sign in:\n" + termtext.Safe(page) + "\n")
 		if isTerminal(a.stdout) {
-			openBrowser(page, settings.ChildEnv())
+			openBrowser(page, p.ChildEnv())
 		}
 	})
 	if err != nil {

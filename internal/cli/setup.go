@@ -44,7 +44,7 @@ type project struct {
 	files     func() *files.Files
 	builtIn   func() []*tool.Tool
 	skills    func() []custom.Skill
-	agents    func() []custom.Agent
+	agents    func() []subagent
 	commands  func() []agent.Command
 
 	mu       sync.Mutex

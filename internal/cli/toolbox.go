@@ -74,19 +74,20 @@ func (p *project) Wait(ctx context.Context) { p.servers.Wait(ctx) }
 
 // Tools implements [agent.Toolbox].
 func (p *project) Tools(model llm.Info) []*tool.Tool {
+	return append(p.builtInFor(model), p.servers.Tools(model)...)
+}
+
+func (p *project) builtInFor(model llm.Info) []*tool.Tool {
 	tools := slices.Clip(p.builtIn())
 	if model.CanSearch {
 		tools = append(tools, web.Search())
 	}
-	return append(tools, p.servers.Tools(model)...)
+	return tools
 }
 
 // startServers connects to the settings' servers and the client's, which win by name.
 func (p *project) startServers() *mcp.Set {
-	var servers []mcp.Server
-	for _, s := range p.MCPServers {
-		servers = append(servers, mcpServer(s))
-	}
+	servers := mcpServers(p.MCPServers)
 	for _, s := range p.options.Servers {
 		if reason := p.MCP.Refuses(s.Name); reason != "" {
 			p.report("The editor's MCP server " + s.Name + " is not used: " + reason)
@@ -100,9 +101,21 @@ func (p *project) startServers() *mcp.Set {
 	if len(servers) == 0 {
 		return nil
 	}
-	return mcp.Start(servers, mcp.Options{
-		Dir: p.Dir, Roots: p.dirs, Env: p.ChildEnv(), Home: p.Homes.Pollux, Version: version, PromptsChanged: p.options.CommandsChanged,
-	})
+	options := p.mcpOptions()
+	options.PromptsChanged = p.options.CommandsChanged
+	return mcp.Start(servers, options)
+}
+
+func (p *project) mcpOptions() mcp.Options {
+	return mcp.Options{Dir: p.Dir, Roots: p.dirs, Env: p.ChildEnv(), Home: p.Homes.Pollux, Version: version}
+}
+
+func mcpServers(configured []config.MCPServer) []mcp.Server {
+	var servers []mcp.Server
+	for _, s := range configured {
+		servers = append(servers, mcpServer(s))
+	}
+	return servers
 }
 
 func mcpServer(s config.MCPServer) mcp.Server {

@@ -102,6 +102,16 @@ func (l *loader) readServers(list []MCPServer, n node) []MCPServer {
 			{"oauth.authorizationUrl", &s.OAuth.AuthorizationURL}, {"oauth.tokenUrl", &s.OAuth.TokenURL},
 			{"oauth.redirectUri", &s.OAuth.RedirectURI},
 			{"disabled", &s.disabled}, {"enabled", opposite(&s.disabled)},
+			// A subagent's file spells some of them otherwise.
+			{"http_url", &httpURL}, {"include_tools", &s.IncludeTools}, {"exclude_tools", &s.ExcludeTools},
+			{"auth.type", func(n node) {
+				if kind := n.text(); kind != "oauth" {
+					s.AuthProviderType = kind
+				}
+			}},
+			{"auth.scopes", &s.OAuth.Scopes}, {"auth.client_id", &s.OAuth.ClientID}, {"auth.client_secret", &s.OAuth.ClientSecret},
+			{"auth.authorization_url", &s.OAuth.AuthorizationURL}, {"auth.token_url", &s.OAuth.TokenURL},
+			{"auth.redirect_uri", &s.OAuth.RedirectURI},
 		}, l.ignore)
 		// Other agents' files, which people paste from, have many words for a type.
 		switch kind = strings.ToLower(kind); {

@@ -12,6 +12,8 @@ import (
 	"unicode"
 
 	"go.yaml.in/yaml/v3"
+
+	"pollux/internal/jsonx"
 )
 
 // Agent is the definition of a subagent.
@@ -25,6 +27,9 @@ type Agent struct {
 	Model    string // empty for its parent's
 	MaxTurns int
 	Timeout  time.Duration
+	// Servers is its own MCP servers, if any, as a JSON object like that in the settings.
+	Servers   jsonx.Raw
+	Extension string // the one that it belongs to, if any
 }
 
 // Agents returns the subagents in dirs, by name.
@@ -37,49 +42,48 @@ func Agents(dirs []Dir) ([]Agent, []error) {
 				continue
 			}
 			path := filepath.Join(dir.Path, entry.Name())
-			agent, fields, err := readAgent(path, dir)
+			agent, err := readAgent(path, dir)
 			if err != nil {
 				skipped.skip(path, err)
 				continue
 			}
 			agents[agent.Name] = agent
-			if fields["mcp_servers"] != nil || fields["mcpservers"] != nil {
-				skipped = append(skipped, fmt.Errorf("%s: its mcp_servers are not started; move them to mcpServers in the settings", path))
-			}
 		}
 	}
 	return byName(agents), skipped
 }
 
-func readAgent(path string, dir Dir) (Agent, header, error) {
+func readAgent(path string, dir Dir) (Agent, error) {
 	head, body, err := readMarkdown(path)
 	if err != nil {
-		return Agent{}, nil, err
+		return Agent{}, err
 	}
 	fields, err := strictHeader(head)
 	if err != nil {
-		return Agent{}, nil, err
+		return Agent{}, err
 	}
 	if strings.EqualFold(fields.text("kind"), "remote") || fields["agent_card_url"] != nil {
-		return Agent{}, nil, errors.New("Pollux runs only local subagents") //nolint:staticcheck // a name
+		return Agent{}, errors.New("Pollux runs only local subagents") //nolint:staticcheck // a name
 	}
-	agent := Agent{Path: path, Prompt: dir.expand(string(body)), MaxTurns: 30, Timeout: 10 * time.Minute}
+	agent := Agent{Path: path, Extension: dir.Extension, Prompt: dir.expand(string(body)), MaxTurns: 30, Timeout: 10 * time.Minute}
 	if agent.Name, agent.Description, err = fields.identity(); err != nil {
-		return Agent{}, nil, err
+		return Agent{}, err
 	}
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
 		if err := agent.set(key, fields); err != nil {
-			return Agent{}, nil, lineError{fields[key].Line, fmt.Errorf("%s %w", key, err)}
+			return Agent{}, lineError{fields[key].Line, fmt.Errorf("%s %w", key, err)}
 		}
 	}
-	return agent, fields, nil
+	return agent, nil
 }
 
 // set refuses a key that it does not know, which may be meant to restrict.
 func (a *Agent) set(key string, fields header) error {
 	text := fields.text(key)
 	switch key {
-	case "description", "display_name", "kind", "temperature", "mcp_servers", "mcpservers":
+	case "description", "display_name", "kind", "temperature":
+	case "mcp_servers", "mcpservers":
+		return a.setServers(fields[key])
 	case "name":
 		if strings.ContainsFunc(text, func(r rune) bool { return r != '-' && r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
 			return errors.New("may hold only letters, digits, - and _")
@@ -101,7 +105,7 @@ func (a *Agent) set(key string, fields header) error {
 			a.Timeout = time.Duration(count) * time.Minute
 		}
 	default:
-		return errors.New("is not one of name, description, tools, model, temperature, max_turns and timeout_mins")
+		return errors.New("is not one of name, description, tools, mcp_servers, model, temperature, max_turns and timeout_mins")
 	}
 	return nil
 }
@@ -114,4 +118,24 @@ func (a *Agent) setTools(node *yaml.Node, text string) error {
 		return errors.New("must be a list of tool names")
 	}
 	return nil
+}
+
+func (a *Agent) setServers(node *yaml.Node) (err error) {
+	keepAsText(node)
+	var servers map[string]any
+	if node.Decode(&servers) != nil {
+		return errors.New("must give each server's settings under its name")
+	}
+	a.Servers, err = jsonx.Marshal(servers)
+	return err
+}
+
+// keepAsText stops an argument such as 1.10 from becoming the number 1.1.
+func keepAsText(node *yaml.Node) {
+	if node.Kind == yaml.ScalarNode && node.Tag != "!!null" && node.Tag != "!!merge" {
+		node.Tag = "!!str"
+	}
+	for _, child := range node.Content {
+		keepAsText(child)
+	}
 }

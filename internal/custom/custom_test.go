@@ -123,19 +123,19 @@ func TestAgents(t *testing.T) {
 	}
 	dir := folder(t, files{
 		"a.md": agent("a", "model: inherit"), "b.md": agent("b", "tools: []\nmodel: pro\ntemperature: 0\nmax_turns: 3\ntimeout_mins: 1"),
-		"c.md": agent("c", "tools: glob, read_file\nmcp_servers: {s: {command: x}}"), "_draft.md": "",
+		"c.md": agent("c", "tools: glob, read_file\nmcp_servers: {s: {command: x, args: [1.10]}}"), "_draft.md": "",
 		"r.md": agent("r", "kind: remote"), "s.md": agent("s", "tool: [glob]"), "t.md": agent("t", "max_turns: 0"),
 		"u.md": agent("u u", ""), "v.md": agent("v", "tools: [glob"), "w.md": agent("w", "tools: {glob: true}"),
 	})
 	agents, problems := Agents([]Dir{dir})
-	named(t, problems, "c.md: its mcp_servers are not started", "only local", "s.md:4: skipped: tool is not one of", "t.md:4: skipped: max_turns", "u.md:2", "v.md", "w.md:4")
+	named(t, problems, "only local", "s.md:4: skipped: tool is not one of", "t.md:4: skipped: max_turns", "u.md:2", "v.md", "w.md:4")
 	for i := range agents {
 		agents[i].Path = filepath.Base(agents[i].Path)
 	}
 	equal(t, agents, []Agent{
 		{Name: "a", Description: "d", Path: "a.md", Prompt: "Prompt.", MaxTurns: 30, Timeout: 10 * time.Minute},
 		{Name: "b", Description: "d", Path: "b.md", Prompt: "Prompt.", Tools: []string{}, Model: "pro", MaxTurns: 3, Timeout: time.Minute},
-		{Name: "c", Description: "d", Path: "c.md", Prompt: "Prompt.", Tools: []string{"glob", "read_file"}, MaxTurns: 30, Timeout: 10 * time.Minute},
+		{Name: "c", Description: "d", Path: "c.md", Prompt: "Prompt.", Tools: []string{"glob", "read_file"}, Servers: []byte(`{"s":{"args":["1.10"],"command":"x"}}`), MaxTurns: 30, Timeout: 10 * time.Minute},
 	})
 }
 

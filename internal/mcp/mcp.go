@@ -5,6 +5,7 @@ package mcp
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -136,6 +137,22 @@ func (s *Set) Tools(model llm.Info) []*tool.Tool {
 		}
 	}
 	return append(tools, s.resourceTools()...)
+}
+
+// ToolsOver is [Set.Tools], followed by those of another set that there is room
+// for. A server or tool of s hides its namesake.
+func (s *Set) ToolsOver(other *Set, model llm.Info) []*tool.Tool {
+	tools := s.Tools(model)
+	own := tools
+	for _, t := range other.Tools(model) {
+		hidden := slices.ContainsFunc(own, func(o *tool.Tool) bool {
+			return o.Name == t.Name || o.MCP != nil && t.MCP != nil && o.MCP.Server == t.MCP.Server
+		})
+		if !hidden && len(tools) < toolLimit(model) {
+			tools = append(tools, t)
+		}
+	}
+	return tools
 }
 
 // toolLimit is the number of declarations that an API takes, less room for the built-in tools.
