@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"strings"
@@ -130,4 +131,25 @@ func TestPolicyThatCannotBeReadStopsTheStart(t *testing.T) {
 		contains(t, got.stderr, want)
 	}
 	equal(t, len(w.model.Requests()), 0)
+}
+
+func TestAMisspeltRestrictionIsPointedOut(t *testing.T) {
+	w := newWorld(t)
+	e := w.editorWith(obj{"elicitation": obj{"form": obj{}}})
+	w.model.Set(llmtest.Say("Hello."))
+	e.prompt(e.newSession(), "Hello.")
+	tools := w.model.Last().Tools
+	exclude := func(names []string) string {
+		w.settings(string(must(json.Marshal(obj{"tools": obj{"exclude": names}}))))
+		return w.run("-p", "Hello.").stderr
+	}
+	equal(t, exclude(append([]string{"Write_File", "read_many_files", "save_memory", "write_*", "mcp_glob"}, tools...)), "")
+	var slips, warnings []string
+	for _, name := range tools {
+		slips, warnings = append(slips, name[1:]), append(warnings, `tools.exclude: "`+name[1:]+`" does not restrict `+name+";")
+	}
+	contains(t, exclude(slips), warnings...)
+
+	w.write("~/.gemini/policies/a.toml", "\n[[rule]]\ntoolName = 'runShellCommand'\ndecision = 'deny'\n")
+	contains(t, exclude([]string{}), `a.toml:2: "runShellCommand" does not restrict run_shell_command`)
 }

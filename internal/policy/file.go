@@ -172,6 +172,7 @@ func tablePlaces(path string, text []byte) func(name string, i int) string {
 func (f fileRule) compile(from tier, place string) (rule, error) {
 	r := rule{
 		rank:              rankOf(from, f.Priority),
+		source:            place,
 		server:            f.MCPName,
 		annotations:       f.ToolAnnotations,
 		subagent:          f.Subagent,

@@ -35,7 +35,7 @@ type Options struct {
 
 // Policy is safe for concurrent use.
 type Policy struct {
-	// Ignored says which entries of the allowing lists have no effect, and why.
+	// Ignored says which entries and rules have no effect, and why.
 	Ignored []string
 
 	rules    []rule // strongest first
@@ -60,6 +60,7 @@ func New(options Options) (*Policy, error) {
 	if err := p.addSettings(options); err != nil {
 		return nil, err
 	}
+	p.Ignored = append(p.Ignored, misspellings(p.rules)...)
 	slices.SortStableFunc(p.rules, func(a, b rule) int {
 		return cmp.Or(cmp.Compare(b.rank, a.rank), cmp.Compare(b.verdict, a.verdict))
 	})

@@ -20,6 +20,7 @@ type rule struct {
 	verdict Verdict
 	rank    int // see rankOf
 	reason  string
+	source  string // the setting, or the file and line
 
 	tools       []string // names, in which * stands for any text
 	server      string   // an MCP server's name, or * for any

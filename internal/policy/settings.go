@@ -33,6 +33,7 @@ func (p *Policy) addSettings(options Options) error {
 	} {
 		for _, entry := range list.entries {
 			r := list.base
+			r.source = list.name
 			switch err := r.setEntry(entry); {
 			case err == nil:
 				*list.into = append(*list.into, r)
