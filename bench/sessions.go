@@ -124,6 +124,12 @@ func sessionWorkloads() []workload {
 			}
 			return w.pollux("--list-sessions")
 		}},
+		{"`sessions search return`, N of Gemini CLI's of 100 KB", 1000, func(w *world, n int) func() time.Duration {
+			for range n {
+				w.geminiSession(75)
+			}
+			return w.pollux("sessions", "search", "return")
+		}},
 		{"`sessions import`, N sessions", 100, func(w *world, n int) func() time.Duration {
 			for range n {
 				w.geminiSession(40)
