@@ -33,7 +33,7 @@ var layers = [][]string{
 	{"tool"},
 	{"llm"},
 	{"jsonrpc", "sse", "dotenv", "sandbox", "proc", "ignore"},
-	{"jsonx", "textfile", "termtext"},
+	{"jsonx", "textfile", "termtext", "parallel"},
 }
 
 // place returns the entry of layers that a package comes under, and its layer.

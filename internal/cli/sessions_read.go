@@ -8,12 +8,10 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
+	"pollux/internal/parallel"
 	"pollux/internal/session"
 	"pollux/internal/session/export"
 	"pollux/internal/session/search"
@@ -245,19 +243,14 @@ func (a *app) verifyScope(ctx context.Context, all bool) (sessions int, damage [
 	query.Everything = true
 	listing, err := store.List(ctx, query)
 	found := make([][]session.Damage, len(listing.Sessions))
-	var workers errgroup.Group
-	workers.SetLimit(min(runtime.GOMAXPROCS(0), 4)) // each holds a whole session
-	for i := 0; i < len(found) && ctx.Err() == nil; i++ {
-		workers.Go(func() error {
-			s := listing.Sessions[i]
-			if log, err := store.Read(ctx, refOf(s)); err == nil {
-				found[i] = log.Damage
-			} else if !errors.Is(err, session.ErrNotFound) {
-				found[i] = []session.Damage{{Location: s.Location, Cause: err.Error()}}
-			}
-			return nil
-		})
-	}
-	_ = workers.Wait() // failures are damage
+	const maxWorkers = 4 // each holds a whole session
+	parallel.Each(ctx, len(found), maxWorkers, func(_ *struct{}, i int) {
+		s := listing.Sessions[i]
+		if log, err := store.Read(ctx, refOf(s)); err == nil {
+			found[i] = log.Damage
+		} else if !errors.Is(err, session.ErrNotFound) {
+			found[i] = []session.Damage{{Location: s.Location, Cause: err.Error()}}
+		}
+	})
 	return len(found), slices.Concat(append(found, listing.Damage)...), cmp.Or(err, ctx.Err())
 }

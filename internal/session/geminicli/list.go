@@ -4,14 +4,12 @@ import (
 	"bytes"
 	"context"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 
 	"github.com/google/uuid"
 
+	"pollux/internal/parallel"
 	"pollux/internal/session"
 )
 
@@ -134,21 +132,13 @@ type skimmed struct {
 func skimAll(ctx context.Context, paths []string) []skimmed {
 	const maxWorkers = 8 // each holds a whole file
 	files := make([]skimmed, len(paths))
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range min(len(paths), runtime.GOMAXPROCS(0), maxWorkers) {
-		workers.Go(func() {
-			var buffer bytes.Buffer
-			for i := int(next.Add(1)) - 1; i < len(paths) && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
-				if err := readInto(&buffer, paths[i]); err == nil {
-					files[i].transcript = skim(paths[i], buffer.Bytes())
-				} else if unlessAbsent(err) != nil {
-					files[i] = skimmed{&transcript{path: paths[i]}, err}
-				}
-			}
-		})
-	}
-	workers.Wait()
+	parallel.Each(ctx, len(paths), maxWorkers, func(buffer *bytes.Buffer, i int) {
+		if err := readInto(buffer, paths[i]); err == nil {
+			files[i].transcript = skim(paths[i], buffer.Bytes())
+		} else if unlessAbsent(err) != nil {
+			files[i] = skimmed{&transcript{path: paths[i]}, err}
+		}
+	})
 	return slices.DeleteFunc(files, func(file skimmed) bool { return file.transcript == nil })
 }
 

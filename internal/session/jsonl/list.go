@@ -8,12 +8,10 @@ import (
 	"io"
 	"io/fs"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 
+	"pollux/internal/parallel"
 	"pollux/internal/session"
 )
 
@@ -68,19 +66,11 @@ func idOf(name string) (string, bool) {
 }
 
 func (s *Store) summarizeAll(ctx context.Context, entries []entry, everything bool) {
-	var workers sync.WaitGroup
-	var taken atomic.Int64
-	for range min(runtime.GOMAXPROCS(0), len(entries)) {
-		workers.Go(func() {
-			var scan scanner
-			for i := taken.Add(1); i <= int64(len(entries)) && ctx.Err() == nil; i = taken.Add(1) {
-				if e := &entries[i-1]; e.err == nil {
-					e.summary, e.err = s.summarize(&scan, e, everything)
-				}
-			}
-		})
-	}
-	workers.Wait()
+	parallel.Each(ctx, len(entries), len(entries), func(scan *scanner, i int) {
+		if e := &entries[i]; e.err == nil {
+			e.summary, e.err = s.summarize(scan, e, everything)
+		}
+	})
 }
 
 func (s *Store) summarize(scan *scanner, e *entry, everything bool) (*session.Summary, error) {

@@ -4,10 +4,9 @@ package search
 import (
 	"context"
 	"errors"
-	"runtime"
 	"slices"
-	"sync"
 
+	"pollux/internal/parallel"
 	"pollux/internal/session"
 )
 
@@ -51,19 +50,10 @@ func (s Searcher) Find(ctx context.Context, sessions []session.Summary, text str
 	const maxWorkers = 4 // each may hold a whole session
 	pattern := newPattern(text)
 	found, failures := make([][]Match, len(sessions)), make([]error, len(sessions))
-	scanners := make(chan *scanner, min(runtime.GOMAXPROCS(0), maxWorkers))
-	for range cap(scanners) {
-		scanners <- &scanner{pattern: pattern}
-	}
-	var workers sync.WaitGroup
-	for i := 0; i < len(sessions) && ctx.Err() == nil; i++ {
-		scanner := <-scanners
-		workers.Go(func() {
-			found[i], failures[i] = s.findIn(ctx, sessions[i], scanner)
-			scanners <- scanner
-		})
-	}
-	workers.Wait()
+	parallel.Each(ctx, len(sessions), maxWorkers, func(scan *scanner, i int) {
+		scan.pattern = pattern
+		found[i], failures[i] = s.findIn(ctx, sessions[i], scan)
+	})
 	if ctx.Err() != nil {
 		return nil, nil, ctx.Err()
 	}
