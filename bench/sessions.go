@@ -60,23 +60,36 @@ func (w *world) compaction() *session.Record {
 }
 
 // geminiSession writes a session as Gemini CLI 0.53 leaves one that it has erased.
-func (w *world) geminiSession(turns int) string {
+func (w *world) geminiSession(turns int, more ...any) string {
 	id := session.NewHeader("", "").ID
 	now := time.Now().UTC()
 	header := obj{"sessionId": id, "projectHash": session.ProjectHash(w.project), "startTime": now, "lastUpdated": now, "kind": "main"}
 	var text strings.Builder
-	add := func(record obj) { check(json.NewEncoder(&text).Encode(record)) }
+	add := func(record any) { check(json.NewEncoder(&text).Encode(record)) }
 	add(header)
 	for i := range turns {
-		add(obj{"id": fmt.Sprint("u", i), "timestamp": now, "type": "user", "content": []obj{{"text": w.text(100)}}})
-		add(obj{"id": fmt.Sprint("g", i), "timestamp": now, "type": "gemini", "model": "m", "content": w.text(1000)})
+		add(geminiMessage{fmt.Sprint("u", i), now, "user", []obj{{"text": w.text(100)}}, ""})
 		add(obj{"$set": obj{"lastUpdated": now}})
+		add(geminiMessage{fmt.Sprint("g", i), now, "gemini", w.text(1000), "m"})
+		add(obj{"$set": obj{"lastUpdated": now}})
+	}
+	for _, record := range more {
+		add(record)
 	}
 	add(header)
 	add(obj{"$set": obj{"messages": []obj{{"id": "b", "type": "user", "content": []obj{{"text": "<session_context>"}}}}}})
 	write(w.home+"/.gemini/tmp/project/.project_root", w.project)
 	write(w.home+"/.gemini/tmp/project/chats/session-"+now.Format("2006-01-02T15-04-")+id[:8]+".jsonl", text.String())
 	return id
+}
+
+// geminiMessage has its keys in Gemini CLI's order.
+type geminiMessage struct {
+	ID      string    `json:"id"`
+	Time    time.Time `json:"timestamp"`
+	Type    string    `json:"type"`
+	Content any       `json:"content"`
+	Model   string    `json:"model,omitempty"`
 }
 
 func sessionWorkloads() []workload {
@@ -129,6 +142,18 @@ func sessionWorkloads() []workload {
 				w.geminiSession(75)
 			}
 			return w.pollux("sessions", "search", "return")
+		}},
+		{"The same with a rewind in each", 1000, func(w *world, n int) func() time.Duration {
+			for range n {
+				w.geminiSession(75, obj{"$rewindTo": "u70"})
+			}
+			return w.pollux("sessions", "search", "return")
+		}},
+		{"The same for a word that follows the rewind in each", 1000, func(w *world, n int) func() time.Duration {
+			for range n {
+				w.geminiSession(75, obj{"$rewindTo": "u70"}, geminiMessage{"last", time.Now(), "user", "a needle", ""})
+			}
+			return w.pollux("sessions", "search", "needle")
 		}},
 		{"`sessions import`, N sessions", 100, func(w *world, n int) func() time.Duration {
 			for range n {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/google/uuid"
@@ -98,88 +97,103 @@ func (s *Store) listTheirs(ctx context.Context, query session.Query) session.Lis
 	}
 	for _, p := range projects {
 		paths, damage := s.files(p, "session-", 0)
-		files := skimAll(ctx, paths)
 		listing.Damage = append(listing.Damage, damage...)
-		var ids []string
-		siblings := make(map[string][]skimmed, len(files))
-		for _, file := range files {
-			switch cause := file.fault(); {
-			case cause != "":
-				listing.Damage = append(listing.Damage, session.Damage{Location: file.path, Cause: cause})
-			case file.id != "" && !file.subagent:
-				if siblings[file.id] == nil {
-					ids = append(ids, file.id)
-				}
-				siblings[file.id] = append(siblings[file.id], file)
+		var sessions [][]entry
+		index := make(map[string]int, len(paths))
+		for _, file := range entriesOf(ctx, paths, p.root) {
+			switch i, seen := index[file.ID]; {
+			case file.fault != "":
+				listing.Damage = append(listing.Damage, session.Damage{Location: file.Location, Cause: file.fault})
+			case file.ID == "":
+			case seen:
+				sessions[i] = append(sessions[i], file)
+			default:
+				index[file.ID], sessions = len(sessions), append(sessions, []entry{file})
 			}
 		}
-		for _, id := range ids {
-			if t := unionOfSkimmed(siblings[id]); t.listed() || query.Everything {
-				listing.Sessions = append(listing.Sessions, t.summary(p.root))
+		parallel.Each(ctx, len(sessions), maxReaders, func(buffer *bytes.Buffer, i int) {
+			if files := sessions[i]; len(files) > 1 {
+				files[0] = unionOfFiles(buffer, files).entry(p.root)
+			}
+		})
+		for _, files := range sessions {
+			if files[0].listed || query.Everything {
+				listing.Sessions = append(listing.Sessions, files[0].Summary)
 			}
 		}
 	}
 	return listing
 }
 
-// skimmed is what a listing knows of one file.
-type skimmed struct {
-	*transcript
-	err error
+const maxReaders = 8 // each holds a whole file
+
+// entry is all that a listing keeps of a file, so that its memory does not
+// depend on the size of the conversations.
+type entry struct {
+	session.Summary
+	listed bool
+	fault  string
 }
 
-// skimAll leaves out files that vanish, and the rest once ctx ends.
-func skimAll(ctx context.Context, paths []string) []skimmed {
-	const maxWorkers = 8 // each holds a whole file
-	files := make([]skimmed, len(paths))
-	parallel.Each(ctx, len(paths), maxWorkers, func(buffer *bytes.Buffer, i int) {
+// entriesOf leaves an entry empty for a subagent's file, for one that vanishes,
+// and for the rest once ctx ends.
+func entriesOf(ctx context.Context, paths []string, root string) []entry {
+	entries := make([]entry, len(paths))
+	parallel.Each(ctx, len(paths), maxReaders, func(buffer *bytes.Buffer, i int) {
 		if err := readInto(buffer, paths[i]); err == nil {
-			files[i].transcript = skim(paths[i], buffer.Bytes())
+			if t := skim(paths[i], buffer.Bytes()); !t.subagent || t.fault() != "" {
+				entries[i] = t.entry(root)
+			}
 		} else if unlessAbsent(err) != nil {
-			files[i] = skimmed{&transcript{path: paths[i]}, err}
+			entries[i].Location, entries[i].fault = paths[i], damageOf(paths[i], err).Cause
 		}
 	})
-	return slices.DeleteFunc(files, func(file skimmed) bool { return file.transcript == nil })
+	return entries
 }
 
-// fault returns why the file's session cannot be loaded, if there is a reason.
-func (file skimmed) fault() string {
+// fault returns why the session in a file cannot be loaded, if there is a reason.
+func (t *transcript) fault() string {
 	switch {
-	case file.err != nil:
-		return damageOf(file.path, file.err).Cause
-	case file.id == "" && file.listed():
+	case t.id == "" && t.listed():
 		return "its header is missing" + wayOut
-	case file.id == "":
+	case t.id == "":
 		return "it holds no session"
-	case !session.ValidID(file.id):
+	case !session.ValidID(t.id):
 		return "its session id is not valid" + wayOut
-	case !strings.Contains(filepath.Base(file.path), idMark(file.id)):
-		return "its name does not end with the start of its session id, " + file.id + wayOut
+	case !strings.Contains(filepath.Base(t.path), idMark(t.id)):
+		return "its name does not end with the start of its session id, " + t.id + wayOut
 	}
 	return ""
 }
 
-// unionOfSkimmed reads the files again in full if they could change one
-// another's first prompt.
-func unionOfSkimmed(files []skimmed) *transcript {
+// unionOfFiles reads them in full only if they could change one another's first prompt.
+func unionOfFiles(buffer *bytes.Buffer, files []entry) *transcript {
 	siblings := make([]*transcript, len(files))
-	firstIDs, tangled := map[string]bool{}, false
-	for i, file := range files {
-		siblings[i], tangled = file.transcript, tangled || len(file.rewound) > 0
-		if len(file.messages) > 0 {
-			firstIDs[file.messages[0].ID] = true
-			tangled = tangled || !file.messages[0].isPrompt()
-		}
-	}
-	if len(files) > 1 && (len(firstIDs) > 1 || tangled) {
-		var buffer bytes.Buffer
+	readAll := func(read reading) {
 		for i, file := range files {
-			if readInto(&buffer, file.path) == nil {
-				siblings[i] = parse(file.path, buffer.Bytes())
+			if readInto(buffer, file.Location) == nil {
+				siblings[i] = read(file.Location, buffer.Bytes())
+			} else { // it has just gone
+				siblings[i] = &transcript{path: file.Location, id: file.ID}
 			}
 		}
 	}
+	readAll(skim)
+	firstIDs, tangled := map[string]bool{}, false
+	for _, t := range siblings {
+		if len(t.messages) > 0 {
+			firstIDs[t.messages[0].ID] = true
+		}
+		tangled = tangled || len(t.rewound) > 0 || len(t.messages) > 0 && !t.messages[0].isPrompt()
+	}
+	if len(firstIDs) > 1 || tangled {
+		readAll(parse)
+	}
 	return union(siblings)
+}
+
+func (t *transcript) entry(root string) entry {
+	return entry{t.summary(root), t.listed(), t.fault()}
 }
 
 func (t *transcript) summary(root string) session.Summary {

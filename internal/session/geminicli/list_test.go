@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -31,6 +32,9 @@ func drawFile(t *rapid.T) string {
 	summary := func() []string {
 		return []string{user(id("s"), "SUMMARY"), canned(id("a"), acknowledgement), user(id("c"), text()), canned(id("d"), text())}
 	}
+	turn := func() string {
+		return strings.Join([]string{touch, user(id("u"), text()), touch, model(id("g"), text())}, "\n")
+	}
 	if rapid.IntRange(0, 5).Draw(t, "format") == 0 {
 		return legacy(text(), message(), message(), message(), message())
 	}
@@ -38,6 +42,7 @@ func drawFile(t *rapid.T) string {
 		message, message, message, message,
 		func() string { return touch },
 		func() string { return touch },
+		turn, turn, turn,
 		func() string { return resumed },
 		func() string { return erasure },
 		func() string { return headerOf(testID) },
@@ -81,6 +86,48 @@ func TestListingAgreesWithRecovery(t *testing.T) {
 			t.Fatalf("listed as %q, recovered as %q", got, want)
 		}
 	})
+}
+
+func TestRewindsLeaveWhatIsBeforeThem(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		data := []byte(drawFile(t) + "\n" + rewindTo(fmt.Sprint("u", rapid.IntRange(1, 6).Draw(t, "target"))))
+		safe := parse("", data[:beforeRewinds(data)])
+		for _, m := range parse("", data).rewound {
+			if m.summary == "" && byID(slices.Concat(safe.messages, safe.rewound))[m.ID] != nil {
+				t.Fatalf("%s is rewound in\n%s", m.ID, data)
+			}
+		}
+	})
+}
+
+func TestLateRewindIsSkimmed(t *testing.T) {
+	turn := func(n string) string { return lines(user("u"+n, "ask "+n), touch, model("g"+n, "answer"), touch) }
+	start := headerOf(testID) + "\n" + turn("1") + turn("2")
+	data := []byte(start + turn("3") + lines(rewindTo("u3"), checkpoint(bootstrap)))
+	storetest.Equal(t, beforeRewinds(data), len(start))
+	storetest.Equal(t, len(skim("", data).messages), 1)
+}
+
+// A listing must not hold on to conversations, even those that it had to decode.
+func TestListingKeepsNoText(t *testing.T) {
+	m := newMachine(t)
+	long := strings.Repeat("word ", 200_000)
+	var paths []string
+	for i := range 20 {
+		paths = append(paths, m.chat(i, file(user("u1", long), model("g1", long), user("u2", "two"), rewindTo("u2"))))
+	}
+	heap := func() int {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.GC() // the second empties pools
+		runtime.ReadMemStats(&stats)
+		return int(stats.HeapAlloc)
+	}
+	before := heap()
+	entries := entriesOf(t.Context(), paths, testProject)
+	if kept := heap() - before; kept > len(long) || !entries[0].listed {
+		t.Errorf("kept %d bytes for %+v", kept, entries[0])
+	}
 }
 
 func ids(listing session.Listing) []string {

@@ -144,6 +144,8 @@ func FuzzRecovery(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, a, b []byte) {
 		skim("a", a)
+		beforeCompression(a)
+		beforeRewinds(a)
 		records := union([]*transcript{parse("a", a), parse("b", b)}).records()
 		if _, err := session.AppendLines(nil, records...); err != nil {
 			t.Fatalf("the records cannot be stored: %v", err)

@@ -18,7 +18,7 @@ func skim(path string, data []byte) *transcript {
 		line, rest, _ = bytes.Cut(rest, []byte("\n"))
 		f.line(line)
 	}
-	if len(rest) > 0 && !f.skimLines(rest) {
+	if len(rest) > 0 && (beforeRewinds(data) < len(data)-len(rest) || !f.skimLines(rest)) {
 		return parse(path, data)
 	}
 	return f.finish()
@@ -35,23 +35,21 @@ func (f *folder) begun() bool {
 	return false
 }
 
-// skimLines reports false if it meets something that could replace the first prompt.
+// skimLines reports false if the first prompt is stored again.
 func (f *folder) skimLines(data []byte) bool {
 	f.endRun()
 	rewritten := []byte(`{"id":"` + f.firstPrompt().ID + `"`)
 	var skipped []byte // the line before, unless that was folded
 	// The last message may be an old one stored again. A touch follows a new one.
 	var lastMessage, lastTouched []byte
-	rewinding := false
 	for line := range bytes.Lines(data) {
 		if line = bytes.TrimSpace(line); len(line) == 0 {
 			continue
 		}
-		kind := kindOf(line)
-		if rewinding && kind != touchLine || bytes.HasPrefix(line, rewritten) || kind == otherLine && bytes.Contains(line, []byte(`"$rewindTo"`)) {
+		if bytes.HasPrefix(line, rewritten) {
 			return false
 		}
-		rewinding = kind == rewindLine
+		kind := kindOf(line)
 		if kind == checkpointLine || kind == otherLine {
 			if bytes.Contains(skipped, []byte(`"sessionId"`)) {
 				f.line(skipped)
@@ -76,7 +74,7 @@ func (f *folder) skimLines(data []byte) bool {
 			f.updated = at
 		}
 	}
-	return !rewinding
+	return true
 }
 
 type lineKind int
@@ -84,8 +82,7 @@ type lineKind int
 const (
 	plainLine lineKind = iota // a message or a header
 	touchLine
-	rewindLine
-	patchLine
+	removalLine // a patch or a rewind
 	checkpointLine
 	otherLine // any other update, or several records on a torn line
 )
@@ -110,17 +107,15 @@ func kindOf(line []byte) lineKind {
 		has := func(prefix string) bool { return bytes.HasPrefix(line[i:], []byte(prefix)) }
 		const touch = `$set":{"lastUpdated":"`
 		switch {
-		case !has(`$set"`) && !has(`$patch"`) && !has(`$rewindTo"`):
+		case !has(`$set"`) && !has(`$patch"`) && !has(rewindKey):
 		case i != len(`{"`):
 			return otherLine
 		case has(touch) && isTouchEnd(line[i+len(touch):]):
 			kind = touchLine
 		case has(`$set":{"messages":`):
 			kind = checkpointLine
-		case has(`$patch"`):
-			kind = patchLine
-		case has(`$rewindTo"`):
-			kind = rewindLine
+		case has(`$patch"`), has(rewindKey):
+			kind = removalLine
 		default:
 			return otherLine
 		}

@@ -38,7 +38,17 @@ func (*Survey) Version(paths []string) string { return versionOf(paths) }
 // Tangled reports whether lines may hold a rewind or a compression, either of
 // which changes what other lines mean.
 func (*Survey) Tangled(lines []byte) bool {
-	return bytes.Contains(lines, []byte(`$rewindTo"`)) || bytes.Contains(lines, []byte(acknowledgement))
+	return bytes.Contains(lines, []byte(rewindKey)) || bytes.Contains(lines, []byte(acknowledgement))
+}
+
+// Settled reports whether a line comes before all that its file's rewinds and compressions change.
+func (*Survey) Settled(path string, line []byte) bool {
+	var buffer bytes.Buffer
+	if readInto(&buffer, path) != nil {
+		return false
+	}
+	data := buffer.Bytes()
+	return bytes.Contains(data[:min(beforeRewinds(data), beforeCompression(data))], line)
 }
 
 // Records returns what a line adds to the transcript, or nil if that depends on other lines.

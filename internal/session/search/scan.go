@@ -94,6 +94,7 @@ func (s *scanner) log(path, version string) (matches []Match, hasVersion bool, e
 // foreign returns the first matches in another program's file, if its lines give them away one by one.
 func (s *scanner) foreign(path string, format Foreign) (matches []Match, sure bool) {
 	var tangled, puzzled bool
+	var lastMatch []byte
 	matched := map[string]bool{} // a message may be stored again as it grows
 	err := s.chunks(path, func(lines []byte) bool {
 		tangled = tangled || format.Tangled(lines)
@@ -101,13 +102,16 @@ func (s *scanner) foreign(path string, format Foreign) (matches []Match, sure bo
 			return !tangled
 		}
 		for line := range s.candidates(lines) {
-			records := format.Records(line)
+			records, earlier := format.Records(line), len(matches)
 			puzzled = puzzled || records == nil
 			for _, r := range records {
 				if before := len(matches); !matched[r.ID] {
 					matches = s.pattern.appendMatches(matches, r)
 					matched[r.ID] = len(matches) > before
 				}
+			}
+			if len(matches) > earlier {
+				lastMatch = append(lastMatch[:0], line...)
 			}
 			if len(matches) == maxSnippets {
 				break
@@ -118,7 +122,7 @@ func (s *scanner) foreign(path string, format Foreign) (matches []Match, sure bo
 	if len(matches) == 0 {
 		return nil, err == nil && !puzzled
 	}
-	return matches, err == nil && !tangled
+	return matches, err == nil && (!tangled || format.Settled(path, lastMatch))
 }
 
 func (s *scanner) appendMatches(matches []Match, lines []byte) []Match {

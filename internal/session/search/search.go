@@ -40,6 +40,8 @@ type Foreign interface {
 	Version(paths []string) string
 	// Tangled reports whether lines may change what other lines of their file mean.
 	Tangled(lines []byte) bool
+	// Settled reports whether a line of a tangled file is sure to mean what it says.
+	Settled(path string, line []byte) bool
 	// Records returns what a line adds to a transcript, or nil if that depends on other lines.
 	Records(line []byte) []*session.Record
 }

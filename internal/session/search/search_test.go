@@ -83,6 +83,9 @@ func TestFindInGeminiFiles(t *testing.T) {
 		header   = `{"sessionId":"chat","projectHash":"x"}` + "\n" + `{"id":"u1","type":"user","content":"first"}` + "\n"
 		prompt   = `{"id":"u2","type":"user","content":[{"text":"a needle"}]}`
 		call     = `"id":"c","name":"read_file"`
+		touch    = `{"$set":{"lastUpdated":"2026-03-01T12:00:00.000Z"}}`
+		answer   = `{"id":"g3","type":"gemini","model":"m","content":"needle again"}`
+		agreed   = `{"id":"g5","type":"gemini","content":"Got it. Thanks for the additional context!"}`
 		response = `{"functionResponse":{` + call + `,"response":{"output":"a needle"}}}`
 	)
 	user, tool := []Match{{"user", "a needle"}}, []Match{{"tool", "a needle"}}
@@ -90,15 +93,18 @@ func TestFindInGeminiFiles(t *testing.T) {
 		lines []string
 		want  []Match
 	}{
-		"stored twice":    {[]string{prompt, prompt}, user},
-		"in a checkpoint": {[]string{`{"$set":{"messages":[` + prompt + `]}}`}, user},
-		"on a torn line":  {[]string{`{"id":"to` + prompt}, user},
-		"rewound":         {[]string{prompt, `{"$rewindTo":"u2"}`}, nil},
-		"rolled back":     {[]string{prompt, `{"$rewindTo":"u2"}`, `{"$set":{"lastUpdated":"2026-03-01T12:00:00.000Z"}}`}, user},
-		"in a summary":    {[]string{prompt, `{"id":"g3","type":"gemini","content":"Got it. Thanks for the additional context!"}`}, nil},
-		"in scaffolding":  {[]string{`{"id":"u2","type":"user","content":"System: a needle"}`}, nil},
-		"with its call":   {[]string{`{"id":"g2","type":"gemini","toolCalls":[{` + call + `,"result":[` + response + `]}]}`, `{"id":"u3","type":"user","content":[` + response + `]}`}, tool},
-		"after its call":  {[]string{`{"id":"g2","type":"gemini","content":[{"functionCall":{` + call + `}}]}`, `{"id":"u3","type":"user","content":[` + response + `]}`}, tool},
+		"stored twice":            {[]string{prompt, prompt}, user},
+		"in a checkpoint":         {[]string{`{"$set":{"messages":[` + prompt + `]}}`}, user},
+		"on a torn line":          {[]string{`{"id":"to` + prompt}, user},
+		"rewound":                 {[]string{prompt, `{"$rewindTo":"u2"}`}, nil},
+		"rolled back":             {[]string{prompt, `{"$rewindTo":"u2"}`, touch}, user},
+		"in a summary":            {[]string{prompt, agreed}, nil},
+		"before a summary":        {[]string{prompt, touch, `{"id":"u4","type":"user","content":"the needle"}`, agreed}, user},
+		"before a rewind":         {[]string{prompt, touch, `{"id":"u3","type":"user","content":"more"}`, answer, `{"$rewindTo":"u3"}`}, user},
+		"rewound with its answer": {[]string{touch, prompt, answer, `{"$rewindTo":"u2"}`}, nil},
+		"in scaffolding":          {[]string{`{"id":"u2","type":"user","content":"System: a needle"}`}, nil},
+		"with its call":           {[]string{`{"id":"g2","type":"gemini","toolCalls":[{` + call + `,"result":[` + response + `]}]}`, `{"id":"u3","type":"user","content":[` + response + `]}`}, tool},
+		"after its call":          {[]string{`{"id":"g2","type":"gemini","content":[{"functionCall":{` + call + `}}]}`, `{"id":"u3","type":"user","content":[` + response + `]}`}, tool},
 	} {
 		t.Run(name, func(t *testing.T) {
 			home := t.TempDir()
