@@ -12,12 +12,12 @@ import (
 	"sync"
 	"time"
 
-	"pollux/internal/jsonx"
 	"pollux/internal/llm"
 	"pollux/internal/llm/llmtest"
 	"pollux/internal/session"
 	"pollux/internal/session/jsonl"
 	"pollux/internal/session/postgres"
+	"pollux/internal/wire/jsonx"
 )
 
 func (w *world) store(records []*session.Record) string {

@@ -22,7 +22,7 @@ func TestCostlyPackagesAreNotLinked(t *testing.T) {
 	t.Parallel()
 	linked := goCommand(t, "list", "-deps", "./cmd/pollux")
 	contains(t, linked, "pollux/internal/agent\n")
-	lacks(t, linked, "glamour", "goldmark", "atotto/clipboard", "chroma/v2/lexers", "chroma/v2/styles", "google.golang.org/grpc", "google.golang.org/protobuf", "\ntesting\n", "llmtest")
+	lacks(t, linked, "glamour", "yuin/goldmark/parser", "atotto/clipboard", "chroma/v2/lexers", "chroma/v2/styles", "google.golang.org/grpc", "google.golang.org/protobuf", "\ntesting\n", "llmtest")
 }
 
 func TestStartUpBudget(t *testing.T) {

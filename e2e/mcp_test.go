@@ -18,7 +18,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"pollux/internal/llm/llmtest"
-	"pollux/internal/mcp/mcptest"
+	"pollux/internal/tool/mcp/mcptest"
 )
 
 // mcpHandler is a server with the tool echo and the prompt greet.

@@ -23,17 +23,19 @@ func goCommand(t *testing.T, args ...string) string {
 // layers lists the packages from the top. One may import those of lower layers
 // and those inside its own folder.
 var layers = [][]string{
-	{"cli"},
-	{"acp", "headless", "tui", "slash"},
+	{"front/cli"},
+	{"front"},
+	{"app"},
+	{"host"},
 	{"agent"},
-	{"llm/catalog", "session/geminicli", "session/postgres/pgtest"},
-	{"llm/gemini", "llm/openai", "session/jsonl", "session/postgres", "session/export", "session/search", "tool/files", "tool/shell", "tool/web", "mcp", "custom"},
-	{"llm/remote", "llm/llmtest", "session/storetest", "workspace", "grep", "walk", "prompt", "instructions", "policy", "hook", "config"},
+	{"llm/catalog", "session/geminicli", "session/postgres/pgtest", "setup/install"},
+	{"llm/gemini", "llm/openai", "llm/anthropic", "session/jsonl", "session/postgres", "session/export", "session/search", "tool/files", "tool/shell", "tool/web", "tool/mcp", "setup/custom"},
+	{"llm/remote", "llm/llmtest", "session/storetest", "guard", "setup"},
 	{"session"},
+	{"fs"},
 	{"tool"},
 	{"llm"},
-	{"jsonrpc", "sse", "dotenv", "sandbox", "proc", "ignore"},
-	{"jsonx", "textfile", "termtext", "parallel"},
+	{"guard/secret", "sys", "wire", "fs/textfile"},
 }
 
 // place returns the entry of layers that a package comes under, and its layer.
@@ -51,7 +53,7 @@ func place(pkg string) (entry string, layer int) {
 
 func TestImportsPointDown(t *testing.T) {
 	t.Parallel()
-	const implementations = 4 // the lowest layer of them; only cli may choose one
+	const agent, implementations = 4, 6 // the lowest layer of them; only app and cli may choose one
 	for line := range strings.Lines(goCommand(t, "list", "-f", "{{.ImportPath}} {{join .Imports \" \"}}", "./internal/...")) {
 		packages := strings.Fields(line)
 		from, layer := place(strings.TrimPrefix(packages[0], "pollux/internal/"))
@@ -61,8 +63,8 @@ func TestImportsPointDown(t *testing.T) {
 		for _, imported := range packages[1:] {
 			name, ours := strings.CutPrefix(imported, "pollux/internal/")
 			to, below := place(name)
-			aboveImplementations := layer == 1 || layer == 2
-			if ours && to != from && (below <= layer || aboveImplementations && below > 2 && below <= implementations) {
+			aboveImplementations := layer <= agent && from != "app" && from != "front/cli"
+			if ours && to != from && (below <= layer || aboveImplementations && below > agent && below <= implementations) {
 				t.Errorf("%s imports %s", packages[0], imported)
 			}
 		}

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"pollux/internal/sandbox"
+	"pollux/internal/guard/sandbox"
 )
 
 func sandboxWorld(t *testing.T) *world {

@@ -6,8 +6,8 @@ import (
 	"runtime/debug"
 	"time"
 
-	"pollux/internal/cli"
-	"pollux/internal/sandbox"
+	"pollux/internal/front/cli"
+	"pollux/internal/guard/sandbox"
 )
 
 func main() {

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"sync"
 
-	"pollux/internal/jsonrpc"
-	"pollux/internal/jsonx"
+	"pollux/internal/wire/jsonrpc"
+	"pollux/internal/wire/jsonx"
 )
 
 type sessionParams struct {

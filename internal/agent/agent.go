@@ -11,7 +11,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"pollux/internal/policy"
+	"pollux/internal/guard/policy"
 	"pollux/internal/session"
 	"pollux/internal/tool"
 )

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"pollux/internal/policy"
+	"pollux/internal/guard/policy"
 	"pollux/internal/session"
 )
 

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
+	"pollux/internal/guard/policy"
 	"pollux/internal/llm"
-	"pollux/internal/policy"
 	"pollux/internal/session"
 	"pollux/internal/tool"
 )

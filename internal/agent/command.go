@@ -8,9 +8,9 @@ import (
 	"strings"
 	"unicode"
 
-	"pollux/internal/jsonx"
 	"pollux/internal/llm"
 	"pollux/internal/session"
+	"pollux/internal/wire/jsonx"
 )
 
 // Command is a slash command.

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 
-	"pollux/internal/hook"
+	"pollux/internal/guard/hook"
+	"pollux/internal/guard/policy"
 	"pollux/internal/llm"
-	"pollux/internal/policy"
 	"pollux/internal/session"
 )
 

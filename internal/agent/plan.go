@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"pollux/internal/guard/policy"
 	"pollux/internal/llm"
-	"pollux/internal/policy"
 	"pollux/internal/session"
 	"pollux/internal/tool"
 )

@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"time"
 
-	"pollux/internal/hook"
-	"pollux/internal/jsonx"
+	"pollux/internal/guard/hook"
 	"pollux/internal/llm"
 	"pollux/internal/session"
 	"pollux/internal/tool"
+	"pollux/internal/wire/jsonx"
 )
 
 // respond gets the model's next message, saved and shown, through whatever

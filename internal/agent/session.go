@@ -8,7 +8,7 @@ import (
 	"slices"
 	"sync"
 
-	"pollux/internal/policy"
+	"pollux/internal/guard/policy"
 	"pollux/internal/session"
 )
 

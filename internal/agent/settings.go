@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unicode"
 
+	"pollux/internal/guard/policy"
 	"pollux/internal/llm"
-	"pollux/internal/policy"
 	"pollux/internal/session"
 )
 

@@ -3,9 +3,9 @@ package agent
 import (
 	"context"
 
-	"pollux/internal/hook"
+	"pollux/internal/guard/hook"
+	"pollux/internal/guard/policy"
 	"pollux/internal/llm"
-	"pollux/internal/policy"
 	"pollux/internal/session"
 	"pollux/internal/tool"
 )

@@ -3,8 +3,8 @@ package agent
 import (
 	"slices"
 
+	"pollux/internal/guard/policy"
 	"pollux/internal/llm"
-	"pollux/internal/policy"
 	"pollux/internal/tool"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"pollux/internal/jsonx"
+	"pollux/internal/wire/jsonx"
 )
 
 // Role says who wrote a message.

@@ -3,7 +3,7 @@ package llm
 import (
 	"context"
 
-	"pollux/internal/jsonx"
+	"pollux/internal/wire/jsonx"
 )
 
 // Catalog knows the models that the user's providers offer. Neither method

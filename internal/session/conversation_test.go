@@ -8,10 +8,10 @@ import (
 
 	"pgregory.net/rapid"
 
-	"pollux/internal/jsonx"
 	"pollux/internal/llm"
 	"pollux/internal/session"
 	st "pollux/internal/session/storetest"
+	"pollux/internal/wire/jsonx"
 )
 
 // drawMessage returns any message, whether or not it makes sense where it stands.

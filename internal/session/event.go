@@ -3,8 +3,8 @@ package session
 import (
 	"time"
 
-	"pollux/internal/jsonx"
 	"pollux/internal/tool"
+	"pollux/internal/wire/jsonx"
 )
 
 // Event is something to show the user. A replay has the types in this file;

@@ -8,7 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"pollux/internal/jsonx"
+	"pollux/internal/wire/jsonx"
 )
 
 // exactBytes holds those strings of a line that are not UTF-8, by their place in

@@ -6,8 +6,8 @@ import (
 	"context"
 	"fmt"
 
-	"pollux/internal/jsonx"
 	"pollux/internal/llm"
+	"pollux/internal/wire/jsonx"
 )
 
 // Kind is what a tool does, in the Agent Client Protocol's words.
@@ -95,11 +95,20 @@ type Location struct {
 type Action struct {
 	Command string   // the shell command that it would run
 	Changes []Change // the files that it would write
-	Hosts   []string // the hosts that it would contact
+	// Escape, if set, is what the command asks to have beyond the sandbox, in words for the user.
+	Escape string
+	Hosts  []string // the hosts that it would contact
+	// Secrets are the files, secret by convention, that it would read or write.
+	Secrets []string
+	// Outside are the paths beyond the workspace that it would read or write.
+	Outside []string
 	// Caution, if set, is why a person must look at this call in every mode,
 	// yolo included, such as a private network address.
 	Caution string
 	Detail  string // Markdown to show with the question, such as a plan
+	// Check, if set, fails unless the model has seen enough to make this call.
+	// It is given what the model's history holds, oldest first.
+	Check func(seen []Sight) error
 	// Run returns within 50 ms of ctx ending. With an error it may also return
 	// what it has so far.
 	Run func(ctx context.Context, env *Env) (Result, error)
@@ -119,6 +128,7 @@ type Result struct {
 	Display string      // plain text for the user, if there is anything to show
 	Failed  bool        // it ran and did not succeed, as a command that exits 3
 	Changed []Change    // files written that [Action.Changes] could not foresee
+	Saw     []Sight     // what the model now knows of files, by reading or writing them
 	Todos   []Todo      // if not nil, the new to-do list
 }
 

@@ -7,9 +7,9 @@ import (
 	"sync"
 	"testing"
 
-	"pollux/internal/jsonx"
 	"pollux/internal/llm"
 	"pollux/internal/llm/llmtest"
+	"pollux/internal/wire/jsonx"
 )
 
 // longRequest has a prompt and tools of the usual size, and 1,100 bytes a turn.

@@ -13,9 +13,9 @@ import (
 	"testing"
 	"time"
 
-	"pollux/internal/jsonx"
 	"pollux/internal/llm"
 	"pollux/internal/llm/llmtest"
+	"pollux/internal/wire/jsonx"
 )
 
 func TestTextArrivesBeforeTheReplyEnds(t *testing.T) {

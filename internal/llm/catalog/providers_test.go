@@ -11,10 +11,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"pollux/internal/jsonx"
 	"pollux/internal/llm"
 	"pollux/internal/llm/catalog"
 	"pollux/internal/llm/llmtest"
+	"pollux/internal/wire/jsonx"
 )
 
 const (

@@ -14,10 +14,10 @@ import (
 	googleauth "golang.org/x/oauth2/google"
 	"golang.org/x/sync/singleflight"
 
-	"pollux/internal/jsonx"
+	"pollux/internal/fs/textfile"
 	"pollux/internal/llm"
 	"pollux/internal/llm/remote"
-	"pollux/internal/textfile"
+	"pollux/internal/wire/jsonx"
 )
 
 const (

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"pollux/internal/jsonx"
 	"pollux/internal/llm"
 	"pollux/internal/llm/remote"
+	"pollux/internal/wire/jsonx"
 )
 
 type event struct {

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"pollux/internal/jsonx"
 	"pollux/internal/llm"
 	"pollux/internal/llm/remote"
+	"pollux/internal/wire/jsonx"
 )
 
 // head is a request without its contents.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"pollux/internal/jsonx"
+	"pollux/internal/wire/jsonx"
 )
 
 type gemini struct{}

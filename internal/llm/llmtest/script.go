@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"time"
 
-	"pollux/internal/jsonx"
+	"pollux/internal/wire/jsonx"
 )
 
 // Script answers one request. Returning before a finish reason was sent cuts

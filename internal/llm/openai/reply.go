@@ -8,9 +8,9 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"pollux/internal/jsonx"
 	"pollux/internal/llm"
 	"pollux/internal/llm/remote"
+	"pollux/internal/wire/jsonx"
 )
 
 type event struct {

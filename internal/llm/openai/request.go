@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"pollux/internal/jsonx"
 	"pollux/internal/llm"
 	"pollux/internal/llm/remote"
+	"pollux/internal/wire/jsonx"
 )
 
 // head is a request without its messages.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"pollux/internal/jsonx"
 	"pollux/internal/llm"
+	"pollux/internal/wire/jsonx"
 )
 
 // Body is a JSON request in pieces, so that history is sent from where it was

@@ -10,8 +10,8 @@ import (
 	"sync"
 	"time"
 
-	"pollux/internal/jsonx"
 	"pollux/internal/llm"
+	"pollux/internal/wire/jsonx"
 )
 
 // problem is a server's description of a failure.

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"pollux/internal/jsonx"
 	"pollux/internal/llm"
-	"pollux/internal/sse"
+	"pollux/internal/wire/jsonx"
+	"pollux/internal/wire/sse"
 )
 
 // After the finish reason come usage and the end of the body, which frees the

@@ -3,8 +3,8 @@ package export
 import (
 	"time"
 
-	"pollux/internal/jsonx"
 	"pollux/internal/session"
+	"pollux/internal/wire/jsonx"
 )
 
 // Data is a conversation for programs to read as JSON.

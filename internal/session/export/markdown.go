@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"pollux/internal/session"
-	"pollux/internal/termtext"
+	"pollux/internal/wire/termtext"
 )
 
 // Markdown writes a conversation as a document. Answers stay the Markdown that

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"pollux/internal/session"
-	"pollux/internal/termtext"
+	"pollux/internal/wire/termtext"
 )
 
 // Text writes a conversation for a terminal, with each tool call on one line.

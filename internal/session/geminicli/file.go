@@ -8,9 +8,9 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"pollux/internal/jsonx"
 	"pollux/internal/session"
 	"pollux/internal/session/export"
+	"pollux/internal/wire/jsonx"
 )
 
 // ReadFile returns the conversation in a session file of Gemini CLI's, or in a

@@ -9,11 +9,11 @@ import (
 	"strings"
 	"testing"
 
-	"pollux/internal/jsonx"
 	"pollux/internal/llm"
 	"pollux/internal/session"
 	"pollux/internal/session/jsonl"
 	"pollux/internal/session/storetest"
+	"pollux/internal/wire/jsonx"
 )
 
 // TestMain makes property tests repeatable. -rapid.seed=0 draws a new seed.

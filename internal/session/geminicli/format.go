@@ -8,9 +8,9 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"pollux/internal/jsonx"
 	"pollux/internal/llm"
 	"pollux/internal/session"
+	"pollux/internal/wire/jsonx"
 )
 
 // record is a line of a JSONL file. The first of these that is set gives its

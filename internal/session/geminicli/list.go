@@ -8,8 +8,8 @@ import (
 
 	"github.com/google/uuid"
 
-	"pollux/internal/parallel"
 	"pollux/internal/session"
+	"pollux/internal/sys/parallel"
 )
 
 // List returns the sessions of both programs. One that is in both is listed

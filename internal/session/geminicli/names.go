@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"pollux/internal/fs/textfile"
 	"pollux/internal/session"
-	"pollux/internal/textfile"
 )
 
 // A file's name starts with a time, so finding an id takes every name in its

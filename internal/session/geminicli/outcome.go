@@ -6,10 +6,10 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"pollux/internal/jsonx"
 	"pollux/internal/llm"
 	"pollux/internal/session"
 	"pollux/internal/tool"
+	"pollux/internal/wire/jsonx"
 )
 
 // describe announces a call to one of Gemini CLI's tools. The description

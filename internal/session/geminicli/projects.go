@@ -10,8 +10,8 @@ import (
 	"strings"
 	"syscall"
 
-	"pollux/internal/jsonx"
 	"pollux/internal/session"
+	"pollux/internal/wire/jsonx"
 )
 
 // project is a folder that Gemini CLI has worked in.

@@ -3,8 +3,8 @@ package geminicli
 import (
 	"bytes"
 
-	"pollux/internal/jsonx"
 	"pollux/internal/session"
+	"pollux/internal/wire/jsonx"
 )
 
 // This file finds how far back rewinds and compressions reach without decoding

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"sync"
 
-	"pollux/internal/jsonx"
 	"pollux/internal/session"
+	"pollux/internal/wire/jsonx"
 )
 
 // Survey lets a search go through Gemini CLI's files without decoding all of

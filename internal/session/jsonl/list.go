@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"pollux/internal/parallel"
 	"pollux/internal/session"
+	"pollux/internal/sys/parallel"
 )
 
 // entry is a log that a listing looks at.

@@ -10,12 +10,12 @@ import (
 	"strings"
 
 	"pollux/internal/agent"
-	"pollux/internal/jsonx"
+	"pollux/internal/guard/policy"
 	"pollux/internal/llm"
-	"pollux/internal/policy"
 	"pollux/internal/session"
 	st "pollux/internal/session/storetest"
 	"pollux/internal/tool"
+	"pollux/internal/wire/jsonx"
 )
 
 // rig is the real agent on a simDisk, with a scripted model and one tool. The

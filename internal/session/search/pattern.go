@@ -11,8 +11,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"pollux/internal/jsonx"
 	"pollux/internal/session"
+	"pollux/internal/wire/jsonx"
 )
 
 // pattern is the text to find, folded.

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"slices"
 
-	"pollux/internal/parallel"
 	"pollux/internal/session"
+	"pollux/internal/sys/parallel"
 )
 
 // maxSnippets is the number of matches that are shown of one session.

@@ -10,10 +10,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"pollux/internal/jsonx"
 	"pollux/internal/llm"
 	"pollux/internal/session"
 	"pollux/internal/tool"
+	"pollux/internal/wire/jsonx"
 )
 
 // Project is the folder of the sessions that tests create.

@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"pollux/internal/fs/walk"
 	"pollux/internal/llm"
-	"pollux/internal/walk"
 )
 
 // What one prompt's mentions, or one link, may bring.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"pollux/internal/workspace"
+	"pollux/internal/fs/workspace"
 )
 
 // BenchmarkSearch searches all of $POLLUX_BENCH_TREE, or of Go's own sources.

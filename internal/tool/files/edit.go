@@ -10,8 +10,8 @@ import (
 	"os"
 	"strings"
 
+	"pollux/internal/fs/workspace"
 	"pollux/internal/tool"
-	"pollux/internal/workspace"
 )
 
 var (

@@ -12,9 +12,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"pollux/internal/ignore"
+	"pollux/internal/fs/ignore"
+	"pollux/internal/fs/workspace"
 	"pollux/internal/tool"
-	"pollux/internal/workspace"
 )
 
 // maxOutput is about the most text that one call gives the model.

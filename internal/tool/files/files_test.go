@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"pollux/internal/jsonx"
+	"pollux/internal/fs/workspace"
 	"pollux/internal/tool"
-	"pollux/internal/workspace"
+	"pollux/internal/wire/jsonx"
 )
 
 type args = map[string]any

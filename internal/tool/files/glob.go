@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"pollux/internal/fs/walk"
 	"pollux/internal/tool"
-	"pollux/internal/walk"
 )
 
 const maxGlobbed = 500

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"pollux/internal/grep"
+	"pollux/internal/fs/grep"
+	"pollux/internal/fs/walk"
 	"pollux/internal/tool"
-	"pollux/internal/walk"
 )
 
 const (

@@ -10,8 +10,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"pollux/internal/fs/walk"
 	"pollux/internal/tool"
-	"pollux/internal/walk"
 )
 
 const maxEntries = 1000

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"pollux/internal/ignore"
-	"pollux/internal/walk"
-	"pollux/internal/workspace"
+	"pollux/internal/fs/ignore"
+	"pollux/internal/fs/walk"
+	"pollux/internal/fs/workspace"
 )
 
 // place is a file or folder and the rules that apply to it.

@@ -13,9 +13,9 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"pollux/internal/fs/workspace"
 	"pollux/internal/llm"
 	"pollux/internal/tool"
-	"pollux/internal/workspace"
 )
 
 const (

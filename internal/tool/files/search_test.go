@@ -10,7 +10,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"pgregory.net/rapid"
 
-	"pollux/internal/workspace"
+	"pollux/internal/fs/workspace"
 )
 
 func sources(t *testing.T) *project {

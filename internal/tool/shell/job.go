@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"pollux/internal/proc"
+	"pollux/internal/sys/proc"
 )
 
 // maxFinishedJobs is how many finished background jobs can still be read.

@@ -13,8 +13,8 @@ import (
 	"sync"
 	"time"
 
-	"pollux/internal/proc"
-	"pollux/internal/sandbox"
+	"pollux/internal/guard/sandbox"
+	"pollux/internal/sys/proc"
 	"pollux/internal/tool"
 )
 

@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"pollux/internal/jsonx"
 	"pollux/internal/tool"
+	"pollux/internal/wire/jsonx"
 )
 
 func newShell(t testing.TB, options Options) *Shell {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"pollux/internal/proc"
+	"pollux/internal/sys/proc"
 	"pollux/internal/tool"
 )
 

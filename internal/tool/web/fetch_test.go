@@ -19,8 +19,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"pollux/internal/jsonx"
 	"pollux/internal/tool"
+	"pollux/internal/wire/jsonx"
 )
 
 // world is a web with made-up names. Whatever address is dialled, the

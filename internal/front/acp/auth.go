@@ -1,0 +1,89 @@
+package acp
+
+import "pollux/internal/wire/jsonrpc"
+
+// Auth holds a connection's credentials, in memory only.
+type Auth interface {
+	// Login fails, changing nothing, if the method has no credential.
+	Login(Login) error
+	// Logout stops the use of any credential until the next Login.
+	Logout()
+	// Status describes the credential in use, or says why there is none.
+	Status() (label string, err error)
+}
+
+// Login is what a client gave to authenticate.
+type Login struct {
+	Method  string // gemini-api-key, vertex-ai or gateway
+	APIKey  string
+	BaseURL string
+	Headers map[string]string
+}
+
+// CodeCompanion stops without a word unless oauth-personal is on the list.
+const authMethods = `[
+	{"id": "gemini-api-key", "name": "Gemini API key", "description": "Use GEMINI_API_KEY, or a key that the editor holds",
+		"_meta": {"api-key": {"provider": "google"}}},
+	{"id": "vertex-ai", "name": "Vertex AI", "description": "Use Google Cloud credentials, or GOOGLE_API_KEY"},
+	{"id": "gateway", "name": "Gateway", "description": "Use a gateway that speaks the Gemini API",
+		"_meta": {"gateway": {"protocol": "google", "restartRequired": "false"}}},
+	{"id": "oauth-personal", "name": "Log in with Google (not available)", "description": "Google allows this login only in its own programs"}
+]`
+
+type authenticateParams struct {
+	MethodID string `json:"methodId"`
+	Meta     struct {
+		APIKey  string `json:"api-key"`
+		Gateway struct {
+			BaseURL string            `json:"baseUrl"`
+			Headers map[string]string `json:"headers"`
+		} `json:"gateway"`
+	} `json:"_meta"`
+}
+
+func (s *server) authenticate(r *request, p authenticateParams) (empty, error) {
+	switch p.MethodID {
+	case "gemini-api-key", "vertex-ai", "gateway":
+	case "oauth-personal":
+		return empty{}, jsonrpc.Errorf(codeAuthRequired, "Google does not allow other programs to use Gemini CLI's login. "+
+			"Set GEMINI_API_KEY and choose the method gemini-api-key, or use vertex-ai or gateway.")
+	default:
+		return empty{}, invalid("there is no authentication method %q; use gemini-api-key, vertex-ai or gateway", p.MethodID)
+	}
+	err := s.Auth.Login(Login{Method: p.MethodID, APIKey: p.Meta.APIKey, BaseURL: p.Meta.Gateway.BaseURL, Headers: p.Meta.Gateway.Headers})
+	if err == nil {
+		r.afterReply = s.announceAuth
+	}
+	return empty{}, err
+}
+
+func (s *server) logout(r *request) {
+	s.Auth.Logout()
+	r.afterReply = s.announceAuth
+}
+
+type authStatus struct {
+	State    string        `json:"state"`
+	Accounts []authAccount `json:"accounts,omitempty"`
+}
+
+type authAccount struct {
+	Label  string `json:"label"`
+	Active bool   `json:"active"`
+}
+
+func (s *server) authStatus() authStatus {
+	label, err := s.Auth.Status()
+	if err != nil {
+		return authStatus{State: "unauthenticated"}
+	}
+	return authStatus{State: "authenticated", Accounts: []authAccount{{Label: label, Active: true}}}
+}
+
+// announceAuth tells a client that has asked for the status that it changed.
+// Others may not know the notification.
+func (s *server) announceAuth() {
+	if s.watchesAuth.Load() {
+		_ = s.conn.Notify("auth/status_update", s.authStatus())
+	}
+}

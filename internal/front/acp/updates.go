@@ -1,0 +1,261 @@
+package acp
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"pollux/internal/agent"
+	"pollux/internal/session"
+	"pollux/internal/tool"
+	"pollux/internal/wire/jsonx"
+	"pollux/internal/wire/termtext"
+)
+
+// sender is the connection's Notify or Queue.
+type sender func(method string, params any) error
+
+type notification struct {
+	SessionID string `json:"sessionId"`
+	Update    any    `json:"update"`
+}
+
+func (send sender) update(sessionID string, update any) error {
+	return send("session/update", &notification{sessionID, update})
+}
+
+type chunk struct {
+	Kind      string       `json:"sessionUpdate"`
+	MessageID string       `json:"messageId,omitzero"`
+	Content   contentBlock `json:"content"`
+}
+
+// textChunk is the notification of a chunk of text, which most updates are.
+type textChunk struct{ sessionID, kind, messageID, text string }
+
+func (c *textChunk) AppendJSON(dst []byte) []byte {
+	dst = jsonx.AppendString(append(dst, `{"sessionId":`...), c.sessionID)
+	dst = jsonx.AppendString(append(dst, `,"update":{"sessionUpdate":`...), c.kind)
+	dst = jsonx.AppendString(append(dst, `,"messageId":`...), c.messageID)
+	dst = jsonx.AppendString(append(dst, `,"content":{"type":"text","text":`...), c.text)
+	return append(dst, "}}}"...)
+}
+
+func (send sender) text(sessionID, kind, messageID, text string) error {
+	return send("session/update", &textChunk{sessionID, kind, messageID, text})
+}
+
+func (send sender) prompt(sessionID string, prompt session.Prompt) (err error) {
+	const kind = "user_message_chunk"
+	for _, block := range prompt.Blocks {
+		if block.Media == nil && block.URI == "" {
+			err = send.text(sessionID, kind, prompt.ID, block.Text)
+		} else {
+			err = send.update(sessionID, &chunk{kind, prompt.ID, attachment(block)})
+		}
+		if err != nil {
+			break
+		}
+	}
+	return err
+}
+
+// toolCall is a tool_call, a tool_call_update, or the subject of a permission request.
+type toolCall struct {
+	Update    string          `json:"sessionUpdate,omitzero"`
+	ID        string          `json:"toolCallId"`
+	Status    string          `json:"status,omitzero"`
+	Title     string          `json:"title,omitzero"`
+	Name      string          `json:"name,omitzero"`
+	Kind      tool.Kind       `json:"kind,omitzero"`
+	Locations []tool.Location `json:"locations,omitempty"`
+	RawInput  jsonx.Raw       `json:"rawInput,omitzero"`
+	Content   []callContent   `json:"content,omitempty"`
+	Meta      *callMeta       `json:"_meta,omitzero"`
+}
+
+type callContent struct {
+	Type       string        `json:"type"`
+	Content    *contentBlock `json:"content,omitzero"`
+	Path       string        `json:"path,omitzero"`
+	OldText    *string       `json:"oldText,omitzero"`
+	NewText    *string       `json:"newText,omitzero"`
+	TerminalID string        `json:"terminalId,omitzero"`
+	SessionID  string        `json:"sessionId,omitzero"`
+	Meta       struct {
+		Kind string `json:"kind"`
+	} `json:"_meta,omitzero"`
+}
+
+type planUpdate struct {
+	Kind    string      `json:"sessionUpdate"`
+	Entries []planEntry `json:"entries"`
+}
+
+type planEntry struct {
+	Content  string `json:"content"`
+	Priority string `json:"priority"`
+	Status   string `json:"status"`
+}
+
+type compactionUpdate struct {
+	Kind    string         `json:"sessionUpdate"`
+	ID      string         `json:"compactionId"`
+	Status  string         `json:"status"`
+	Summary []contentBlock `json:"summary,omitempty"`
+	Error   string         `json:"error,omitzero"`
+}
+
+type usageUpdate struct {
+	Kind string `json:"sessionUpdate"`
+	Used int    `json:"used"`
+	Size int    `json:"size"`
+}
+
+type infoUpdate struct {
+	Kind      string    `json:"sessionUpdate"`
+	Title     string    `json:"title"`
+	UpdatedAt time.Time `json:"updatedAt"`
+}
+
+type noticeUpdate struct {
+	Kind     string `json:"sessionUpdate"`
+	Severity string `json:"severity"`
+	Title    string `json:"title"`
+}
+
+// update sends an event, live or replayed, to the session with the given id.
+func (c *chat) update(id string, event session.Event, send sender) error {
+	switch e := event.(type) {
+	case session.Prompt:
+		return send.prompt(id, e)
+	case session.Text:
+		if e.Thought {
+			return send.text(id, "agent_thought_chunk", e.MessageID+"-thought", e.Text)
+		}
+		return send.text(id, "agent_message_chunk", e.MessageID, e.Text)
+	case session.CallStarted:
+		call := announce(e)
+		call.Update = "tool_call"
+		return send.update(id, call)
+	case agent.CallRunning:
+		call := &toolCall{Update: "tool_call_update", ID: e.ID, Status: "in_progress", Content: outputContent(e.Output)}
+		if e.Terminal != "" {
+			call.Content = []callContent{{Type: "terminal", TerminalID: e.Terminal}}
+		}
+		return send.update(id, call)
+	case session.CallEnded:
+		return send.update(id, conclude(e))
+	case session.Todos:
+		return send.update(id, newPlan(e.Items))
+	case agent.Compacting, session.Compacted:
+		if c.client.Session.Compaction {
+			return send.update(id, newCompactionUpdate(e))
+		}
+	case agent.Requested:
+		if e.Context > 0 {
+			return sender(c.conn.Queue).update(id, &usageUpdate{"usage_update", e.Context, e.Window})
+		}
+	case agent.Titled:
+		return send.update(id, &infoUpdate{"session_info_update", e.Title, time.Now().UTC()})
+	case agent.SettingsChanged:
+		return c.announceSettings(send)
+	case agent.Notice:
+		c.notice(id, e, true)
+	}
+	return nil
+}
+
+// notice shows a notice as well as the client allows. Without the capability,
+// a warning in a turn goes among the thoughts, where it is seen and cannot be
+// taken for the answer.
+func (c *chat) notice(id string, notice agent.Notice, inTurn bool) {
+	severity := "info"
+	if notice.Warning {
+		severity = "warning"
+	}
+	send := sender(c.conn.Notify)
+	if c.client.Session.Notices {
+		_ = send.update(id, &noticeUpdate{"notice", severity, notice.Text})
+		return
+	}
+	c.log(notice.Text)
+	if notice.Warning && inTurn {
+		_ = send.text(id, "agent_thought_chunk", session.NewRecordID(), "Pollux: "+notice.Text+"\n")
+	}
+}
+
+func announce(e session.CallStarted) *toolCall {
+	return &toolCall{ID: e.ID, Status: "pending", Title: e.Title, Name: e.Name, Kind: e.Kind, Locations: e.Locations, RawInput: e.Args}
+}
+
+func conclude(e session.CallEnded) *toolCall {
+	call := &toolCall{Update: "tool_call_update", ID: e.ID, Status: "failed", Content: append(diffContent(e.Diffs), outputContent(e.Output)...)}
+	if e.Status == session.Completed {
+		call.Status = "completed"
+	}
+	return call
+}
+
+func markdownContent(text string) []callContent {
+	if text == "" {
+		return nil
+	}
+	return []callContent{{Type: "content", Content: new(textBlock(text))}}
+}
+
+// outputContent fences plain text, because editors draw content as Markdown.
+func outputContent(text string) []callContent {
+	if text == "" {
+		return nil
+	}
+	return markdownContent(termtext.Fence(text))
+}
+
+func diffContent(diffs []session.Diff) []callContent {
+	var content []callContent
+	for _, diff := range diffs {
+		entry := callContent{Type: "diff", Path: diff.Path, OldText: &diff.Old, NewText: &diff.New}
+		entry.Meta.Kind = "modify"
+		if diff.Created {
+			entry.OldText, entry.Meta.Kind = nil, "add"
+		}
+		content = append(content, entry)
+	}
+	return content
+}
+
+func newPlan(todos []tool.Todo) *planUpdate {
+	plan := &planUpdate{Kind: "plan"}
+	for _, todo := range todos {
+		entry := planEntry{Content: todo.Description, Priority: "medium", Status: todo.Status}
+		// The protocol has neither of these states.
+		switch todo.Status {
+		case "cancelled":
+			entry.Content, entry.Status = entry.Content+" (cancelled)", "completed"
+		case "blocked":
+			entry.Content, entry.Status = entry.Content+" (blocked)", "pending"
+		}
+		plan.Entries = append(plan.Entries, entry)
+	}
+	return plan
+}
+
+func newCompactionUpdate(event session.Event) *compactionUpdate {
+	update := &compactionUpdate{Kind: "compaction_update"}
+	switch e := event.(type) {
+	case session.Compacted:
+		update.ID, update.Status = e.ID, "completed"
+		if e.Summary != "" {
+			update.Summary = []contentBlock{textBlock(e.Summary)}
+		}
+	case agent.Compacting:
+		update.ID, update.Status = e.ID, "in_progress"
+		if errors.Is(e.Failure, context.Canceled) {
+			update.Status = "cancelled"
+		} else if e.Failure != nil {
+			update.Status, update.Error = "failed", e.Failure.Error()
+		}
+	}
+	return update
+}

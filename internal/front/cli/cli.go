@@ -1,0 +1,131 @@
+// Package cli parses the command line and wires the other packages together.
+// It is the only one that knows the implementations.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+
+	"github.com/spf13/pflag"
+
+	"pollux/internal/agent"
+	"pollux/internal/front/acp"
+	"pollux/internal/front/headless"
+	"pollux/internal/session"
+	"pollux/internal/wire/termtext"
+)
+
+// version is a bare x.y.z, which clients parse.
+const version = "0.1.0"
+
+// subcommand is a first argument that is no prompt.
+type subcommand struct {
+	name, summary string
+	verbs         []string // for shell completion
+	run           func(ctx context.Context, a *app, args []string) error
+}
+
+func subcommands() []subcommand {
+	return []subcommand{
+		{"sessions", "List, search, export and look after sessions", sessionsVerbs(), runSessions},
+		{"mcp", "Add, remove and list MCP servers", []string{"add", "remove", "list", "enable", "disable", "auth"}, runMCP},
+		{"trust", "Trust a folder, so that its own set-up is used", nil, runTrust},
+		{"doctor", "Show the set-up in use and check its health", nil, runDoctor},
+		{"completion", "Print a completion script for bash, zsh or fish", []string{"bash", "zsh", "fish"}, runCompletion},
+	}
+}
+
+// Main runs the program and returns its exit status.
+func Main(args []string) int {
+	a := newApp()
+	ctx, cancel := context.WithCancelCause(context.Background())
+	defer cancel(nil)
+	defer a.close()
+	err := a.run(ctx, cancel, args)
+	if cause := context.Cause(ctx); cause != nil && errors.Is(err, context.Canceled) {
+		err = cause
+	}
+	if errors.Is(err, pflag.ErrHelp) || isClosedPipe(err) {
+		return 0
+	}
+	failure := classify(err)
+	if a.report != nil {
+		if err := a.report.End(failure); err != nil && failure == nil && !isClosedPipe(err) {
+			failure = classify(err)
+		}
+	}
+	if failure == nil {
+		return 0
+	}
+	if failure.Message != "" {
+		a.warn(failure.Message)
+	}
+	return failure.Code
+}
+
+func (a *app) run(ctx context.Context, cancel context.CancelCauseFunc, args []string) error {
+	for _, command := range subcommands() {
+		if len(args) > 0 && args[0] == command.name {
+			a.watchSignals(cancel, userPatience)
+			return command.run(ctx, a, args[1:])
+		}
+	}
+	if err := a.flags.parse(args); err != nil {
+		if !a.flags.acp {
+			a.report = a.newReport(a.flags.outputFormat)
+		}
+		return err
+	}
+	if !a.flags.acp {
+		a.watchSignals(cancel, userPatience)
+	}
+	switch f := &a.flags; {
+	case f.help:
+		return a.print(usage())
+	case f.version:
+		return a.print(version + "\n")
+	case f.acp:
+		return a.serveACP(ctx, cancel)
+	case f.listSessions:
+		return a.listSessions(ctx)
+	case f.deleteSession != "":
+		return a.deleteSession(ctx, f.deleteSession)
+	case f.listModels:
+		return a.listModels()
+	case f.listExtensions:
+		return a.listExtensions()
+	case f.interactive || !f.headless && isTerminal(os.Stdin) && isTerminal(os.Stdout):
+		return runInteractive(ctx, a)
+	}
+	return a.runHeadless(ctx)
+}
+
+func (a *app) serveACP(ctx context.Context, cancel context.CancelCauseFunc) error {
+	pollux, err := a.agent()
+	if err != nil {
+		return err
+	}
+	// Until there is a session a signal may simply kill us, and watching for
+	// one starts threads, which would delay the answer to initialize.
+	watch := sync.OnceFunc(func() { a.watchSignals(cancel, editorPatience) })
+	pollux.Configure = func(log *session.Log, options agent.Options) (*agent.Setup, error) {
+		watch()
+		return a.configure(log, options)
+	}
+	return acp.Serve(ctx, a.stdin, a.stdout, acp.Options{Agent: pollux, Auth: &a.credentials, Version: version, Log: a.stderr})
+}
+
+func (a *app) newReport(format string) *headless.Report {
+	return headless.NewReport(format, a.stdout, a.stderr, isTerminal(os.Stdout))
+}
+
+func (a *app) print(text string) error {
+	_, err := a.stdout.WriteString(text)
+	return err
+}
+
+// warn writes a line to standard error.
+func (a *app) warn(text string) { fmt.Fprintln(a.stderr, "pollux:", termtext.Safe(text)) }

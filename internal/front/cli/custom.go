@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+
+	"pollux/internal/agent"
+	"pollux/internal/app/slash"
+	"pollux/internal/session"
+	"pollux/internal/setup/config"
+	"pollux/internal/setup/custom"
+	"pollux/internal/tool/mcp"
+)
+
+func customDirs(sources []config.Source) []custom.Dir {
+	var dirs []custom.Dir
+	for _, s := range sources {
+		dirs = append(dirs, custom.Dir(s))
+	}
+	return dirs
+}
+
+func (p *project) prepareCustom() {
+	p.skills = sync.OnceValue(func() []custom.Skill {
+		skills, problems := custom.Skills(customDirs(p.SkillDirs), p.Skills.Disabled)
+		p.reportErrors(problems)
+		return skills
+	})
+	p.agents = sync.OnceValue(p.readSubagents)
+	p.commands = sync.OnceValue(func() []agent.Command {
+		commands := slash.Commands(slash.Sources{
+			Version: version, Credential: p.describeCredential, Memory: p.contextFiles, Servers: p.serverStates, Ignored: p.ignored,
+		})
+		var names []string
+		for _, command := range commands {
+			names = append(names, command.Name)
+		}
+		theirs, problems := custom.Commands(customDirs(p.CommandDirs), names)
+		p.reportErrors(problems)
+		for _, command := range theirs {
+			commands = append(commands, p.customCommand(command))
+		}
+		return commands
+	})
+}
+
+// allCommands adds the servers' prompts, which come and go.
+func (p *project) allCommands() []agent.Command {
+	commands := slices.Clip(p.commands())
+	for _, prompt := range p.servers.Prompts() {
+		if slices.ContainsFunc(commands, func(c agent.Command) bool { return c.Name == prompt.Name }) {
+			prompt.Name = prompt.Server + "." + prompt.Name
+		}
+		commands = append(commands, promptCommand(prompt))
+	}
+	return commands
+}
+
+func (p *project) customCommand(command custom.Command) agent.Command {
+	run := func(ctx context.Context, turn *agent.Turn, args string) (agent.Reply, error) {
+		host := custom.Host{Attach: p.files().Attach, Run: turn.Shell, Warn: func(err error) { p.report(err.Error()) }}
+		parts, err := command.Expand(ctx, args, host)
+		return agent.Reply{Prompt: parts}, err
+	}
+	return agent.Command{Name: command.Name, Description: command.Description, Hint: "arguments", Run: run}
+}
+
+func promptCommand(prompt mcp.Prompt) agent.Command {
+	run := func(ctx context.Context, _ *agent.Turn, args string) (agent.Reply, error) {
+		blocks, err := prompt.Expand(ctx, args)
+		return agent.Reply{Prompt: session.NewPrompt(blocks).Content}, err
+	}
+	return agent.Command{Name: prompt.Name, Description: cmp.Or(prompt.Description, "A prompt from "+prompt.Server), Hint: prompt.Hint, Run: run}
+}
+
+func (p *project) describeCredential(model string) string {
+	description, err := p.models().describe(model)
+	if err != nil {
+		return err.Error()
+	}
+	return description
+}
+
+func (p *project) serverStates() []string {
+	var states []string
+	for _, status := range p.servers.Status() {
+		states = append(states, status.String())
+	}
+	return states
+}
+
+func (p *project) ignored() []string {
+	var texts []string
+	for _, notice := range p.Notices {
+		texts = append(texts, notice.Text)
+	}
+	return texts
+}

@@ -1,0 +1,256 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"pollux/internal/session"
+	"pollux/internal/session/export"
+	"pollux/internal/session/search"
+	"pollux/internal/sys/parallel"
+	"pollux/internal/wire/termtext"
+)
+
+func sessionsList(ctx context.Context, a *app, line *verbLine) error {
+	all, asJSON := line.allFlag(), line.jsonFlag()
+	if err := line.parse(0, 0); err != nil {
+		return err
+	}
+	var sessions []session.Summary
+	var err error
+	if *all {
+		sessions, err = a.list(ctx, session.Query{})
+		slices.Reverse(sessions) // the latest ends up next to the prompt
+	} else {
+		sessions, err = a.projectSessions(ctx)
+	}
+	switch {
+	case err != nil:
+		return err
+	case *asJSON:
+		type numbered struct {
+			Index int `json:"index,omitzero"`
+			session.Summary
+		}
+		entries := make([]numbered, len(sessions))
+		for i, s := range sessions {
+			if entries[i].Summary = s; !*all {
+				entries[i].Index = i + 1
+			}
+		}
+		return a.printJSON(entries)
+	case len(sessions) == 0 && *all:
+		return a.print("There is no session yet.\n")
+	case len(sessions) == 0:
+		return a.print("This folder has no session yet. --all lists those of every folder.\n")
+	}
+	rows := []string{"#\tID\tUPDATED\tTITLE"}
+	if *all {
+		rows[0] = "FOLDER\tID\tUPDATED\tTITLE"
+	}
+	for i, s := range sessions {
+		first := fmt.Sprint(i + 1)
+		if *all {
+			first = strings.Join(strings.Fields(s.Project), " ")
+		}
+		rows = append(rows, first+"\t"+sessionRow(s))
+	}
+	return a.print(table(rows))
+}
+
+func sessionRow(s session.Summary) string {
+	if s.Recovered {
+		s.Title += " (recovered)"
+	}
+	return s.ID + "\t" + age(s.Updated) + "\t" + s.Title
+}
+
+func sessionsShow(ctx context.Context, a *app, line *verbLine) error {
+	asJSON := line.jsonFlag()
+	if err := line.parse(1, 1); err != nil {
+		return err
+	}
+	c, err := a.conversation(ctx, line.Arg(0))
+	if err != nil {
+		return err
+	}
+	if *asJSON {
+		return a.printJSON(export.DataOf(c))
+	}
+	return export.Text(a.stdout, c)
+}
+
+func sessionsSearch(ctx context.Context, a *app, line *verbLine) error {
+	all, asJSON := line.allFlag(), line.jsonFlag()
+	if err := line.parse(1, unlimited); err != nil {
+		return err
+	}
+	text := strings.Join(line.Args(), " ")
+	if strings.TrimSpace(text) == "" {
+		return badInput("give some text to search for")
+	}
+	query, err := a.scope(*all)
+	if err != nil {
+		return err
+	}
+	store, err := a.store()
+	if err != nil {
+		return err
+	}
+	sessions, err := a.list(ctx, query)
+	if err != nil {
+		return err
+	}
+	results, damage, err := search.Searcher{Store: store, Foreign: store.Survey()}.Find(ctx, sessions, text)
+	a.warnOfDamage(damage)
+	switch {
+	case err != nil:
+		return err
+	case *asJSON:
+		return a.printJSON(results)
+	case len(results) == 0 && *all:
+		return a.print("No match in " + countOfSessions(len(sessions)) + ".\n")
+	case len(results) == 0:
+		return a.print("No match in this folder's " + countOfSessions(len(sessions)) + ". --all searches every folder.\n")
+	}
+	var lines []string
+	for _, result := range results {
+		lines = append(lines, strings.ReplaceAll(sessionRow(result.Summary), "\t", "  "))
+		for _, match := range result.Matches {
+			lines = append(lines, "  "+match.Source+": "+match.Snippet)
+		}
+		lines = append(lines, "")
+	}
+	return a.print(termtext.Safe(strings.Join(lines, "\n")))
+}
+
+func sessionsPath(ctx context.Context, a *app, line *verbLine) error {
+	asJSON := line.jsonFlag()
+	if err := line.parse(1, 1); err != nil {
+		return err
+	}
+	log, err := a.read(ctx, line.Arg(0))
+	if err != nil {
+		return err
+	}
+	return a.printOutcome(*asJSON, log.Summary(), log.Location)
+}
+
+// printOutcome prints a value as JSON, or else a line of text.
+func (a *app) printOutcome(asJSON bool, value any, text string) error {
+	if asJSON {
+		return a.printJSON(value)
+	}
+	return a.print(termtext.Safe(text) + "\n")
+}
+
+func sessionsExport(ctx context.Context, a *app, line *verbLine) error {
+	format := line.StringP("format", "f", "", "markdown, html or jsonl (default: by the name of the output, or else markdown)")
+	output := line.StringP("output", "o", "-", "the file to write")
+	if err := line.parse(1, 1); err != nil {
+		return err
+	}
+	writers := map[string]func(io.Writer, *session.Conversation) error{
+		"markdown": export.Markdown, "md": export.Markdown, "html": export.HTML, "htm": export.HTML, "jsonl": export.JSONL,
+	}
+	write := writers[strings.ToLower(cmp.Or(*format, strings.TrimPrefix(filepath.Ext(*output), ".")))]
+	if write == nil && *format != "" {
+		return badInput("there is no format %q; use markdown, html or jsonl", *format)
+	} else if write == nil {
+		write = export.Markdown
+	}
+	log, err := a.read(ctx, line.Arg(0))
+	if err != nil {
+		return err
+	}
+	a.warnOfDamage(log.Damage)
+	if *output == "-" {
+		return write(a.stdout, session.NewConversation(log))
+	}
+	if isSameFile(*output, log.Location) {
+		return badInput("%s is the session itself; export to another file", *output)
+	}
+	f, err := os.OpenFile(*output, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	return errors.Join(write(f, session.NewConversation(log)), f.Close())
+}
+
+func isSameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
+func sessionsVerify(ctx context.Context, a *app, line *verbLine) error {
+	all, asJSON := line.allFlag(), line.jsonFlag()
+	if err := line.parse(0, unlimited); err != nil {
+		return err
+	}
+	var report struct {
+		Sessions int              `json:"sessions"`
+		Damage   []session.Damage `json:"damage"`
+	}
+	for _, name := range line.Args() {
+		log, err := a.read(ctx, name)
+		if err != nil {
+			return err
+		}
+		report.Sessions, report.Damage = report.Sessions+1, append(report.Damage, log.Damage...)
+	}
+	if line.NArg() == 0 {
+		var err error
+		if report.Sessions, report.Damage, err = a.verifyScope(ctx, *all); err != nil {
+			return err
+		}
+	}
+	slices.SortFunc(report.Damage, func(x, y session.Damage) int {
+		return cmp.Or(cmp.Compare(x.Location, y.Location), cmp.Compare(x.Line, y.Line))
+	})
+	report.Damage = slices.CompactFunc(report.Damage, func(x, y session.Damage) bool { return x.Location == y.Location && x.Line == y.Line })
+	var text strings.Builder
+	for _, d := range report.Damage {
+		if d.Line > 0 {
+			d.Location += fmt.Sprint(":", d.Line)
+		}
+		fmt.Fprintf(&text, "%s: %s\n", d.Location, d.Cause)
+	}
+	fmt.Fprintf(&text, "Checked %s. Damaged lines or files: %d.", countOfSessions(report.Sessions), len(report.Damage))
+	if err := a.printOutcome(*asJSON, report, text.String()); err != nil || len(report.Damage) == 0 {
+		return err
+	}
+	return errors.New("found damage; whatever is whole around it still loads")
+}
+
+// verifyScope reads every session of this folder, or of all.
+func (a *app) verifyScope(ctx context.Context, all bool) (sessions int, damage []session.Damage, err error) {
+	query, err := a.scope(all)
+	if err != nil {
+		return 0, nil, err
+	}
+	store, err := a.store()
+	if err != nil {
+		return 0, nil, err
+	}
+	query.Everything = true
+	listing, err := store.List(ctx, query)
+	found := make([][]session.Damage, len(listing.Sessions))
+	const maxWorkers = 4 // each holds a whole session
+	parallel.Each(ctx, len(found), maxWorkers, func(_ *struct{}, i int) {
+		s := listing.Sessions[i]
+		if log, err := store.Read(ctx, refOf(s)); err == nil {
+			found[i] = log.Damage
+		} else if !errors.Is(err, session.ErrNotFound) {
+			found[i] = []session.Damage{{Location: s.Location, Cause: err.Error()}}
+		}
+	})
+	return len(found), slices.Concat(append(found, listing.Damage)...), cmp.Or(err, ctx.Err())
+}

@@ -1,0 +1,154 @@
+package tui
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"pollux/internal/agent"
+	"pollux/internal/front/tui/diffview"
+	"pollux/internal/front/tui/ink"
+	"pollux/internal/front/tui/markdown"
+	"pollux/internal/front/tui/syntax"
+	"pollux/internal/session"
+	"pollux/internal/tool"
+)
+
+// Show implements [agent.Client].
+func (a *app) Show(event session.Event) error {
+	switch event.(type) {
+	case agent.Began:
+		a.began = true
+	case session.Prompt: // it was shown as it was sent
+	default:
+		a.console.show(event)
+	}
+	return nil
+}
+
+// Approve implements [agent.Client].
+func (a *app) Approve(ctx context.Context, approval *agent.Approval) (agent.Decision, error) {
+	d := &dialog{
+		body:    func(width int) []string { return approvalRows(approval, a.Dir, width) },
+		title:   "Allow this?",
+		choices: []choice{{label: "Yes"}},
+		field:   "No, and tell the model:",
+		yes:     true,
+	}
+	switch {
+	case approval.Command != "":
+		d.title = "Run this command?"
+		if lines := strings.Count(strings.TrimSpace(approval.Command), "\n") + 1; lines > 1 {
+			d.title = fmt.Sprintf("Run this command of %d lines?", lines)
+		}
+	case len(approval.Diffs) > 0:
+		d.title = "Make this change?"
+	case approval.Call.Kind == tool.SwitchMode:
+		d.title = approval.Call.Title + "?"
+	}
+	for _, always := range approval.Always {
+		d.choices[0].label = "Yes, once"
+		d.choices = append(d.choices, choice{label: ink.Reveal(always.Label)})
+	}
+	reply, err := a.console.ask(ctx, d)
+	if err != nil && ctx.Err() == nil { // a subagent's time limit ends only the subagent
+		a.cancelTurn()
+	}
+	if err != nil || len(reply.picked) == 0 {
+		return agent.Decision{Feedback: reply.text}, err
+	}
+	decision := agent.Decision{Allow: true}
+	if i := reply.picked[0]; i > 0 {
+		decision.Always = &approval.Always[i-1]
+	}
+	return decision, nil
+}
+
+// approvalRows leaves nothing out, and marks every row of a command as one, so
+// that no part of it can hide or pass for part of the screen.
+func approvalRows(approval *agent.Approval, dir string, width int) []string {
+	var rows []string
+	say := func(style ink.Style, text string) {
+		if text = strings.TrimSpace(text); text != "" {
+			rows = append(rows, ink.Wrap(width, style.Span(ink.Reveal(text)))...)
+		}
+	}
+	code := func(first, language, text string) {
+		rows = append(rows, ink.Indent(ink.Yellow.Paint(first), ink.Yellow.Paint("┆ "), ink.Break(width-2, syntax.Highlight(language, ink.Reveal(text))...))...)
+	}
+	if approval.Subagent != "" {
+		say(ink.Faint, "A subagent asks:")
+	}
+	switch {
+	case approval.Command != "":
+		command := strings.Trim(approval.Command, " \n")
+		code("$ ", "", command)
+		// The title repeats the command, and adds where and how it runs.
+		say(ink.Bold, strings.TrimPrefix(approval.Call.Title, strings.NewReplacer("\r", " ↵ ", "\n", " ↵ ").Replace(strings.TrimSpace(command))))
+	case len(approval.Diffs) == 0 && approval.Call.Kind != tool.SwitchMode:
+		say(ink.Bold, approval.Call.Title)
+		if args := approval.Call.Args.Clone(); approval.Detail == "" && len(args) > len("{}") {
+			_ = args.Indent(jsontext.WithIndent("  ")) // or else it stays as it is
+			code("┆ ", "json", string(args))
+		}
+	}
+	for _, diff := range approval.Diffs {
+		verb := "Edit "
+		if diff.Created {
+			verb = "Create "
+		}
+		say(ink.Bold, verb+relative(dir, diff.Path))
+		lines, _ := diffview.New(diff).Rows(width, 0)
+		rows = append(rows, lines...)
+	}
+	rows = append(rows, markdown.Render(approval.Detail, width)...)
+	say(ink.Yellow, approval.Caution)
+	return rows
+}
+
+func relative(dir, path string) string {
+	return strings.TrimPrefix(path, dir+string(filepath.Separator))
+}
+
+// longQuestion is the most that goes in a title, which unlike a body cannot scroll.
+const longQuestion = 200
+
+// Ask implements [agent.Client].
+func (a *app) Ask(ctx context.Context, _ string, questions []agent.Question) ([]string, error) {
+	var answers []string
+	for i, q := range questions {
+		d := &dialog{title: q.Question, multi: q.MultiSelect, field: "Something else:"}
+		if len(q.Question) > longQuestion || strings.Contains(q.Question, "\n") {
+			d.body, d.title = markdownBody(q.Question), "What is your answer?"
+		}
+		if len(questions) > 1 {
+			d.title += fmt.Sprintf(" (%d of %d)", i+1, len(questions))
+		}
+		if len(q.Options) == 0 {
+			d.field = cmp.Or(q.Header, "Answer") + ":"
+		}
+		for _, option := range q.Options {
+			d.choices = append(d.choices, choice{option.Label, option.Description})
+		}
+		reply, err := a.console.ask(ctx, d)
+		if errors.Is(err, errDismissed) {
+			return nil, nil
+		} else if err != nil {
+			return nil, err
+		}
+		var said []string
+		for _, picked := range reply.picked {
+			said = append(said, q.Options[picked].Label)
+		}
+		if reply.text != "" {
+			said = append(said, reply.text)
+		}
+		answers = append(answers, strings.Join(said, ", "))
+	}
+	return answers, nil
+}

@@ -1,0 +1,213 @@
+package tui
+
+import (
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"pollux/internal/fs/textfile"
+	"pollux/internal/guard/policy"
+)
+
+func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
+	key := msg.Keystroke()
+	again := key == m.lastKey && m.hint != ""
+	m.lastKey, m.lastKeyAt, m.hint = key, time.Now(), ""
+	if key == "ctrl+z" && runtime.GOOS != "windows" {
+		m.away = true
+		return tea.Suspend
+	}
+	if m.menu != nil && m.menu.open {
+		if m.menu.press(msg) {
+			m.menu = nil
+		}
+		return nil
+	}
+	if m.completion.press(key, &m.editor) {
+		return nil
+	}
+	switch key {
+	case "enter":
+		m.submit()
+	case "esc", "alt+esc": // the second is two presses that arrived together
+		m.escape(again || key == "alt+esc")
+	case "ctrl+c":
+		m.interrupt(again)
+	case "shift+tab":
+		m.nextMode()
+	case "ctrl+o":
+		m.queue = append(m.queue, "/transcript")
+	case "ctrl+g", "ctrl+x":
+		return m.editOutside()
+	case "ctrl+l":
+		return tea.ClearScreen
+	case "up", "ctrl+p":
+		return m.up()
+	case "down", "ctrl+n":
+		if !m.editor.moveRow(1, m.feed.inner()) {
+			m.recall(-1)
+		}
+	default:
+		if key == "ctrl+d" && m.editor.text == "" {
+			m.leave()
+		}
+		m.editor.press(msg)
+	}
+	return nil
+}
+
+// paste only ever adds text: nothing in it acts as a key.
+func (m *model) paste(text string) {
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	if m.lastKeyAt = time.Now(); m.menu != nil && m.menu.open {
+		m.menu.edit(func(e *editor) { e.insert(strings.TrimSpace(text)) })
+	} else {
+		m.editor.insert(text)
+	}
+}
+
+func (m *model) submit() {
+	e := &m.editor
+	if strings.HasSuffix(e.text[:e.at], `\`) {
+		e.replace(e.at-1, e.at, "\n")
+	} else if strings.TrimSpace(e.text) != "" {
+		m.queue = append(m.queue, e.text)
+		m.history.add(e.text)
+		e.set("")
+	}
+}
+
+func (m *model) cancelTurn() {
+	m.turn.cancel()
+	m.turn.cancelled = true
+}
+
+func (m *model) escape(twice bool) {
+	switch {
+	case m.turn != nil:
+		m.cancelTurn()
+	case m.editor.text != "" && twice:
+		m.discard()
+	case m.editor.text != "":
+		m.hint = "Esc again clears the prompt"
+	case twice:
+		m.queue = append(m.queue, "/rewind")
+	default:
+		m.hint = "Esc again rewinds"
+	}
+}
+
+func (m *model) interrupt(twice bool) {
+	switch {
+	case m.turn != nil && !m.turn.cancelled:
+		m.cancelTurn()
+	case m.editor.text != "":
+		m.discard()
+	case twice:
+		m.leave()
+	default:
+		m.hint = "Ctrl+C again leaves"
+	}
+}
+
+// discard empties the editor. Up brings the text back.
+func (m *model) discard() {
+	m.history.add(m.editor.text)
+	m.editor.set("")
+}
+
+// nextMode skips yolo, which must not be passed through on the way to another.
+func (m *model) nextMode() {
+	if m.session == nil {
+		return
+	}
+	next := policy.Default
+	switch m.status.Mode {
+	case policy.Default:
+		next = policy.AutoEdit
+	case policy.AutoEdit:
+		next = policy.Plan
+	}
+	// Not in the background, so that the mode holds for the very next prompt.
+	if err := m.session.SetMode(m.ctx, string(next)); err != nil {
+		m.hint = sentence(err.Error())
+	}
+	m.status = m.session.Status()
+}
+
+func (m *model) up() tea.Cmd {
+	switch last := len(m.queue) - 1; {
+	case m.editor.moveRow(-1, m.feed.inner()):
+	case m.editor.text == "" && last >= 0:
+		m.editor.set(m.queue[last])
+		m.queue = m.queue[:last]
+	case !m.recall(1) && !m.history.loaded && m.session != nil:
+		m.history.loaded = true
+		draft, current := m.editor.text, m.session.ID()
+		return func() tea.Msg {
+			earlier := earlierPrompts(m.ctx, m.Sessions, m.Dir, current)
+			return later(func() {
+				if m.history.prepend(earlier); m.editor.text == draft {
+					m.recall(1)
+				}
+			})
+		}
+	}
+	return nil
+}
+
+func (m *model) recall(steps int) bool {
+	text, ok := m.history.step(steps, m.editor.text)
+	if ok {
+		m.editor.set(text)
+		m.completion.dismissed = text // so that the arrows stay with the history
+	}
+	return ok
+}
+
+// editOutside hands the prompt to the user's editor, in a file that only they can read.
+func (m *model) editOutside() tea.Cmd {
+	file, err := os.CreateTemp("", "pollux-prompt-*.md")
+	if err != nil {
+		m.hint = sentence(err.Error())
+		return nil
+	}
+	_, err = file.WriteString(m.editor.text)
+	finish := func(err error) tea.Msg {
+		defer os.Remove(file.Name())
+		var data []byte
+		if err == nil {
+			data, err = textfile.Read(file.Name())
+		}
+		return later(func() {
+			if m.away = false; err != nil {
+				m.hint = "The prompt is unchanged, because " + m.Editor + " failed: " + err.Error()
+			} else {
+				m.editor.set(strings.TrimRight(strings.ReplaceAll(string(data), "\r\n", "\n"), "\n"))
+			}
+		})
+	}
+	if file.Close(); err != nil {
+		return func() tea.Msg { return finish(err) }
+	}
+	m.away = true
+	editor := editorCommand(m.Editor, file.Name())
+	editor.Stdin = m.In // the terminal itself, not our reader of it
+	return tea.ExecProcess(editor, finish)
+}
+
+// editorCommand reads $EDITOR as git does: as the start of a shell command.
+func editorCommand(editor, path string) *exec.Cmd {
+	if runtime.GOOS != "windows" {
+		return exec.Command("sh", "-c", editor+` "$1"`, "sh", path)
+	}
+	program, args, _ := strings.Cut(editor, " ")
+	if quoted, ok := strings.CutPrefix(editor, `"`); ok {
+		program, args, _ = strings.Cut(quoted, `"`)
+	}
+	return exec.Command(program, append(strings.Fields(args), path)...)
+}

@@ -1,0 +1,204 @@
+package tui
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
+
+	"pollux/internal/agent"
+	"pollux/internal/front/tui/ink"
+)
+
+const (
+	spinTime = 125 * time.Millisecond
+	// typingPause is how long the keys must rest before a question takes them over.
+	typingPause = 700 * time.Millisecond
+)
+
+// model is the state of the screen. Only Bubble Tea's event loop touches it.
+type model struct {
+	Options
+	ctx     context.Context
+	leave   context.CancelFunc
+	batch   func(notBefore time.Time) []any
+	profile colorprofile.Profile
+
+	height   int // 0 until the terminal's size is known
+	drawn    int // the height of the view
+	feed     feed
+	flushing bool
+	ticking  bool
+	closing  bool
+	away     bool // another program has the terminal
+
+	session *agent.Session
+	status  agent.Status
+	turn    *turn
+	reader  chan<- string // set while input is awaited
+	queue   []string      // typed ahead
+	menu    *menu         // a question, which may still be waiting for a pause in typing
+
+	editor     editor
+	history    history
+	completion completion
+	lastKey    string
+	lastKeyAt  time.Time
+	hint       string // replaces the footer until the next key
+}
+
+type turn struct {
+	cancel    context.CancelFunc
+	started   time.Time
+	cancelled bool
+}
+
+type (
+	batch []any
+	tick  struct{}
+	// later is the rest of some work that was done off the event loop.
+	later func()
+)
+
+func newModel(ctx context.Context, options Options, batch func(time.Time) []any) *model {
+	m := &model{Options: options, ctx: ctx, batch: batch, profile: colorprofile.ANSI, feed: feed{dir: options.Dir}}
+	if options.NoColor {
+		m.profile = colorprofile.ASCII
+	}
+	return m
+}
+
+// Init implements [tea.Model]. Events wait until the terminal's size is known.
+func (m *model) Init() tea.Cmd { return nil }
+
+func (m *model) listen(pause time.Duration) tea.Cmd {
+	next := time.Now().Add(pause)
+	return func() tea.Msg { return batch(m.batch(next)) }
+}
+
+// Update implements [tea.Model].
+func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	var cmd tea.Cmd
+	switch msg := msg.(type) {
+	case tea.WindowSizeMsg:
+		// The last column stays empty, because terminals differ on what filling it does.
+		if m.feed.width = max(msg.Width-1, 1); m.height == 0 {
+			m.feed.final = []string{"", ink.Clip(ink.Bold.With(ink.Magenta).Paint("✦ Pollux")+ink.Faint.Paint(" "+m.Version+" · /help lists the commands and keys"), m.feed.width)}
+			cmd = m.listen(0)
+		}
+		m.height = msg.Height
+	case batch:
+		for _, event := range msg {
+			m.apply(event)
+		}
+		if cmd = m.listen(0); m.turn != nil {
+			cmd = m.listen(batchTime)
+		}
+	case tea.KeyPressMsg:
+		cmd = m.press(msg)
+	case tea.PasteMsg:
+		m.paste(msg.Content)
+	case tea.ResumeMsg:
+		m.away = false
+	case tick:
+		m.ticking = false
+	case later:
+		msg()
+	}
+	return m, tea.Batch(cmd, m.settle())
+}
+
+func (m *model) apply(event any) {
+	m.feed.add(event)
+	switch e := event.(type) {
+	case opened:
+		m.session, m.status = e.session, e.session.Status()
+		m.completion = completion{}
+		m.history.add(promptTexts(e.session.Prompts())...)
+	case busy:
+		m.turn = &turn{cancel: e.cancel, started: time.Now()}
+	case idle:
+		m.turn, m.status = nil, m.session.Status()
+		m.completion.expire()
+		if e.cut { // what was typed ahead may no longer apply
+			m.takeBack(m.queue...)
+			m.queue = nil
+		}
+	case agent.SettingsChanged:
+		m.status = m.session.Status()
+	case agent.Requested:
+		if e.Context > 0 {
+			m.status.Context, m.status.Model.InputTokens = e.Context, e.Window
+		}
+	case agent.Rewound:
+		m.takeBack(labels(e.Blocks))
+	case unsent:
+		m.takeBack(e.text)
+	case reading:
+		m.reader = e.input
+	case asking:
+		m.menu = newMenu(e)
+	case withdrawn:
+		m.menu = nil
+	case closing:
+		m.closing = true
+	}
+}
+
+// takeBack puts texts into the editor, before what is there.
+func (m *model) takeBack(texts ...string) {
+	if len(texts) > 0 {
+		m.editor.set(strings.TrimSuffix(strings.Join(slices.Concat(texts, []string{m.editor.text}), "\n"), "\n"))
+	}
+}
+
+// settle starts whatever the present state calls for. While nothing is going
+// on that is nothing, so an idle screen has no timer.
+func (m *model) settle() tea.Cmd {
+	if m.height == 0 {
+		return nil
+	}
+	if m.reader != nil && len(m.queue) > 0 {
+		m.reader <- m.queue[0]
+		m.reader, m.queue = nil, m.queue[1:]
+	}
+	cmds := []tea.Cmd{m.settleMenu(), m.complete()}
+	if waiting := m.menu != nil && !m.menu.open; !m.ticking && (waiting || m.turn != nil && m.menu == nil) {
+		m.ticking = true
+		cmds = append(cmds, tea.Tick(spinTime, func(time.Time) tea.Msg { return tick{} }))
+	}
+	switch {
+	case m.flushing:
+	case len(m.feed.final) > 0:
+		m.flushing = true
+		cmds = append(cmds, func() tea.Msg { return flush{} })
+	case m.closing:
+		cmds = append(cmds, tea.Quit)
+	}
+	return tea.Batch(cmds...)
+}
+
+func (m *model) settleMenu() tea.Cmd {
+	menu := m.menu
+	if menu == nil {
+		return nil
+	}
+	drafting := m.editor.text != "" || len(m.queue) > 0
+	if !menu.open && drafting && time.Since(m.lastKeyAt) < typingPause {
+		return nil
+	}
+	if menu.body != nil && !menu.spilled {
+		body := menu.bodyRows(m.feed.inner())
+		if menu.spilled = len(body)+len(menu.rows(m.feed.width, m.height).rows)+chromeRows > m.height; menu.spilled {
+			m.feed.block(body...)
+		}
+	}
+	// A question cannot be answered until all that comes before it is shown.
+	if !menu.open && len(m.feed.final) == 0 {
+		menu.show(drafting)
+	}
+	return menu.loadPreview()
+}

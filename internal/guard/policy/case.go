@@ -1,0 +1,72 @@
+package policy
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"pollux/internal/wire/jsonx"
+)
+
+// callCase is one call being decided.
+type callCase struct {
+	Call
+	Situation
+	policy *Policy
+	rules  []*rule           // those about this tool in this situation, strongest first
+	args   map[string]string // each argument as canonical JSON, once a pattern needs them
+}
+
+func newCase(p *Policy, call Call, s Situation) *callCase {
+	c := &callCase{Call: call, Situation: s, policy: p}
+	// A rule may name a subagent as if it were a tool.
+	var target struct {
+		Agent string `json:"agent_name"`
+	}
+	if call.Tool.Name == agentTool {
+		_ = jsonx.Unmarshal(call.Args, &target) // Prepare has accepted them
+	}
+	for i := range p.rules {
+		if r := &p.rules[i]; r.applies(call.Tool, target.Agent, s) {
+			c.rules = append(c.rules, r)
+		}
+	}
+	return c
+}
+
+func (c *callCase) granted(grants ...string) bool {
+	for _, grant := range grants {
+		if !slices.Contains(c.Grants, grant) {
+			return false
+		}
+	}
+	return true
+}
+
+// stableArgs returns the text that Gemini CLI matches argsPattern against: JSON
+// with sorted keys, and a NUL on both sides of each top-level member. A command
+// that is not empty stands in for the call's own.
+func (c *callCase) stableArgs(command string) string {
+	if c.args == nil {
+		var values map[string]any
+		_ = jsonx.Unmarshal(c.Args, &values) // anything but an object has no members
+		c.args = make(map[string]string, len(values))
+		for name, value := range values {
+			c.args[name] = canonical(value)
+		}
+	}
+	if command != "" {
+		c.args["command"] = canonical(command)
+	}
+	var members []string
+	for _, name := range slices.Sorted(maps.Keys(c.args)) {
+		members = append(members, "\x00"+canonical(name)+":"+c.args[name]+"\x00")
+	}
+	return "{" + strings.Join(members, ",") + "}"
+}
+
+// canonical encodes a value that was decoded from JSON or TOML.
+func canonical(value any) string {
+	text, _ := jsonx.Marshal(value)
+	return string(text)
+}

@@ -1,0 +1,108 @@
+// Package policy decides whether a tool call runs, is put to the user, or is
+// refused. It reads its files once, in [New].
+package policy
+
+import (
+	"cmp"
+	"slices"
+
+	"pollux/internal/tool"
+	"pollux/internal/wire/jsonx"
+)
+
+// Files lists policy files, or folders of them, by who wrote them. They need not
+// exist. Any rule of a later field beats all those of an earlier one.
+type Files struct {
+	Extension []string // can only restrict
+	Project   []string
+	User      []string
+	Admin     []string // named by a flag or setting; they count as User if System has a file
+	System    []string // the machine's own
+}
+
+// Options is what a [Policy] is made from. An entry of a list is a tool's name
+// or run_shell_command(PREFIX).
+type Options struct {
+	Files                Files
+	Core                 []string // unless nil, the only built-in tools on offer
+	Allowed              []string // tools.allowed and --allowed-tools
+	Exclude              []string
+	ConfirmationRequired []string
+	DisableAlwaysAllow   bool
+	Roots                []string // the workspace's folders, with symbolic links resolved
+	Guarded              []string // more files and folders whose edits always ask
+}
+
+// Policy is safe for concurrent use.
+type Policy struct {
+	// Ignored says which entries and rules have no effect, and why.
+	Ignored []string
+
+	rules    []rule // strongest first
+	core     []rule // nil if every built-in tool is on offer
+	narrowed bool   // Allowed lists commands, so the others ask even in yolo
+	noGrants bool
+	roots    []string
+	guarded  []string
+}
+
+// New reads the policy files. A rule that it cannot honour is an error.
+func New(options Options) (*Policy, error) {
+	f := options.Files
+	p := &Policy{
+		noGrants: options.DisableAlwaysAllow, roots: options.Roots,
+		guarded: slices.Concat(options.Guarded, f.Extension, f.Project, f.User, f.Admin, f.System),
+	}
+	var err error
+	if p.rules, err = f.read(); err != nil {
+		return nil, err
+	}
+	if err := p.addSettings(options); err != nil {
+		return nil, err
+	}
+	p.Ignored = append(p.Ignored, misspellings(p.rules)...)
+	slices.SortStableFunc(p.rules, func(a, b rule) int {
+		return cmp.Or(cmp.Compare(b.rank, a.rank), cmp.Compare(b.verdict, a.verdict))
+	})
+	return p, nil
+}
+
+// Situation is what a decision depends on besides the call.
+type Situation struct {
+	Mode     Mode
+	CanAsk   bool     // somebody is there to answer
+	Subagent string   // the caller's name; empty for the main agent
+	Grants   []string // from every [Choice] that the user has made in this session
+}
+
+// Call is a prepared tool call.
+type Call struct {
+	Tool   *tool.Tool
+	Args   jsonx.Raw
+	Action *tool.Action
+}
+
+// Verdict is ordered by strictness.
+type Verdict int
+
+const (
+	Allow Verdict = iota + 1
+	Ask
+	Deny
+)
+
+// Decision is the answer for one call.
+type Decision struct {
+	Verdict Verdict
+	// Reason tells the model why a call is denied. With Ask it is for the user,
+	// and empty when there is nothing unusual to say.
+	Reason string
+	Always []Choice // with Ask, the answers on offer besides yes and no
+}
+
+// Choice is a way to say yes to this call and to others like it.
+type Choice struct {
+	ID     string // proceed_always, proceed_always_tool or proceed_always_server
+	Label  string
+	Grants []string // to be kept with the session and passed back in [Situation]
+}
