@@ -9,13 +9,16 @@ import (
 type Class int
 
 const (
-	Fatal     Class = iota // nothing: a daily quota, a wrong model name, a server that is not running
+	Fatal     Class = iota // nothing: a wrong model name, a server that is not running
 	Auth                   // the credential is missing or refused
 	Transient              // try again: overload, a rate limit, a cut or stalled stream
-	BadReply               // try again a few times: an empty, thoughts-only or malformed reply
+	BadReply               // try again a few times: a malformed reply
 	Overflow               // send less
 	BadMedia               // the provider blames an image, sound or document
 	Invalid                // the provider refuses the request without blaming media
+	Empty                  // like BadReply, for a whole reply without an answer or a call, which may mean that the work is done
+	Quota                  // use another model: a daily quota, spent credit, a spending cap
+	Filtered               // a content filter refuses something in the request, which may be the model's own words
 )
 
 // Error is a failed request. Its message is for the user: it has the
@@ -26,6 +29,8 @@ type Error struct {
 	Status     int           // of HTTP, if there was one
 	RetryAfter time.Duration // the wait that the server asked for
 	Limit      int           // for Overflow, the window in tokens if the server stated it
+	Usage      Usage         // for Empty, what the attempt cost
+	Learned    Learned       // replaces [Request.Learned] unless it is ""
 }
 
 func (e *Error) Error() string { return e.Message }

@@ -94,6 +94,9 @@ type Call struct {
 	ID   string    `json:"id,omitzero"`
 	Name string    `json:"name"`
 	Args jsonx.Raw `json:"args"` // always an object
+	// Malformed is what the model wrote, if no arguments could be read from it.
+	// Such a call has empty Args and must not run: the model is told instead.
+	Malformed string `json:"-"`
 }
 
 // Result answers the call with the same ID and Name.

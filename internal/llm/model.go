@@ -32,6 +32,16 @@ type Model interface {
 	Warm(ctx context.Context)
 }
 
+// AskWindow asks a model's server how many tokens its window holds, which costs
+// a round trip or two. It returns 0 if the server does not tell, and at once
+// unless [Info.WindowGuessed]. Ollama tells only after it has made a reply.
+func AskWindow(ctx context.Context, model Model) int {
+	if asker, ok := model.(interface{ AskWindow(context.Context) int }); ok && model.Info().WindowGuessed {
+		return asker.AskWindow(ctx)
+	}
+	return 0
+}
+
 // Info describes a model.
 type Info struct {
 	Name        string // what the user selects it by
@@ -42,6 +52,7 @@ type Info struct {
 	// call ids. It is [OriginGemini] for the Gemini API.
 	Origin         string
 	InputTokens    int
+	WindowGuessed  bool // InputTokens is neither from settings nor known of the model: see [AskWindow]
 	OutputTokens   int
 	ThinkingLevels []string // in lower case, least first
 	CanSearch      bool     // whether it honours [Request.Search]
@@ -50,14 +61,33 @@ type Info struct {
 // OriginGemini is the origin of the Gemini API's models.
 const OriginGemini = "gemini"
 
-// Request asks for the next message. Messages alternate, starting and ending
-// with the user, and each message of calls is followed by all of their results.
+// Request asks for the next message. Messages start and end with the user, who
+// may write several in a row. Each message of calls is followed by one that
+// holds all of their results.
 type Request struct {
 	System   string
 	Messages []*Message
 	Tools    []ToolSpec
 	Thinking string // one of [Info.ThinkingLevels]; anything else means the default
 	Search   bool   // ground the reply in a web search; excludes Tools
+	Tuning   Tuning
+	CacheKey string  // the same for requests that extend one another, such as a session's id
+	Learned  Learned // the latest that this model gave in this conversation
+}
+
+// Learned is what a provider found out about its server, such as the fields that
+// it refuses. It is a short text without secrets, which only the provider reads.
+// Kept with the session, it spares the next process the same refusals.
+type Learned string
+
+// Tuning overrides a model's defaults. What is unset, or unknown to the model's
+// API, is not sent.
+type Tuning struct {
+	Temperature    *float64
+	TopP           *float64
+	TopK           int
+	OutputTokens   int
+	ThinkingBudget *int // in tokens, where [Request.Thinking] is no level; 0 is none and -1 the model's choice
 }
 
 // ToolSpec declares a tool to the model.
@@ -74,6 +104,7 @@ type Reply struct {
 	Reason  string // the provider's own word for a refusal
 	Usage   Usage
 	Sources []Source
+	Learned Learned // replaces [Request.Learned] unless it is ""
 }
 
 // Stop says why a reply ended.

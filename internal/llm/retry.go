@@ -27,11 +27,11 @@ type Backoff struct {
 // or false if there should be none.
 func (b *Backoff) Next(err error) (time.Duration, bool) {
 	e, ok := errors.AsType[*Error](err)
-	if !ok || e.Class != Transient && e.Class != BadReply {
+	if !ok || e.Class != Transient && e.Class != BadReply && e.Class != Empty {
 		return 0, false
 	}
 	b.failures++
-	if e.Class == BadReply {
+	if e.Class != Transient {
 		b.badReplies++
 	}
 	if b.failures >= cmp.Or(b.MaxAttempts, defaultAttempts) || b.badReplies >= badReplyAttempts || e.RetryAfter > longestAskedWait {

@@ -11,6 +11,7 @@ import (
 
 	"pollux/internal/llm"
 	"pollux/internal/llm/remote"
+	"pollux/internal/wire/transport"
 )
 
 // complete gives e its address and the environment's network settings, and
@@ -20,7 +21,7 @@ func (c *Catalog) complete(e *remote.Endpoint, baseURL string) error {
 	if err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Hostname() == "" {
 		return remote.Errorf(llm.Fatal, "The address of %s is not a URL such as https://host/path; correct %s.", e.Name, e.Advice.Address)
 	}
-	e.URL, e.Network = base, remote.NetworkFrom(c.env)
+	e.URL, e.Network = base, transport.From(c.env)
 	for name, values := range e.Header {
 		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(values[0]) {
 			return remote.Errorf(llm.Auth, "A key or header for %s has a character that HTTP does not allow; correct %s.", e.Name, e.Advice.Credential)

@@ -18,6 +18,7 @@ import (
 	"pollux/internal/llm"
 	"pollux/internal/llm/remote"
 	"pollux/internal/wire/jsonx"
+	"pollux/internal/wire/transport"
 )
 
 const (
@@ -80,7 +81,7 @@ func (t *googleTokens) fetch() (http.Header, error) {
 }
 
 func (t *googleTokens) find() (*foundCredentials, error) {
-	shared, err := remote.NetworkFrom(t.env).Client("https")
+	shared, err := remote.Client(transport.From(t.env), &url.URL{Scheme: "https", Host: "oauth2.googleapis.com"})
 	if err != nil {
 		return nil, err
 	}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"pollux/internal/llm"
+	"pollux/internal/wire/transport"
 )
 
 // A call arrives whole, so a model that writes a long file is silent for minutes.
@@ -24,7 +25,7 @@ type Endpoint struct {
 	URL     *url.URL
 	Header  http.Header // its values are secret
 	Tokens  Tokens      // nil if Header is enough
-	Network Network
+	Network transport.Network
 	Advice  Advice
 
 	Stall       time.Duration // the longest silence; 0 means five minutes
@@ -93,7 +94,7 @@ type attempt struct {
 }
 
 func (a *attempt) run(ctx context.Context) (*llm.Reply, error) {
-	client, err := a.Network.Client(a.URL.Scheme)
+	client, err := Client(a.Network, a.URL)
 	if err != nil {
 		return nil, err
 	}

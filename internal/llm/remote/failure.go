@@ -96,7 +96,7 @@ func (a *attempt) unreachable(err error) error {
 	dns, isDNS := errors.AsType[*net.DNSError](err)
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		advice = "if its certificate authority is a private one, name that PEM file in NODE_EXTRA_CA_CERTS"
-	} else if proxy, _ := a.Network.proxy.ProxyFunc()(a.URL); proxy != nil {
+	} else if proxy, _ := a.Network.Proxy(a.URL); proxy != nil {
 		advice = "check the proxy " + proxy.Host + " (HTTPS_PROXY, HTTP_PROXY, NO_PROXY) and " + a.Advice.Address
 	} else if isDNS {
 		advice = "check the network and " + a.Advice.Address

@@ -1,81 +1,50 @@
 package remote
 
 import (
-	"cmp"
 	"context"
-	"crypto/tls"
 	"crypto/x509"
 	"io"
 	"net"
 	"net/http"
 	"net/url"
-	"os"
-	"strings"
 	"sync"
-	"time"
-
-	"golang.org/x/net/http/httpproxy"
 
 	"pollux/internal/llm"
+	"pollux/internal/wire/transport"
 )
 
-// Network says how to reach servers. Equal values share their connections.
-type Network struct {
-	proxy   httpproxy.Config
-	extraCA string
-}
-
-// NetworkFrom reads the usual proxy variables, and the extra certificate
-// authorities that users of Gemini CLI have set up for theirs.
-func NetworkFrom(getenv func(string) string) Network {
-	all := cmp.Or(getenv("ALL_PROXY"), getenv("all_proxy"))
-	return Network{
-		proxy: httpproxy.Config{
-			HTTPProxy:  cmp.Or(getenv("HTTP_PROXY"), getenv("http_proxy"), all),
-			HTTPSProxy: cmp.Or(getenv("HTTPS_PROXY"), getenv("https_proxy"), all),
-			NoProxy:    cmp.Or(getenv("NO_PROXY"), getenv("no_proxy")),
-		},
-		extraCA: getenv("NODE_EXTRA_CA_CERTS"),
-	}
-}
-
 type clientKey struct {
-	network Network
+	network transport.Network
 	secure  bool
 }
 
 var clients sync.Map // clientKey to *http.Client
 
-// Client returns the process's client for the URLs of a scheme.
-func (n Network) Client(scheme string) (*http.Client, error) {
-	key := clientKey{n, scheme == "https" || strings.HasPrefix(n.proxy.HTTPProxy, "https:")}
+// Client returns the process's client for URLs like target. Equal networks
+// share their connections.
+func Client(network transport.Network, target *url.URL) (*http.Client, error) {
+	proxy, _ := network.Proxy(target) // the request reports a malformed one
+	key := clientKey{network, target.Scheme == "https" || proxy != nil && proxy.Scheme == "https"}
 	if client, ok := clients.Load(key); ok {
 		return client.(*http.Client), nil
 	}
-	proxy := n.proxy.ProxyFunc()
-	transport := &http.Transport{
-		Proxy:               func(req *http.Request) (*url.URL, error) { return proxy(req.URL) },
-		DialContext:         dial,
-		TLSHandshakeTimeout: 15 * time.Second,
-		IdleConnTimeout:     4 * time.Minute,
-		MaxIdleConnsPerHost: 16,
-		ReadBufferSize:      64 << 10,
-		DisableCompression:  true, // a proxy that compresses also buffers the stream
-		ForceAttemptHTTP2:   true,
-		// Pings find a connection that died silently long before the stall limit does.
-		HTTP2: &http.HTTP2Config{SendPingTimeout: time.Minute},
-	}
 	if key.secure {
-		if err := trust(transport, n.extraCA); err != nil {
-			return nil, err
-		}
+		go x509.SystemCertPool() //nolint:errcheck // it is kept for the handshake, which reports a failure
+	} else {
+		network = network.WithoutExtraCA()
 	}
-	client, _ := clients.LoadOrStore(key, &http.Client{Transport: transport, CheckRedirect: stayOnServer})
+	t, err := network.New(dial)
+	if err != nil {
+		return nil, Errorf(llm.Fatal, "Cannot make a secure connection: %v.", err)
+	}
+	t.ReadBufferSize = 64 << 10
+	t.DisableCompression = true // a proxy that compresses also buffers the stream
+	client, _ := clients.LoadOrStore(key, &http.Client{Transport: t, CheckRedirect: stayOnServer})
 	return client.(*http.Client), nil
 }
 
 func dial(ctx context.Context, network, address string) (net.Conn, error) {
-	conn, err := (&net.Dialer{Timeout: 15 * time.Second}).DialContext(ctx, network, address)
+	conn, err := transport.Dial(ctx, network, address)
 	if err != nil {
 		return nil, err
 	}
@@ -92,33 +61,6 @@ func (c wideConn) ReadFrom(r io.Reader) (int64, error) {
 	buffer := wideBuffers.Get().(*[256 << 10]byte)
 	defer wideBuffers.Put(buffer)
 	return io.CopyBuffer(struct{ io.Writer }{c.Conn}, r, buffer[:])
-}
-
-// trust gives a transport the certificate authorities of the system and of a
-// PEM file, if one is named. Reading the system's takes about as long as a round
-// trip, so it is done while the first connection is made.
-func trust(transport *http.Transport, path string) error {
-	if path == "" {
-		go x509.SystemCertPool() //nolint:errcheck // it is kept for the handshake, which reports a failure
-		return nil
-	}
-	roots := x509.NewCertPool()
-	pem, err := os.ReadFile(path)
-	if err != nil || !roots.AppendCertsFromPEM(pem) {
-		return Errorf(llm.Fatal, "No PEM certificate can be read from %s; correct or unset NODE_EXTRA_CA_CERTS.", path)
-	}
-	addSystem := sync.OnceFunc(func() {
-		if all, err := x509.SystemCertPool(); err == nil && all.AppendCertsFromPEM(pem) {
-			*roots = *all
-		}
-	})
-	go addSystem()
-	transport.TLSClientConfig = &tls.Config{RootCAs: roots}
-	transport.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
-		defer addSystem() // no handshake starts before the pool is whole
-		return dial(ctx, network, address)
-	}
-	return nil
 }
 
 // stayOnServer keeps credentials and conversations from following a redirect

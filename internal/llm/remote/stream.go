@@ -153,7 +153,7 @@ func (s *stream) finish() (*llm.Reply, error) {
 		if s.unstreamed() {
 			return nil, s.notAStream(s.mediaType)
 		}
-		return nil, Errorf(llm.BadReply, "The model's reply was empty: it held no answer and no tool call.")
+		return nil, &llm.Error{Class: llm.Empty, Message: "The model's reply was empty: it held no answer and no tool call.", Usage: reply.Usage}
 	}
 	return &reply, nil
 }

@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"sync"
+
+	"pollux/internal/wire/transport"
 )
 
 // Warm gets a token and a connection ready, unless a request has done so.
@@ -19,7 +21,7 @@ func (e *Endpoint) Warm(ctx context.Context) {
 	defer connected()
 	// net/http pools a connection only for a request. This one carries no credential.
 	req, err := http.NewRequestWithContext(whenConnected(ctx, connected), http.MethodHead, "https://"+e.URL.Host+"/", nil)
-	client, clientErr := e.Network.Client(e.URL.Scheme)
+	client, clientErr := Client(e.Network, e.URL)
 	if first != nil || err != nil || clientErr != nil {
 		return
 	}
@@ -30,7 +32,7 @@ func (e *Endpoint) Warm(ctx context.Context) {
 }
 
 type host struct {
-	network Network
+	network transport.Network
 	name    string
 }
 
