@@ -24,7 +24,8 @@ type invalidError string
 func (e invalidError) Error() string        { return string(e) }
 func (e invalidError) Is(target error) bool { return target == ErrInvalid }
 
-func invalid(format string, args ...any) error { return invalidError(fmt.Sprintf(format, args...)) }
+// Invalid returns an error that is [ErrInvalid].
+func Invalid(format string, args ...any) error { return invalidError(fmt.Sprintf(format, args...)) }
 
 // Agent opens sessions.
 type Agent struct {
@@ -80,7 +81,7 @@ func Project(dir string) string {
 // New creates a session that starts with records. It can be loaded from then on.
 func (a *Agent) New(ctx context.Context, options Options, records ...*session.Record) (*Session, error) {
 	if options.ID != "" && !session.ValidID(options.ID) {
-		return nil, invalid("%q cannot be a session id; use up to 128 letters, digits, hyphens and underscores", options.ID)
+		return nil, Invalid("%q cannot be a session id; use up to 128 letters, digits, hyphens and underscores", options.ID)
 	}
 	return a.create(ctx, &session.Log{Header: session.NewHeader(options.ID, Project(options.Dir)), Records: records}, options)
 }

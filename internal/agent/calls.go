@@ -126,6 +126,10 @@ func (t *Turn) readyToRun(j *job) (*tool.Env, error) {
 	if env.Model, err = t.openModel(); err != nil && j.kind != session.TypeAside {
 		return nil, err
 	}
+	env.Complete = func(ctx context.Context, request *llm.Request) (*llm.Reply, error) {
+		return llm.Complete(ctx, env.Model, request)
+	}
+	env.Offered = func(candidate *tool.Tool) bool { return t.setup.Policy.Hidden(candidate, t.situation()) == "" }
 	env.Confine = j.action.Command != "" && t.setup.Confine(t.situation().Mode)
 	t.showProblems()
 	for _, change := range j.action.Changes {

@@ -58,7 +58,7 @@ func (s *Session) Modes() []ModeInfo {
 
 func (s *Session) checkMode(mode policy.Mode) error {
 	if mode == policy.Yolo && s.setup.NoYolo {
-		return invalid("the setting security.disableYoloMode forbids the mode yolo")
+		return Invalid("the setting security.disableYoloMode forbids the mode yolo")
 	}
 	return nil
 }
@@ -76,7 +76,7 @@ func (s *Session) currentMode() policy.Mode {
 func (s *Session) SetMode(ctx context.Context, name string) error {
 	mode, err := policy.ParseMode(name)
 	if err != nil || name == "" {
-		return invalid("there is no mode %q; use default, autoEdit, plan or yolo", name)
+		return Invalid("there is no mode %q; use default, autoEdit, plan or yolo", name)
 	}
 	if err := s.checkMode(mode); err != nil {
 		return err
@@ -90,7 +90,7 @@ func (s *Session) Models() []llm.Info { return s.setup.Models().List() }
 // SetModel changes the model from the next request on, and stores it.
 func (s *Session) SetModel(ctx context.Context, name string) error {
 	if name == "" || strings.ContainsFunc(name, unicode.IsSpace) {
-		return invalid("%q is no model's name; give one word, such as flash", name)
+		return Invalid("%q is no model's name; give one word, such as flash", name)
 	}
 	if _, err := s.setup.Models().Open(name); err != nil {
 		return err
@@ -102,7 +102,7 @@ func (s *Session) SetModel(ctx context.Context, name string) error {
 func (s *Session) SetThinking(ctx context.Context, level string) error {
 	levels := append([]string{DefaultThinking}, s.modelInfo().ThinkingLevels...)
 	if !slices.Contains(levels, level) {
-		return invalid("this model has no thinking level %q; use one of %s", level, strings.Join(levels, ", "))
+		return Invalid("this model has no thinking level %q; use one of %s", level, strings.Join(levels, ", "))
 	}
 	return s.note(ctx, session.Note{Thinking: level})
 }

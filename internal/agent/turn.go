@@ -48,7 +48,7 @@ type Turn struct {
 // work so far. When Prompt returns, the turn is on stable storage.
 func (s *Session) Prompt(ctx context.Context, blocks []session.Block, client Client) (Outcome, error) {
 	if !slices.ContainsFunc(blocks, func(b session.Block) bool { return strings.TrimSpace(b.Label()) != "" }) {
-		return Outcome{}, invalid("the prompt is empty")
+		return Outcome{}, Invalid("the prompt is empty")
 	}
 	t := &Turn{Session: s, client: client}
 	t.root = t

@@ -21,6 +21,10 @@ type Env struct {
 	Isolate bool
 	// Model is the session's current model.
 	Model llm.Model
+	// Complete makes a request of it, which is retried, recorded and counted like any other.
+	Complete func(ctx context.Context, request *llm.Request) (*llm.Reply, error)
+	// Offered reports whether the policy lets the model have a tool.
+	Offered func(*Tool) bool
 }
 
 // Files reads and writes the workspace, by absolute path.

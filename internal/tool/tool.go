@@ -31,6 +31,11 @@ type Tool struct {
 	// ReadOnly tools change nothing, so their calls run side by side.
 	ReadOnly bool
 	MCP      *MCPOrigin // nil for a built-in tool
+	// Deferred tools are not declared to the model, which reaches them through one with Forward.
+	Deferred bool
+	// Forward, if set, returns the call that a call stands for. Hooks, policies
+	// and the user see only that one.
+	Forward func(args jsonx.Raw) (name string, forwarded jsonx.Raw, err error)
 	// Describe names a call for the user. It does no I/O and tolerates bad arguments.
 	Describe func(args jsonx.Raw) Summary
 	// Prepare checks a call and works out what it would do, changing nothing.

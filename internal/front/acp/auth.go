@@ -1,23 +1,18 @@
 package acp
 
-import "pollux/internal/wire/jsonrpc"
+import (
+	"pollux/internal/host"
+	"pollux/internal/wire/jsonrpc"
+)
 
 // Auth holds a connection's credentials, in memory only.
 type Auth interface {
 	// Login fails, changing nothing, if the method has no credential.
-	Login(Login) error
+	Login(host.Login) error
 	// Logout stops the use of any credential until the next Login.
 	Logout()
 	// Status describes the credential in use, or says why there is none.
 	Status() (label string, err error)
-}
-
-// Login is what a client gave to authenticate.
-type Login struct {
-	Method  string // gemini-api-key, vertex-ai or gateway
-	APIKey  string
-	BaseURL string
-	Headers map[string]string
 }
 
 // CodeCompanion stops without a word unless oauth-personal is on the list.
@@ -50,7 +45,7 @@ func (s *server) authenticate(r *request, p authenticateParams) (empty, error) {
 	default:
 		return empty{}, invalid("there is no authentication method %q; use gemini-api-key, vertex-ai or gateway", p.MethodID)
 	}
-	err := s.Auth.Login(Login{Method: p.MethodID, APIKey: p.Meta.APIKey, BaseURL: p.Meta.Gateway.BaseURL, Headers: p.Meta.Gateway.Headers})
+	err := s.Auth.Login(host.Login{Method: p.MethodID, APIKey: p.Meta.APIKey, BaseURL: p.Meta.Gateway.BaseURL, Headers: p.Meta.Gateway.Headers})
 	if err == nil {
 		r.afterReply = s.announceAuth
 	}

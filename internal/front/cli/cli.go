@@ -1,5 +1,4 @@
-// Package cli parses the command line and wires the other packages together.
-// It is the only one that knows the implementations.
+// Package cli parses the command line, and starts a front end or runs a subcommand.
 package cli
 
 import (
@@ -25,7 +24,7 @@ const version = "0.1.0"
 type subcommand struct {
 	name, summary string
 	verbs         []string // for shell completion
-	run           func(ctx context.Context, a *app, args []string) error
+	run           func(ctx context.Context, a *program, args []string) error
 }
 
 func subcommands() []subcommand {
@@ -40,10 +39,10 @@ func subcommands() []subcommand {
 
 // Main runs the program and returns its exit status.
 func Main(args []string) int {
-	a := newApp()
+	a := newProgram()
 	ctx, cancel := context.WithCancelCause(context.Background())
 	defer cancel(nil)
-	defer a.close()
+	defer func() { a.core().Close() }()
 	err := a.run(ctx, cancel, args)
 	if cause := context.Cause(ctx); cause != nil && errors.Is(err, context.Canceled) {
 		err = cause
@@ -66,7 +65,7 @@ func Main(args []string) int {
 	return failure.Code
 }
 
-func (a *app) run(ctx context.Context, cancel context.CancelCauseFunc, args []string) error {
+func (a *program) run(ctx context.Context, cancel context.CancelCauseFunc, args []string) error {
 	for _, command := range subcommands() {
 		if len(args) > 0 && args[0] == command.name {
 			a.watchSignals(cancel, userPatience)
@@ -103,29 +102,30 @@ func (a *app) run(ctx context.Context, cancel context.CancelCauseFunc, args []st
 	return a.runHeadless(ctx)
 }
 
-func (a *app) serveACP(ctx context.Context, cancel context.CancelCauseFunc) error {
-	pollux, err := a.agent()
+func (a *program) serveACP(ctx context.Context, cancel context.CancelCauseFunc) error {
+	pollux, err := a.core().Agent()
 	if err != nil {
 		return err
 	}
 	// Until there is a session a signal may simply kill us, and watching for
 	// one starts threads, which would delay the answer to initialize.
 	watch := sync.OnceFunc(func() { a.watchSignals(cancel, editorPatience) })
+	configure := pollux.Configure
 	pollux.Configure = func(log *session.Log, options agent.Options) (*agent.Setup, error) {
 		watch()
-		return a.configure(log, options)
+		return configure(log, options)
 	}
-	return acp.Serve(ctx, a.stdin, a.stdout, acp.Options{Agent: pollux, Auth: &a.credentials, Version: version, Log: a.stderr})
+	return acp.Serve(ctx, a.stdin, a.stdout, acp.Options{Agent: pollux, Auth: &a.core().Credentials, Version: version, Log: a.stderr})
 }
 
-func (a *app) newReport(format string) *headless.Report {
+func (a *program) newReport(format string) *headless.Report {
 	return headless.NewReport(format, a.stdout, a.stderr, isTerminal(os.Stdout))
 }
 
-func (a *app) print(text string) error {
+func (a *program) print(text string) error {
 	_, err := a.stdout.WriteString(text)
 	return err
 }
 
 // warn writes a line to standard error.
-func (a *app) warn(text string) { fmt.Fprintln(a.stderr, "pollux:", termtext.Safe(text)) }
+func (a *program) warn(text string) { fmt.Fprintln(a.stderr, "pollux:", termtext.Safe(text)) }

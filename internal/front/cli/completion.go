@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/pflag"
 )
 
-func runCompletion(_ context.Context, a *app, args []string) error {
+func runCompletion(_ context.Context, a *program, args []string) error {
 	switch strings.Join(args, " ") {
 	case "bash":
 		return a.print(bashCompletion())

@@ -9,6 +9,7 @@ import (
 	"syscall"
 
 	"pollux/internal/agent"
+	"pollux/internal/app"
 	"pollux/internal/front/headless"
 	"pollux/internal/llm"
 	"pollux/internal/session"
@@ -52,7 +53,9 @@ func classify(err error) *headless.Failure {
 	switch e, chosen := errors.AsType[exitError](err); {
 	case chosen:
 		failure.Code = e.status
-	case errors.As(err, new(*config.Error)):
+	case errors.As(err, new(app.SandboxError)):
+		failure.Code = exitSandbox
+	case errors.As(err, new(*config.Error)), errors.As(err, new(app.SetupError)):
 		failure.Code = exitConfig
 	case fromAPI && api.Class == llm.Auth && api.Status == 0:
 		failure.Code = exitAuth

@@ -13,7 +13,7 @@ import (
 	"pollux/internal/session/geminicli"
 )
 
-func (a *app) runHeadless(ctx context.Context) error {
+func (a *program) runHeadless(ctx context.Context) error {
 	settings, err := a.localConfig()
 	format := a.flags.outputFormat
 	if err == nil {
@@ -35,11 +35,11 @@ func (a *app) runHeadless(ctx context.Context) error {
 	defer warm.Wait()
 	defer stopWarming()
 	warm.Go(func() {
-		if model, err := a.credentials.catalog(settings).Open(cmp.Or(a.flags.model, settings.Model.Name)); err == nil {
+		if model, err := a.core().Credentials.Catalog(settings).Open(cmp.Or(a.flags.model, settings.Model.Name)); err == nil {
 			model.Warm(warming)
 		}
 	})
-	a.loaded.Store(settings)
+	a.core().Reuse(settings)
 	s, err := a.startSession(ctx, agent.Options{})
 	if err != nil {
 		return err
@@ -49,8 +49,8 @@ func (a *app) runHeadless(ctx context.Context) error {
 }
 
 // startSession opens the session that the flags ask for, in the current folder.
-func (a *app) startSession(ctx context.Context, options agent.Options) (*agent.Session, error) {
-	pollux, err := a.agent()
+func (a *program) startSession(ctx context.Context, options agent.Options) (*agent.Session, error) {
+	pollux, err := a.core().Agent()
 	if err != nil {
 		return nil, err
 	}

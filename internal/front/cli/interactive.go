@@ -12,18 +12,17 @@ import (
 	"syscall"
 
 	"pollux/internal/agent"
-	"pollux/internal/front/acp"
+	"pollux/internal/app"
 	"pollux/internal/front/tui"
-	"pollux/internal/fs/workspace"
+	"pollux/internal/host"
 	"pollux/internal/llm/catalog"
 	"pollux/internal/setup/config"
-	"pollux/internal/tool/files"
 )
 
 // completedFiles is how many paths @ chooses from.
 const completedFiles = 200_000
 
-func runInteractive(ctx context.Context, a *app) error {
+func runInteractive(ctx context.Context, a *program) error {
 	if !isTerminal(a.stdin) || !isTerminal(a.stdout) {
 		return badInput("-i needs a terminal for input and output; -p answers without one")
 	}
@@ -47,15 +46,15 @@ func runInteractive(ctx context.Context, a *app) error {
 	running, stop := signal.NotifyContext(ctx, syscall.SIGQUIT)
 	defer stop()
 	a.beforeExit.Store(new(tui.Rescue(options)))
-	a.loaded.Store(settings)
+	a.core().Reuse(settings)
 	if err = tui.Run(running, options); running.Err() != nil && ctx.Err() == nil {
 		return signalError(syscall.SIGQUIT)
 	}
 	return err
 }
 
-func (a *app) screenOptions(settings *config.Config) (tui.Options, error) {
-	pollux, err := a.agent()
+func (a *program) screenOptions(settings *config.Config) (tui.Options, error) {
+	pollux, err := a.core().Agent()
 	if err != nil {
 		return tui.Options{}, err
 	}
@@ -69,17 +68,19 @@ func (a *app) screenOptions(settings *config.Config) (tui.Options, error) {
 		Plain: a.flags.screenReader || settings.ScreenReader || os.Getenv("TERM") == "dumb", NoColor: os.Getenv("NO_COLOR") != "",
 		Editor: cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), editor),
 		Trust: func(trusted bool) error {
-			a.loaded.Store(nil) // it was read without the answer
+			a.core().Reuse(nil) // it was read without the answer
 			if trusted {
 				return config.SaveTrust(settings.Homes, settings.Dir, config.TrustFolder)
 			}
 			return config.SaveTrust(settings.Homes, settings.Dir, config.DoNotTrust)
 		},
-		UseKey:  func(key string) error { return a.credentials.Login(acp.Login{Method: catalog.AuthAPIKey, APIKey: key}) },
+		UseKey: func(key string) error {
+			return a.core().Credentials.Login(host.Login{Method: catalog.AuthAPIKey, APIKey: key})
+		},
 		SaveKey: func(key string) error { return saveKey(keyFile, key) },
 		KeyFile: keyFile,
 		IsGemini: func(model string) bool {
-			return a.credentials.catalog(settings).IsGemini(cmp.Or(model, a.flags.model, settings.Model.Name))
+			return a.core().Credentials.Catalog(settings).IsGemini(cmp.Or(model, a.flags.model, settings.Model.Name))
 		},
 		Start: func(ctx context.Context) (*agent.Session, error) { return a.startSession(ctx, attended) },
 		Open: func(ctx context.Context, name string) (*agent.Session, error) {
@@ -96,8 +97,7 @@ func (a *app) screenOptions(settings *config.Config) (tui.Options, error) {
 		},
 		Sessions: pollux.Store, Age: age,
 		Files: func(ctx context.Context) ([]string, error) {
-			ws := workspace.New(workspace.Options{Root: settings.Dir, Dirs: settings.Context.IncludeDirectories})
-			return files.New(ws, fileOptions(settings)).List(ctx, completedFiles)
+			return app.ListFiles(ctx, settings, completedFiles)
 		},
 	}
 	if !settings.Trust.Decided {

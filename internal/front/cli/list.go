@@ -16,7 +16,7 @@ import (
 )
 
 // listSessions prints Gemini CLI's listing, which scripts parse.
-func (a *app) listSessions(ctx context.Context) error {
+func (a *program) listSessions(ctx context.Context) error {
 	sessions, err := a.projectSessions(ctx)
 	if err != nil {
 		return err
@@ -32,7 +32,7 @@ func (a *app) listSessions(ctx context.Context) error {
 	return a.print(termtext.Safe(text.String()))
 }
 
-func (a *app) deleteSession(ctx context.Context, name string) error {
+func (a *program) deleteSession(ctx context.Context, name string) error {
 	ref, err := a.resolveFlag(ctx, name)
 	if err != nil {
 		return err
@@ -82,7 +82,7 @@ type listedModel struct {
 	} `json:"contextLimits"`
 }
 
-func (a *app) listModels() error {
+func (a *program) listModels() error {
 	settings, err := a.localConfig()
 	if err != nil {
 		return err
@@ -90,7 +90,7 @@ func (a *app) listModels() error {
 	var models []listedModel
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	for _, info := range a.credentials.catalog(settings).List() {
+	for _, info := range a.core().Credentials.Catalog(settings).List() {
 		name := cmp.Or(info.DisplayName, info.Name)
 		model := listedModel{ModelID: info.Name, ID: info.Name, Name: name, DisplayName: name, Description: info.Description}
 		model.ContextLimits.Input, model.ContextLimits.Output = info.InputTokens, info.OutputTokens
@@ -103,7 +103,7 @@ func (a *app) listModels() error {
 	return cmp.Or(table.Flush(), a.print(termtext.Safe(text.String())))
 }
 
-func (a *app) listExtensions() error {
+func (a *program) listExtensions() error {
 	settings, err := a.localConfig()
 	if err != nil {
 		return err
@@ -115,7 +115,7 @@ func (a *app) listExtensions() error {
 	return a.print(cmp.Or(termtext.Safe(text.String()), "No extensions are in use.\n"))
 }
 
-func (a *app) printJSON(v any) error {
+func (a *program) printJSON(v any) error {
 	data, err := jsonx.Indent(v)
 	if err != nil {
 		return err

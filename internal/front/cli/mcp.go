@@ -13,9 +13,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"pollux/internal/agent"
+	"pollux/internal/app"
 	"pollux/internal/setup/config"
-	"pollux/internal/tool/mcp"
 	"pollux/internal/wire/termtext"
 )
 
@@ -30,7 +29,7 @@ const mcpUsage = `Usage:
 Flags of add:
 `
 
-func runMCP(ctx context.Context, a *app, args []string) error {
+func runMCP(ctx context.Context, a *program, args []string) error {
 	err := pflag.ErrHelp
 	if len(args) > 0 {
 		err = a.runMCPVerb(ctx, args[0], args[1:])
@@ -41,7 +40,7 @@ func runMCP(ctx context.Context, a *app, args []string) error {
 	return err
 }
 
-func (a *app) runMCPVerb(ctx context.Context, verb string, args []string) error {
+func (a *program) runMCPVerb(ctx context.Context, verb string, args []string) error {
 	set := pflag.NewFlagSet(verb, pflag.ContinueOnError)
 	set.Usage = func() {}
 	switch verb {
@@ -185,7 +184,7 @@ func namedValues(flag string, pairs []string, separator string) (map[string]stri
 	return values, nil
 }
 
-func (a *app) addServer(args []string) error {
+func (a *program) addServer(args []string) error {
 	var f addFlags
 	set := f.set()
 	known, words := splitKnownFlags(set, args)
@@ -212,7 +211,7 @@ func (a *app) addServer(args []string) error {
 	return a.print(termtext.Safe(fmt.Sprintf("MCP server %q saved in %s.\n", words[0], file)))
 }
 
-func (a *app) settingsFile(scope string) (*config.Config, string, error) {
+func (a *program) settingsFile(scope string) (*config.Config, string, error) {
 	settings, err := a.localConfig()
 	switch {
 	case err != nil:
@@ -225,22 +224,13 @@ func (a *app) settingsFile(scope string) (*config.Config, string, error) {
 	return nil, "", badInput("--scope is project or user, not %q", scope)
 }
 
-func findServer(servers []config.MCPServer, name string) (config.MCPServer, bool) {
-	for _, s := range servers {
-		if s.Name == name {
-			return s, true
-		}
-	}
-	return config.MCPServer{}, false
-}
-
-func (a *app) removeServer(name, scope string) error {
+func (a *program) removeServer(name, scope string) error {
 	settings, file, err := a.settingsFile(scope)
 	if err != nil {
 		return err
 	}
 	err = config.Remove(file, "mcpServers", name)
-	switch s, found := findServer(settings.MCPServers, name); {
+	switch s, found := app.FindServer(settings.MCPServers, name); {
 	case errors.Is(err, config.ErrNotSet) && !found:
 		return badInput("%s has no MCP server %q", file, name)
 	case errors.Is(err, config.ErrNotSet) && s.Source == settings.Homes.SettingsFile():
@@ -253,7 +243,7 @@ func (a *app) removeServer(name, scope string) error {
 	if settings, err = a.localConfig(); err != nil {
 		return err
 	}
-	if s, found := findServer(settings.MCPServers, name); found {
+	if s, found := app.FindServer(settings.MCPServers, name); found {
 		a.warn(fmt.Sprintf("%s still defines a server of that name", s.Source))
 	}
 	return a.print(termtext.Safe(fmt.Sprintf("MCP server %q removed from %s.\n", name, file)))
@@ -261,12 +251,12 @@ func (a *app) removeServer(name, scope string) error {
 
 // switchServer saves a choice for every project, in Pollux's copy of the file
 // that Gemini CLI keeps them in. That copy wins.
-func (a *app) switchServer(name string, on bool) error {
+func (a *program) switchServer(name string, on bool) error {
 	settings, err := a.localConfig()
 	if err != nil {
 		return err
 	}
-	if _, found := findServer(settings.MCPServers, name); !found && settings.MCP.Refuses(name) == "" {
+	if _, found := app.FindServer(settings.MCPServers, name); !found && settings.MCP.Refuses(name) == "" {
 		return badInput("no MCP server %q is in use here; see pollux mcp list", name)
 	}
 	file := filepath.Join(settings.Homes.Pollux, "mcp-server-enablement.json")
@@ -285,67 +275,6 @@ func (a *app) switchServer(name string, on bool) error {
 	return a.print(termtext.Safe(fmt.Sprintf("MCP server %q enabled.\n", name)))
 }
 
-func (a *app) localProject() (*project, error) {
-	dir, err := a.dir()
-	if err != nil {
-		return nil, err
-	}
-	return a.newProject(agent.Options{Dir: dir})
-}
-
-func (a *app) listServers(ctx context.Context) error {
-	p, err := a.localProject()
-	if err != nil {
-		return err
-	}
-	for _, notice := range p.Notices {
-		if notice.Tell || strings.HasPrefix(notice.Text, "MCP server") {
-			a.warn(notice.Text)
-		}
-	}
-	servers := p.startServers()
-	if servers == nil {
-		return a.print("No MCP servers are in use. Add one with pollux mcp add.\n")
-	}
-	defer servers.Close()
-	if servers.Wait(ctx); ctx.Err() != nil {
-		return ctx.Err()
-	}
-	var text strings.Builder
-	for _, status := range servers.Status() {
-		fmt.Fprintln(&text, status)
-	}
-	return a.print(termtext.Safe(text.String()))
-}
-
-func (a *app) signIn(ctx context.Context, name string) error {
-	p, err := a.localProject()
-	if err != nil {
-		return err
-	}
-	servers := p.MCPServers
-	for _, subagent := range p.agents() {
-		servers = slices.Concat(servers, subagent.servers)
-	}
-	server, found := findServer(servers, name)
-	if strings.Contains(name, "://") { // a server that only an editor knows
-		server, found = config.MCPServer{Name: name, URL: name}, true
-	}
-	if !found {
-		return badInput("no MCP server %q is in use here; for one that your editor adds, give its URL", name)
-	}
-	err = mcp.SignIn(ctx, mcpServer(server), p.Homes.Pollux, func(page string) {
-		_ = a.print("Open this page to sign in:\n" + termtext.Safe(page) + "\n")
-		if isTerminal(a.stdout) {
-			openBrowser(page, p.ChildEnv())
-		}
-	})
-	if err != nil {
-		return fmt.Errorf("signing in: %w", err)
-	}
-	return a.print("Signed in.\n")
-}
-
 // openBrowser does what it can: the page is also printed.
 func openBrowser(page string, env []string) {
 	cmd := exec.Command("xdg-open", page)
@@ -357,4 +286,38 @@ func openBrowser(page string, env []string) {
 	}
 	cmd.Env = env
 	_ = cmd.Start()
+}
+
+func (a *program) listServers(ctx context.Context) error {
+	dir, err := a.dir()
+	if err != nil {
+		return err
+	}
+	states, notices, err := a.core().ServerStates(ctx, dir)
+	for _, notice := range notices {
+		a.warn(notice)
+	}
+	if err != nil {
+		return err
+	} else if len(states) == 0 {
+		return a.print("No MCP servers are in use. Add one with pollux mcp add.\n")
+	}
+	return a.print(termtext.Safe(strings.Join(states, "\n") + "\n"))
+}
+
+func (a *program) signIn(ctx context.Context, name string) error {
+	dir, err := a.dir()
+	if err != nil {
+		return err
+	}
+	err = a.core().SignIn(ctx, dir, name, func(page string, env []string) {
+		_ = a.print("Open this page to sign in:\n" + termtext.Safe(page) + "\n")
+		if isTerminal(a.stdout) {
+			openBrowser(page, env)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return a.print("Signed in.\n")
 }

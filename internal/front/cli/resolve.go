@@ -17,7 +17,7 @@ import (
 const latest = "latest"
 
 // projectSessions returns this folder's sessions in the order that numbers them: oldest first.
-func (a *app) projectSessions(ctx context.Context) ([]session.Summary, error) {
+func (a *program) projectSessions(ctx context.Context) ([]session.Summary, error) {
 	dir, err := a.dir()
 	if err != nil {
 		return nil, err
@@ -28,7 +28,7 @@ func (a *app) projectSessions(ctx context.Context) ([]session.Summary, error) {
 }
 
 // list queries the store, and names what it had to skip.
-func (a *app) list(ctx context.Context, query session.Query) ([]session.Summary, error) {
+func (a *program) list(ctx context.Context, query session.Query) ([]session.Summary, error) {
 	store, err := a.store()
 	if err != nil {
 		return nil, err
@@ -38,7 +38,7 @@ func (a *app) list(ctx context.Context, query session.Query) ([]session.Summary,
 	return listing.Sessions, err
 }
 
-func (a *app) warnOfDamage(damage []session.Damage) {
+func (a *program) warnOfDamage(damage []session.Damage) {
 	for _, d := range damage {
 		a.warn(d.String())
 	}
@@ -46,7 +46,7 @@ func (a *app) warnOfDamage(damage []session.Damage) {
 
 // resolve finds the session that a user means: the one of this folder used
 // last, an index in its listing, an id from any folder, or the start of one.
-func (a *app) resolve(ctx context.Context, name string) (session.Ref, error) {
+func (a *program) resolve(ctx context.Context, name string) (session.Ref, error) {
 	return a.resolveWith(ctx, name, func(id string) bool {
 		// job-1 is another name than job-12, not a short form of it.
 		return isGenerated(id) || !isDigit(name[len(name)-1]) || !isDigit(id[len(name)])
@@ -55,7 +55,7 @@ func (a *app) resolve(ctx context.Context, name string) (session.Ref, error) {
 
 // resolveFlag is resolve for the flags that scripts use with names of their
 // own, where a name that is gone must not match a longer one.
-func (a *app) resolveFlag(ctx context.Context, name string) (session.Ref, error) {
+func (a *program) resolveFlag(ctx context.Context, name string) (session.Ref, error) {
 	return a.resolveWith(ctx, name, func(id string) bool { return isGenerated(id) && len(name) >= shortestPrefix })
 }
 
@@ -64,7 +64,7 @@ func isGenerated(id string) bool { return uuid.Validate(id) == nil }
 func isDigit(b byte) bool { return '0' <= b && b <= '9' }
 
 // resolveWith takes name for a prefix only of the longer ids that abbreviates accepts.
-func (a *app) resolveWith(ctx context.Context, name string, abbreviates func(id string) bool) (session.Ref, error) {
+func (a *program) resolveWith(ctx context.Context, name string, abbreviates func(id string) bool) (session.Ref, error) {
 	dir, err := a.dir()
 	if err != nil {
 		return session.Ref{}, err
@@ -109,7 +109,7 @@ const (
 	shortestNumericPrefix = 6
 )
 
-func (a *app) resolvePrefix(ctx context.Context, prefix string, abbreviates func(id string) bool) (session.Ref, error) {
+func (a *program) resolvePrefix(ctx context.Context, prefix string, abbreviates func(id string) bool) (session.Ref, error) {
 	sessions, err := a.list(ctx, session.Query{})
 	if err != nil {
 		return session.Ref{}, err

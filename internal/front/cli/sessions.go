@@ -17,7 +17,7 @@ import (
 // verb is one command of "pollux sessions".
 type verb struct {
 	name, operands, summary string
-	run                     func(ctx context.Context, a *app, line *verbLine) error
+	run                     func(ctx context.Context, a *program, line *verbLine) error
 }
 
 func verbs() []verb {
@@ -45,7 +45,7 @@ func sessionsVerbs() []string {
 	return names
 }
 
-func runSessions(ctx context.Context, a *app, args []string) error {
+func runSessions(ctx context.Context, a *program, args []string) error {
 	if len(args) == 0 || args[0] == "help" || args[0] == "--help" || args[0] == "-h" {
 		return a.print(sessionsUsage())
 	}
@@ -82,7 +82,7 @@ func table(rows []string) string {
 // verbLine is the rest of a verb's command line. The verb declares its flags and then calls parse.
 type verbLine struct {
 	*pflag.FlagSet
-	app  *app
+	app  *program
 	verb verb
 	args []string
 }
@@ -110,7 +110,7 @@ func (l *verbLine) allFlag() *bool {
 }
 
 // scope returns the query for this folder's sessions, or for all.
-func (a *app) scope(all bool) (session.Query, error) {
+func (a *program) scope(all bool) (session.Query, error) {
 	if all {
 		return session.Query{}, nil
 	}
@@ -119,7 +119,7 @@ func (a *app) scope(all bool) (session.Query, error) {
 }
 
 // read returns the session that a user means.
-func (a *app) read(ctx context.Context, name string) (*session.Log, error) {
+func (a *program) read(ctx context.Context, name string) (*session.Log, error) {
 	ref, err := a.resolve(ctx, name)
 	if err != nil {
 		return nil, err
@@ -136,7 +136,7 @@ func (a *app) read(ctx context.Context, name string) (*session.Log, error) {
 }
 
 // conversation is read for the commands that use what was said, and so name what was skipped.
-func (a *app) conversation(ctx context.Context, name string) (*session.Conversation, error) {
+func (a *program) conversation(ctx context.Context, name string) (*session.Conversation, error) {
 	log, err := a.read(ctx, name)
 	if err != nil {
 		return nil, err

@@ -11,7 +11,7 @@ import (
 	"pollux/internal/session"
 )
 
-func sessionsRename(ctx context.Context, a *app, line *verbLine) error {
+func sessionsRename(ctx context.Context, a *program, line *verbLine) error {
 	asJSON := line.jsonFlag()
 	if err := line.parse(2, unlimited); err != nil {
 		return err
@@ -38,7 +38,7 @@ func sessionsRename(ctx context.Context, a *app, line *verbLine) error {
 	return a.printOutcome(*asJSON, renamed, "Renamed "+renamed.ID+": "+title)
 }
 
-func sessionsFork(ctx context.Context, a *app, line *verbLine) error {
+func sessionsFork(ctx context.Context, a *program, line *verbLine) error {
 	turn, asJSON := line.Int("turn", 0, "the last turn to keep, as show numbers them (default: all)"), line.jsonFlag()
 	if err := line.parse(1, 1); err != nil {
 		return err
@@ -71,7 +71,7 @@ func sessionsFork(ctx context.Context, a *app, line *verbLine) error {
 	return a.printOutcome(*asJSON, forked, forked.ID)
 }
 
-func sessionsDelete(ctx context.Context, a *app, line *verbLine) error {
+func sessionsDelete(ctx context.Context, a *program, line *verbLine) error {
 	asJSON := line.jsonFlag()
 	if err := line.parse(1, unlimited); err != nil {
 		return err
@@ -91,7 +91,7 @@ func sessionsDelete(ctx context.Context, a *app, line *verbLine) error {
 }
 
 // deleteAll goes on past a session that it cannot delete, and prints those that it did.
-func (a *app) deleteAll(ctx context.Context, sessions []session.Summary, asJSON bool) error {
+func (a *program) deleteAll(ctx context.Context, sessions []session.Summary, asJSON bool) error {
 	store, err := a.store()
 	if err != nil {
 		return err

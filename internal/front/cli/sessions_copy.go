@@ -26,7 +26,7 @@ type copyReport struct {
 	Damage    []session.Damage `json:"damage"`
 }
 
-func sessionsCopy(ctx context.Context, a *app, line *verbLine) error {
+func sessionsCopy(ctx context.Context, a *program, line *verbLine) error {
 	asJSON := line.jsonFlag()
 	to := line.String("to", "", "where to copy every session: a postgres:// `URL`, or files")
 	from := line.String("from", "", "a postgres:// `URL`, or files (default: the store in use, or files if that is the destination)")
@@ -81,18 +81,18 @@ func (r *copyReport) add(s session.Summary, copied session.Copied, err error) er
 }
 
 // copyEnds never quotes a location, which may hold a password.
-func (a *app) copyEnds(from, to string) (source, target session.Store, err error) {
+func (a *program) copyEnds(from, to string) (source, target session.Store, err error) {
 	homes, err := config.FindHomes(os.Getenv)
 	if err != nil {
 		return nil, nil, err
 	}
 	open := func(flag, location string) (session.Store, error) {
 		if location == filesLocation {
-			return a.openStore("", homes)
+			return a.core().OpenStore("", homes)
 		} else if !postgres.IsURL(location) {
 			return nil, badInput("%s takes a postgres:// URL, or the word files", flag)
 		}
-		return a.openStore(location, homes)
+		return a.core().OpenStore(location, homes)
 	}
 	if target, err = open("--to", to); err != nil {
 		return nil, nil, err
@@ -100,8 +100,8 @@ func (a *app) copyEnds(from, to string) (source, target session.Store, err error
 	same := func() bool { return fmt.Sprint(source) == fmt.Sprint(target) }
 	if from != "" {
 		source, err = open("--from", from)
-	} else if source, err = a.openStore(os.Getenv("POLLUX_STORE"), homes); err == nil && same() {
-		source, err = a.openStore("", homes)
+	} else if source, err = a.core().OpenStore(os.Getenv("POLLUX_STORE"), homes); err == nil && same() {
+		source, err = a.core().OpenStore("", homes)
 	}
 	if err == nil && same() {
 		err = badInput("that would copy %s to itself; name the other store with --from", target)

@@ -25,7 +25,7 @@ type importReport struct {
 	Damage    []session.Damage  `json:"damage"`
 }
 
-func sessionsImport(ctx context.Context, a *app, line *verbLine) error {
+func sessionsImport(ctx context.Context, a *program, line *verbLine) error {
 	asJSON := line.jsonFlag()
 	line.BoolP("all", "a", true, "take the sessions of every folder, as import always does")
 	if err := line.parse(0, 0); err != nil {
@@ -96,7 +96,7 @@ func (r *importReport) text() string {
 }
 
 // showProgress counts in place on a terminal, and otherwise prints a line for each tenth.
-func (a *app) showProgress(doing string, done, total int) {
+func (a *program) showProgress(doing string, done, total int) {
 	switch terminal := isTerminal(a.stderr); {
 	case terminal && done < total:
 		fmt.Fprintf(a.stderr, "%s %d/%d\r", doing, done, total)

@@ -12,7 +12,7 @@ import (
 	"pollux/internal/session"
 )
 
-func sessionsPrune(ctx context.Context, a *app, line *verbLine) error {
+func sessionsPrune(ctx context.Context, a *program, line *verbLine) error {
 	olderThan := line.String("older-than", "", "the time since a session last changed, such as 36h, 90d or 12w")
 	yes := line.BoolP("yes", "y", false, "do not ask")
 	dryRun := line.BoolP("dry-run", "n", false, "only list what would be deleted")
@@ -62,7 +62,7 @@ func parseAge(text string) (time.Duration, bool) {
 	return age, err == nil && unit != 0 && age/unit == time.Duration(n)
 }
 
-func (a *app) sessionsBefore(ctx context.Context, all bool, before time.Time) ([]session.Summary, error) {
+func (a *program) sessionsBefore(ctx context.Context, all bool, before time.Time) ([]session.Summary, error) {
 	query, err := a.scope(all)
 	if err != nil {
 		return nil, err
@@ -91,7 +91,7 @@ func prunePlan(old []session.Summary) string {
 }
 
 // confirm asks on standard error and reads the answer from standard input.
-func (a *app) confirm(ctx context.Context, question string) (bool, error) {
+func (a *program) confirm(ctx context.Context, question string) (bool, error) {
 	fmt.Fprint(a.stderr, question)
 	answers := make(chan string, 1)
 	// A read cannot be interrupted, so after a signal this ends with the process.

@@ -18,7 +18,7 @@ import (
 	"pollux/internal/wire/termtext"
 )
 
-func sessionsList(ctx context.Context, a *app, line *verbLine) error {
+func sessionsList(ctx context.Context, a *program, line *verbLine) error {
 	all, asJSON := line.allFlag(), line.jsonFlag()
 	if err := line.parse(0, 0); err != nil {
 		return err
@@ -72,7 +72,7 @@ func sessionRow(s session.Summary) string {
 	return s.ID + "\t" + age(s.Updated) + "\t" + s.Title
 }
 
-func sessionsShow(ctx context.Context, a *app, line *verbLine) error {
+func sessionsShow(ctx context.Context, a *program, line *verbLine) error {
 	asJSON := line.jsonFlag()
 	if err := line.parse(1, 1); err != nil {
 		return err
@@ -87,7 +87,7 @@ func sessionsShow(ctx context.Context, a *app, line *verbLine) error {
 	return export.Text(a.stdout, c)
 }
 
-func sessionsSearch(ctx context.Context, a *app, line *verbLine) error {
+func sessionsSearch(ctx context.Context, a *program, line *verbLine) error {
 	all, asJSON := line.allFlag(), line.jsonFlag()
 	if err := line.parse(1, unlimited); err != nil {
 		return err
@@ -131,7 +131,7 @@ func sessionsSearch(ctx context.Context, a *app, line *verbLine) error {
 	return a.print(termtext.Safe(strings.Join(lines, "\n")))
 }
 
-func sessionsPath(ctx context.Context, a *app, line *verbLine) error {
+func sessionsPath(ctx context.Context, a *program, line *verbLine) error {
 	asJSON := line.jsonFlag()
 	if err := line.parse(1, 1); err != nil {
 		return err
@@ -144,14 +144,14 @@ func sessionsPath(ctx context.Context, a *app, line *verbLine) error {
 }
 
 // printOutcome prints a value as JSON, or else a line of text.
-func (a *app) printOutcome(asJSON bool, value any, text string) error {
+func (a *program) printOutcome(asJSON bool, value any, text string) error {
 	if asJSON {
 		return a.printJSON(value)
 	}
 	return a.print(termtext.Safe(text) + "\n")
 }
 
-func sessionsExport(ctx context.Context, a *app, line *verbLine) error {
+func sessionsExport(ctx context.Context, a *program, line *verbLine) error {
 	format := line.StringP("format", "f", "", "markdown, html or jsonl (default: by the name of the output, or else markdown)")
 	output := line.StringP("output", "o", "-", "the file to write")
 	if err := line.parse(1, 1); err != nil {
@@ -190,7 +190,7 @@ func isSameFile(a, b string) bool {
 	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
-func sessionsVerify(ctx context.Context, a *app, line *verbLine) error {
+func sessionsVerify(ctx context.Context, a *program, line *verbLine) error {
 	all, asJSON := line.allFlag(), line.jsonFlag()
 	if err := line.parse(0, unlimited); err != nil {
 		return err
@@ -231,7 +231,7 @@ func sessionsVerify(ctx context.Context, a *app, line *verbLine) error {
 }
 
 // verifyScope reads every session of this folder, or of all.
-func (a *app) verifyScope(ctx context.Context, all bool) (sessions int, damage []session.Damage, err error) {
+func (a *program) verifyScope(ctx context.Context, all bool) (sessions int, damage []session.Damage, err error) {
 	query, err := a.scope(all)
 	if err != nil {
 		return 0, nil, err

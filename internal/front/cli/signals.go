@@ -23,7 +23,7 @@ func (e signalError) Error() string { return "stopped by a signal: " + syscall.S
 func (e signalError) status() int { return 128 + int(e) }
 
 // watchSignals has a signal cancel the run with a [signalError]. It ends with the process.
-func (a *app) watchSignals(cancel context.CancelCauseFunc, patience time.Duration) {
+func (a *program) watchSignals(cancel context.CancelCauseFunc, patience time.Duration) {
 	// Asking for SIGPIPE turns it into an error from the write.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	signals := make(chan os.Signal, 1)

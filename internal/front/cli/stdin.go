@@ -22,7 +22,7 @@ const (
 )
 
 // readPrompt returns piped input followed by the prompt of the command line.
-func (a *app) readPrompt(ctx context.Context) (session.Block, error) {
+func (a *program) readPrompt(ctx context.Context) (session.Block, error) {
 	prompt := a.flags.prompt
 	if isTerminal(a.stdin) {
 		return session.Block{Text: prompt}, nil
@@ -34,7 +34,7 @@ func (a *app) readPrompt(ctx context.Context) (session.Block, error) {
 	return session.Block{Text: piped + "\n\n" + prompt, Piped: len(piped)}, err
 }
 
-func (a *app) readPiped(ctx context.Context) (string, error) {
+func (a *program) readPiped(ctx context.Context) (string, error) {
 	var piped []byte
 	started, done := make(chan struct{}), make(chan error, 1)
 	go func() { // it cannot be interrupted, and may end with the process

@@ -22,7 +22,7 @@ hooks, MCP servers, commands and .env are then used, and can run programs.
 
 `
 
-func runTrust(_ context.Context, a *app, args []string) error {
+func runTrust(_ context.Context, a *program, args []string) error {
 	set := pflag.NewFlagSet("trust", pflag.ContinueOnError)
 	set.SetOutput(io.Discard)
 	revoke := set.Bool("revoke", false, "Stop trusting it, even inside a trusted folder")
@@ -55,7 +55,7 @@ func runTrust(_ context.Context, a *app, args []string) error {
 	if err := a.print(termtext.Safe(done + ": " + dir + " and everything below it\n")); err != nil {
 		return err
 	}
-	settings, err := a.config(dir)
+	settings, err := a.core().Config(dir)
 	if err == nil && settings.Trust.Trusted == *revoke {
 		a.warn("that has no effect for now, because " + settings.Trust.Reason)
 	}

@@ -1,4 +1,4 @@
-package cli
+package app
 
 import (
 	"context"
@@ -22,8 +22,8 @@ type scratch struct {
 	temporary bool
 }
 
-func newScratch(homes config.Homes, id string) scratch {
-	if !storesInFiles() {
+func (a *App) newScratch(homes config.Homes, id string) scratch {
+	if !a.storesInFiles() {
 		return scratch{filepath.Join(os.TempDir(), "pollux-"+rand.Text()[:12]), true}
 	}
 	return scratch{dir: scratchDir(homes, id)}
@@ -38,7 +38,7 @@ func scratchDir(homes config.Homes, id string) string {
 func (s scratch) close() {
 	if s.temporary {
 		_ = os.RemoveAll(s.dir)
-	} else if isDir(s.dir) {
+	} else if _, err := os.Stat(s.dir); err == nil {
 		entries, _ := os.ReadDir(filepath.Dir(s.dir))
 		for _, entry := range entries {
 			if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > scratchLife {

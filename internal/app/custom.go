@@ -1,4 +1,4 @@
-package cli
+package app
 
 import (
 	"cmp"
@@ -31,7 +31,7 @@ func (p *project) prepareCustom() {
 	p.agents = sync.OnceValue(p.readSubagents)
 	p.commands = sync.OnceValue(func() []agent.Command {
 		commands := slash.Commands(slash.Sources{
-			Version: version, Credential: p.describeCredential, Memory: p.contextFiles, Servers: p.serverStates, Ignored: p.ignored,
+			Version: p.app.options.Version, Credential: p.describeCredential, Memory: p.contextFiles, Servers: p.serverStates, Ignored: p.ignored,
 		})
 		var names []string
 		for _, command := range commands {
@@ -73,22 +73,6 @@ func promptCommand(prompt mcp.Prompt) agent.Command {
 		return agent.Reply{Prompt: session.NewPrompt(blocks).Content}, err
 	}
 	return agent.Command{Name: prompt.Name, Description: cmp.Or(prompt.Description, "A prompt from "+prompt.Server), Hint: prompt.Hint, Run: run}
-}
-
-func (p *project) describeCredential(model string) string {
-	description, err := p.models().describe(model)
-	if err != nil {
-		return err.Error()
-	}
-	return description
-}
-
-func (p *project) serverStates() []string {
-	var states []string
-	for _, status := range p.servers.Status() {
-		states = append(states, status.String())
-	}
-	return states
 }
 
 func (p *project) ignored() []string {

@@ -1,18 +1,11 @@
-package cli
+package app
 
 import (
-	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
-	"pollux/internal/llm"
-	"pollux/internal/session"
 	"pollux/internal/setup/config"
-	"pollux/internal/setup/custom"
 	"pollux/internal/setup/instructions"
-	"pollux/internal/setup/prompt"
 )
 
 func instructionOptions(settings *config.Config, dirs []string) instructions.Options {
@@ -34,7 +27,7 @@ func (p *project) loadSystem() (err error) {
 	if errors.Is(err, instructions.ErrUntrusted) {
 		p.report(err.Error())
 	} else if err != nil {
-		return exitError{exitConfig, err}
+		return SetupError{err}
 	}
 	return nil
 }
@@ -48,49 +41,6 @@ func (p *project) contextFiles(reload bool) (text string, files []string) {
 		p.memory.Store(set)
 	}
 	return set.Text, set.Files
-}
-
-// System implements [agent.Context].
-func (p *project) System(role string) string {
-	memory, _ := p.contextFiles(false)
-	skills, fromClient := custom.AnnounceSkills(p.skills()), p.options.SystemPrompt
-	switch {
-	case role != "":
-		fromClient = ""
-	case p.options.ReplacePrompt:
-		role, fromClient = fromClient, ""
-	case p.system.Path != "":
-		var agents, tools []string
-		for _, a := range p.agents() {
-			agents = append(agents, "- "+a.Name+": "+a.Description)
-		}
-		for _, t := range p.builtIn() {
-			tools = append(tools, t.Name)
-		}
-		role, skills = p.system.Text(skills, strings.Join(agents, "\n"), tools), ""
-	}
-	return prompt.System{
-		Role: role, Dir: p.Dir, Directories: p.dirs, Started: p.started,
-		Sections: []string{skills, p.servers.Instructions(), memory, fromClient},
-	}.String()
-}
-
-// Attachments implements [agent.Context].
-func (p *project) Attachments(ctx context.Context, blocks []session.Block) []llm.Part {
-	var parts []llm.Part
-	for _, block := range blocks {
-		switch {
-		case block.URI == "":
-			parts = append(parts, p.files().Mentions(ctx, block.Text[block.Piped:])...)
-		case block.Link && strings.HasPrefix(block.URI, "file:"):
-			attached, err := p.files().Attach(ctx, block.URI)
-			if err != nil {
-				attached = []llm.Part{{Text: fmt.Sprintf("\n(%s could not be attached: %v)", block.URI, err)}}
-			}
-			parts = append(parts, attached...)
-		}
-	}
-	return parts
 }
 
 // Instructions implements [agent.Context].

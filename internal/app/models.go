@@ -1,32 +1,31 @@
-package cli
+package app
 
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"sync/atomic"
 
-	"pollux/internal/front/acp"
+	"pollux/internal/host"
 	"pollux/internal/llm"
 	"pollux/internal/llm/catalog"
 	"pollux/internal/setup/config"
 )
 
-// credentials holds what a front end was given, in memory only. It implements [acp.Auth].
-type credentials struct {
-	app   *app
+// Credentials holds what a front end was given, in memory only.
+type Credentials struct {
+	app   *App
 	login atomic.Pointer[login] // nil leaves everything to the environment
 }
 
 type login struct {
-	acp.Login
+	host.Login
 	loggedOut bool
 }
 
-func (c *credentials) Login(given acp.Login) error {
+func (c *Credentials) Login(given host.Login) error {
 	l := &login{Login: given}
 	// The files are read only if the process's own environment will not do.
-	if _, err := l.models(os.Getenv, config.Settings{}).Credential(c.app.flags.model); err != nil {
+	if _, err := l.models(c.app.options.Getenv, config.Settings{}).Credential(c.app.options.Model); err != nil {
 		if _, err := c.describeLocally(l); err != nil {
 			return err
 		}
@@ -35,20 +34,20 @@ func (c *credentials) Login(given acp.Login) error {
 	return nil
 }
 
-func (c *credentials) Logout() { c.login.Store(&login{loggedOut: true}) }
+func (c *Credentials) Logout() { c.login.Store(&login{loggedOut: true}) }
 
-func (c *credentials) Status() (string, error) { return c.describeLocally(c.login.Load()) }
+func (c *Credentials) Status() (string, error) { return c.describeLocally(c.login.Load()) }
 
-func (c *credentials) describeLocally(l *login) (string, error) {
-	settings, err := c.app.localConfig()
+func (c *Credentials) describeLocally(l *login) (string, error) {
+	settings, err := c.app.Config(c.app.options.Dir)
 	if err != nil {
 		return "", err
 	}
-	return l.models(settings.Getenv, settings.Settings).describe(cmp.Or(c.app.flags.model, settings.Model.Name))
+	return l.models(settings.Getenv, settings.Settings).describe(cmp.Or(c.app.options.Model, settings.Model.Name))
 }
 
-// catalog returns the models that a folder's set-up reaches with the present login.
-func (c *credentials) catalog(settings *config.Config) *models {
+// Catalog returns the models that a folder's set-up reaches with the present login.
+func (c *Credentials) Catalog(settings *config.Config) *models {
 	return c.login.Load().models(settings.Getenv, settings.Settings)
 }
 
@@ -91,4 +90,22 @@ func (m *models) describe(name string) (string, error) {
 	}
 	credential, err := m.Credential(name)
 	return fmt.Sprintf("%s (%s) at %s", credential.Method, cmp.Or(credential.Source, "no key"), credential.Endpoint), err
+}
+
+// models keeps a catalog, with its tokens, until the login changes.
+func (p *project) models() *models {
+	current := p.catalog.Load()
+	if current == nil || current.login != p.app.Credentials.login.Load() {
+		current = p.app.Credentials.Catalog(p.Config)
+		p.catalog.Store(current)
+	}
+	return current
+}
+
+func (p *project) describeCredential(model string) string {
+	description, err := p.models().describe(model)
+	if err != nil {
+		return err.Error()
+	}
+	return description
 }

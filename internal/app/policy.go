@@ -1,0 +1,44 @@
+package app
+
+import (
+	"slices"
+
+	"pollux/internal/agent"
+	"pollux/internal/guard/hook"
+	"pollux/internal/guard/policy"
+	"pollux/internal/session"
+)
+
+func (p *project) newPolicy() (*policy.Policy, error) {
+	options := policy.Options{
+		Files: policy.Files(p.Policies), Guarded: p.Homes.Dirs(),
+		Core: p.Config.Tools.Core, Allowed: slices.Concat(p.Config.Tools.Allowed, p.app.options.AllowedTools), Exclude: p.Config.Tools.Exclude,
+		ConfirmationRequired: p.Config.Tools.ConfirmationRequired, DisableAlwaysAllow: p.Security.DisableAlwaysAllow,
+	}
+	for _, dir := range append([]string{p.Dir}, p.dirs...) {
+		options.Roots = append(options.Roots, agent.Project(dir))
+	}
+	rules, err := policy.New(options)
+	if err == nil {
+		p.report(rules.Ignored...)
+	}
+	return rules, err
+}
+
+func (p *project) newHooks(log *session.Log) *hook.Runner {
+	if len(p.Hooks) == 0 {
+		return nil
+	}
+	var hooks []hook.Hook
+	for _, group := range p.Hooks {
+		for _, h := range group.Hooks {
+			hooks = append(hooks, hook.Hook{
+				Event: group.Event, Matcher: group.Matcher, Sequential: group.Sequential,
+				Name: h.Name, Command: h.Command, Timeout: h.Timeout, Env: h.Env,
+			})
+		}
+	}
+	runner, problems := hook.New(hooks, hook.Session{ID: log.Header.ID, Transcript: p.app.logPath(log.Header), Dir: p.Dir, Env: p.ChildEnv()})
+	p.report(problems...)
+	return runner
+}

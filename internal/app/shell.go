@@ -1,0 +1,60 @@
+package app
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"pollux/internal/guard/policy"
+	"pollux/internal/guard/sandbox"
+	"pollux/internal/tool/shell"
+)
+
+// confinement returns whether commands run in the sandbox, by mode.
+func (p *project) confinement() (func(policy.Mode) bool, error) {
+	always := p.Config.Tools.Sandbox
+	if flag := p.app.options.Sandbox; flag != nil && !*flag {
+		return func(policy.Mode) bool { return false }, nil
+	} else if always || flag != nil {
+		if err := sandbox.Check(); err != nil {
+			return nil, fmt.Errorf("the sandbox was asked for, but %w; --sandbox=false runs without it", err)
+		}
+		return func(policy.Mode) bool { return true }, nil
+	}
+	possible := sync.OnceValue(func() bool {
+		err := sandbox.Check()
+		if err != nil {
+			p.report(fmt.Sprintf("Commands run unconfined in yolo mode, because %v.", err))
+		}
+		return err == nil
+	})
+	return func(mode policy.Mode) bool { return mode == policy.Yolo && possible() }, nil
+}
+
+func (p *project) shellOptions() shell.Options {
+	settings, env := p.Config.Tools, p.ChildEnv()
+	options := shell.Options{
+		ResolveDir: p.workspace().Dir, Env: env, Scratch: p.scratch.dir, Terminal: p.options.Terminal,
+		Inactivity: settings.InactivityTimeout, OutputLimit: settings.TruncateOutputAt,
+		Workspace: slices.Concat(p.workspace().Dirs(), settings.SandboxAllowedPaths), Protected: p.Homes.Dirs(),
+	}
+	// In the settings, zero means no limit.
+	if options.Inactivity == 0 {
+		options.Inactivity = -1
+	}
+	if options.OutputLimit == 0 {
+		options.OutputLimit = unlimitedOutput
+	}
+	if options.Terminal != nil {
+		for _, variable := range p.app.options.Environ {
+			if name, _, _ := strings.Cut(variable, "="); !slices.Contains(env, variable) {
+				options.Withheld = append(options.Withheld, name)
+			}
+		}
+	}
+	return options
+}
+
+// unlimitedOutput is as much as any model's window holds.
+const unlimitedOutput = 4 << 20
