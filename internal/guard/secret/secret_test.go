@@ -1,0 +1,89 @@
+package secret
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestIsFile(t *testing.T) {
+	for want, names := range map[bool]string{
+		true: `.env sub/.ENV .env.production .env.local.bak prod.env .envrc id_rsa /h/.ssh/work /h/.ssh/id_ed25519 server.key
+			example.com.key privkey.pem a.p12 gha-creds-1f.json .netrc .npmrc /h/.aws/credentials /h/.kube/config .git-credentials`,
+		false: `.env.example .env.local.sample example.env .env.d.ts env.go go.env .environment id_rsa.pub id_rsa.go /h/.ssh/config
+			/h/.ssh/known_hosts cert.pem ca-bundle.pem public.key credentials.go credentials config.json secrets.example.json key.go`,
+	} {
+		for name := range strings.FieldsSeq(names) {
+			if IsFile(name) != want {
+				t.Errorf("IsFile(%q) is %v", name, !want)
+			}
+		}
+	}
+}
+
+const keyLine = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7made0up0line"
+
+func TestFilesComeBackMasked(t *testing.T) {
+	// Angle quotes are around what must go.
+	for name, marked := range map[string]string{
+		".env": "NODE_ENV=production\nPORT=3000\nexport API_TOKEN=«made-up-secret-0001» # ours\r\nDB_PASSWORD=«postgres»\n" +
+			"SECRET_KEY='«two words, 1 comma»'\nURL=postgres://app:«s3cr3t-pass»@db/app\nAUTH_URL=https://example.com/login\n" +
+			"HOOK=https://example.com/T0/«a1b2c3d4e5f6a7b8c9d0e1f2»\nKEY_FILE=certs/dev.key\nUSE_TOKEN=true\nAPI_KEY=your-key-here\n" +
+			"CONN=Server=db;Password=«pa55word!»;Pool=5\nMAX_TOKENS=4096\n",
+		"gha-creds-1.json": `{"type":"service_account","a":{"client_secret":"«abc\/123456»"},"private_key":"-----BEGIN PRIVATE KEY-----\n«` +
+			keyLine + `»\n«AbC=»\n-----END PRIVATE KEY-----\n"}`,
+		"id_rsa":       "-----BEGIN RSA PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\n\n«" + keyLine + "»\n-----END RSA PRIVATE KEY-----\n",
+		".netrc":       "machine example.com login me password «hunter2»\n",
+		".pgpass":      "db:5432:app:me:«tr0ub4dor&3»\n",
+		".npmrc":       "save-exact=true\n//example.com/:_authToken=«npm_madeup00001»\n",
+		".vault-token": "«hvs.madeup000001»\n",
+	} {
+		text := strings.NewReplacer("«", "", "»", "").Replace(marked)
+		var want strings.Builder
+		for part := range strings.SplitSeq(marked, "»") {
+			before, _, masked := strings.Cut(part, "«")
+			if want.WriteString(before); masked {
+				want.WriteString(Mark)
+			}
+		}
+		var m Masker
+		m.AddFile(name, text)
+		if got := m.Mask(text); got != want.String() {
+			t.Errorf("%s:\n%s\nwant:\n%s", name, got, &want)
+		}
+	}
+}
+
+func TestOrdinaryTextStays(t *testing.T) {
+	var m Masker
+	m.AddFile(".env", "DB_PASSWORD=postgres\nSECRET=development_secret_key\nJWT_TOKEN=eyJhbGciOiJIUzI1NiJ9.eyJhIjoxfQ.c2ln0001\n")
+	m.Add("none")
+	const text = "postgres in development\nnone secret_key DB_PASSWORD=postgresql eyJhbGciOiJIUzI1NiJ9.eyJiIjoyfQ.b3RoZXI"
+	if got := m.Mask(text); got != text {
+		t.Error(got)
+	}
+}
+
+func TestNoCutLeavesMostOfASecret(t *testing.T) {
+	const key = "AIzaMadeUp0123456789abcdefGHIJKLmnopq-_"
+	var m Masker
+	m.Add(key)
+	for cut := range len(key) {
+		for _, left := range []string{key[:cut], key[cut:]} {
+			if got := m.Mask("[…]" + left + "\n[cut]"); len(left) >= 16 && got != "[…]"+Mark+"\n[cut]" {
+				t.Errorf("cut at %d: %q", cut, got)
+			}
+		}
+	}
+}
+
+func FuzzAddFile(f *testing.F) {
+	f.Add("A_KEY=\"abc12345\"\nB=x://u:p4ssw0rd@h\n-----BEGIN PRIVATE KEY-----\n" + keyLine)
+	f.Fuzz(func(t *testing.T, text string) {
+		var m Masker
+		m.Add("0wn-k3y-0001")
+		m.AddFile(".netrc", text)
+		if got := m.Mask(text + "0wn-k3y-0001"); strings.Contains(got, "0wn-k3y-0001") {
+			t.Error(got)
+		}
+	})
+}

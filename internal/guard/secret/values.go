@@ -1,0 +1,163 @@
+package secret
+
+import (
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"unicode"
+)
+
+var patterns = sync.OnceValue(func() (p struct{ setting, netrc, pgpass, userinfo, token, keyBlock, keyLine *regexp.Regexp }) {
+	p.setting = regexp.MustCompile(`([\w.-]+)["']?[ \t]*[=:][ \t]*("(?:[^"\\]|\\.)*"|'[^']*'|[^\s{\[][^\r\n]*)`)
+	p.netrc = regexp.MustCompile(`\bpassword\s+(\S+)`)
+	p.pgpass = regexp.MustCompile(`(?m)^(?:[^:\n]*:){4}([^\r\n]+)`)
+	p.userinfo = regexp.MustCompile(`://[^\s:/@]*:([^\s/"']+)@`)
+	p.token = regexp.MustCompile(`[\w+-]{20,}`)
+	// The end is optional, since output may be cut before it.
+	p.keyBlock = regexp.MustCompile(`PRIVATE KEY(?: BLOCK)?-----((?:\s|\\[nr]|[\w-]+: [^\n]*\n)*(?:[A-Za-z0-9+/=]{16,}(?:\s|\\[nr])*)+(?:[A-Za-z0-9+/=]+(?:\s|\\[nr])*-----END)?)`)
+	p.keyLine = regexp.MustCompile(`(?:\\[nr]|\s)*(?:-----END|[\w-]+: [^\n]*|([A-Za-z0-9+/=]+))`)
+	return p
+})
+
+// AddFile adds the values in a secret file that look like secrets. A setting
+// such as NODE_ENV=production does not.
+func (m *Masker) AddFile(path, text string) {
+	p := patterns()
+	for _, line := range privateKeyLines(text) {
+		m.Add(text[line.start:line.end])
+	}
+	passwords := []*regexp.Regexp{p.userinfo}
+	switch name := strings.ToLower(filepath.Base(path)); {
+	case strings.Contains(name, "netrc"):
+		passwords = append(passwords, p.netrc)
+	case strings.Contains(name, "pgpass"):
+		passwords = append(passwords, p.pgpass)
+	}
+	for _, pattern := range passwords {
+		for _, at := range pattern.FindAllStringSubmatchIndex(text, -1) {
+			m.addPassword(text[at[0]:at[2]], text[at[2]:at[3]])
+		}
+	}
+	for _, at := range p.setting.FindAllStringSubmatchIndex(text, -1) {
+		m.addSetting(text[at[2]:at[3]], text[at[0]:at[4]], text[at[4]:at[5]])
+	}
+	if bare := strings.TrimSpace(text); !strings.ContainsAny(strings.TrimRight(bare, "="), " \n=:") && !isOrdinary(bare) {
+		m.Add(bare) // the file is one token
+	}
+}
+
+// addSetting takes a value as it is written, after label.
+func (m *Masker) addSetting(name, label, written string) {
+	value, _, _ := strings.Cut(written, " #")
+	value = strings.TrimSpace(value)
+	if quote := written[:1]; len(written) > 1 && strings.ContainsAny(quote, "\"'`") && strings.HasSuffix(written, quote) {
+		label, value = label+quote, written[1:len(written)-1]
+	}
+	name = strings.ToLower(name)
+	switch {
+	case strings.Contains(value, "-----BEGIN"), isPublicName(name):
+	case isSecretName(name) && !isLocation(value):
+		m.addPassword(label, value)
+		if unescaped, err := strconv.Unquote(written); err == nil {
+			m.addPassword(label, unescaped)
+		}
+	default:
+		for _, token := range patterns().token.FindAllString(value, -1) {
+			if isRandom(token) {
+				m.Add(token)
+			}
+		}
+		// A connection string or a query holds settings of its own.
+		for part := range strings.FieldsFuncSeq(value, func(r rune) bool { return strings.ContainsRune(";?& ", r) }) {
+			if key, inner, ok := strings.Cut(part, "="); ok && isSecretName(strings.ToLower(key)) {
+				m.addPassword(key+"=", inner)
+			}
+		}
+	}
+}
+
+// addPassword masks a value that could be an ordinary word, as "postgres" is, only after its label.
+func (m *Masker) addPassword(label, value string) {
+	switch {
+	case isPlaceholder(value):
+	case len(value) < window || len(value) < 16 && isOrdinary(value) || strings.Trim(value, "0123456789") == "" && len(value) < 12:
+		m.add(entry{text: label + value, label: len(label)})
+	default:
+		m.Add(value)
+	}
+}
+
+func isSecretName(name string) bool {
+	for _, part := range []string{"secret", "passw", "passphrase", "credential"} {
+		if strings.Contains(name, part) {
+			return true
+		}
+	}
+	return hasWord(name, "pass", "pwd", "pw", "pat", "salt", "key", "keys", "token", "cookie") ||
+		strings.HasSuffix(name, "key") || strings.HasSuffix(name, "token") || strings.HasSuffix(name, "auth")
+}
+
+// isPublicName is for settings that describe or identify a thing, however random they look.
+func isPublicName(name string) bool {
+	last := name[strings.LastIndexAny(name, "._-")+1:]
+	return hasWord(name, "public", "publishable") || hasWord(last, "id", "sha", "commit", "version", "name", "user", "username",
+		"type", "path", "file", "dir", "host", "region", "algorithm", "header", "prefix", "length", "ttl", "expiry", "expiration")
+}
+
+func isLocation(value string) bool {
+	return strings.Contains(value, "://") || strings.HasPrefix(value, "./") || strings.HasPrefix(value, "~/") ||
+		strings.HasPrefix(value, "/") && (filepath.Ext(value) != "" || isOrdinary(value))
+}
+
+func isPlaceholder(value string) bool {
+	lower := strings.ToLower(value)
+	return len(value) < 4 || strings.HasPrefix(value, "${") || value[0] == '<' && strings.HasSuffix(value, ">") ||
+		value[0] == '$' && isOrdinary(value[1:]) || strings.Trim(lower, "x*.") == "" ||
+		isOrdinary(value) && hasWord(lower, "true", "false", "null", "none", "your", "changeme", "todo", "placeholder")
+}
+
+// isOrdinary reports whether text could be words: letters and separators, with no capital inside a small word.
+func isOrdinary(text string) bool {
+	previous := ' '
+	for _, r := range text {
+		if !unicode.IsLetter(r) && !strings.ContainsRune("._-/ ", r) || unicode.IsUpper(r) && unicode.IsLower(previous) {
+			return false
+		}
+		previous = r
+	}
+	return true
+}
+
+// isRandom reports whether a token has a long run in which letters and digits alternate.
+func isRandom(token string) bool {
+	for run := range strings.FieldsFuncSeq(token, func(r rune) bool { return r == '-' || r == '_' }) {
+		changes := 0
+		for i := 1; i < len(run); i++ {
+			if unicode.IsDigit(rune(run[i])) != unicode.IsDigit(rune(run[i-1])) {
+				changes++
+			}
+		}
+		if len(run) >= 16 && changes >= 3 {
+			return true
+		}
+	}
+	return false
+}
+
+// privateKeyLines finds the lines of base64 in PEM private keys, also where they are escaped as in JSON.
+func privateKeyLines(text string) (lines []span) {
+	if !strings.Contains(text, "PRIVATE KEY") {
+		return nil
+	}
+	p := patterns()
+	for _, block := range p.keyBlock.FindAllStringSubmatchIndex(text, -1) {
+		for _, line := range p.keyLine.FindAllStringSubmatchIndex(text[block[2]:block[3]], -1) {
+			if line[2] >= 0 {
+				lines = append(lines, span{block[2] + line[2], block[2] + line[3]})
+			}
+		}
+	}
+	return lines
+}
