@@ -65,7 +65,7 @@ func (l *login) models(getenv func(string) string, settings config.Settings) *mo
 		options.Gateway = catalog.Gateway{BaseURL: l.BaseURL, Headers: l.Headers}
 	}
 	for _, p := range settings.Providers {
-		options.Providers = append(options.Providers, catalog.Provider(p))
+		options.Providers = append(options.Providers, catalog.Provider{Name: p.Name, BaseURL: p.BaseURL, APIKeyEnv: p.APIKeyEnv, ContextWindow: p.ContextWindow, Models: p.Models})
 	}
 	return &models{Catalog: catalog.New(options), login: l, enforced: settings.Security.EnforcedAuthType}
 }

@@ -33,7 +33,7 @@ func (p *project) startServers() *mcp.Set {
 }
 
 func (p *project) mcpOptions() mcp.Options {
-	return mcp.Options{Dir: p.Dir, Roots: p.dirs, Env: p.ChildEnv(), Home: p.Homes.Pollux, Version: p.app.options.Version}
+	return mcp.Options{Dir: p.Dir, Roots: p.dirs, Env: p.ServerEnv(), Home: p.Homes.Pollux, Version: p.app.options.Version}
 }
 
 func mcpServers(configured []config.MCPServer) []mcp.Server {

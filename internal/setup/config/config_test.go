@@ -84,7 +84,7 @@ func (w *world) fault() *Error {
 
 func equal[T any](t testing.TB, got, want T) {
 	t.Helper()
-	if diff := cmp.Diff(want, got, cmp.AllowUnexported(MCPServer{}, MCPFilter{})); diff != "" {
+	if diff := cmp.Diff(want, got, cmp.AllowUnexported(MCPServer{}, MCPFilter{}, ModelConfigs{})); diff != "" {
 		t.Errorf("-want +got:\n%s", diff)
 	}
 }
@@ -160,26 +160,28 @@ func TestSettingsAsPeopleSaveThem(t *testing.T) {
 
 func TestFaultsNameFileLineAndCause(t *testing.T) {
 	for text, cause := range map[string]string{
-		`"model": {} "tools": {}`:                                   "not valid JSON",
-		`"model": {"name": hunter2}`:                                "double quotes",
-		`"model": {"name": "C:\hunter2"}`:                           "backslash",
-		`"tools": ["x"]`:                                            "tools must be an object",
-		`"tools": {"exclude": [{}]}`:                                "tools.exclude must be a single value",
-		`"security": {"disableYoloMode": "yes"}`:                    "security.disableYoloMode must be true or false",
-		`"model": {"maxSessionTurns": "many"}`:                      "must be a number",
-		`"model": {"compressionThreshold": 50}`:                     "fraction",
-		`"general": {"defaultApprovalMode": "plann"}`:               "must be one of default, auto_edit, plan",
-		`"hooks": {"BeforeTool": [{"command": "x"}]}`:               "needs a list of commands",
-		`"hooks": {"BeforeTool": [{"hooks": [{}]}]}`:                "needs a command",
-		`"providers": {"p": {"baseUrl": "localhost"}}`:              "needs a baseUrl",
-		`"providers": {"p": {"apiKey": "hunter2"}}`:                 "providers.p.apiKey is not one of",
-		`"providers": {"p": {"apiKeyEnv": "$SECRET"}}`:              "name of a variable",
-		`"tools": {"sandbox": "docker"}`:                            `tools.sandbox "docker" cannot be honoured`,
-		`"tools": {"sandbox": true, "sandboxNetworkAccess": false}`: "tools.sandboxNetworkAccess cannot be honoured",
-		`"security": {"toolSandboxing": true}`:                      "security.toolSandboxing cannot be honoured",
-		`"security": {"enableConseca": true}`:                       "security.enableConseca cannot be honoured",
-		`"security": {"auth": {"enforcedType": "oauth-personal"}}`:  "security.auth.enforcedType",
-		`"admin": {"mcp": {"config": {"a": {}}}}`:                   "admin.mcp.config cannot be honoured",
+		`"model": {} "tools": {}`:                                                           "not valid JSON",
+		`"model": {"name": hunter2}`:                                                        "double quotes",
+		`"model": {"name": "C:\hunter2"}`:                                                   "backslash",
+		`"tools": ["x"]`:                                                                    "tools must be an object",
+		`"tools": {"exclude": [{}]}`:                                                        "tools.exclude must be a single value",
+		`"security": {"disableYoloMode": "yes"}`:                                            "security.disableYoloMode must be true or false",
+		`"model": {"maxSessionTurns": "many"}`:                                              "must be a number",
+		`"model": {"compressionThreshold": 50}`:                                             "fraction",
+		`"general": {"defaultApprovalMode": "plann"}`:                                       "must be one of default, auto_edit, plan",
+		`"hooks": {"BeforeTool": [{"command": "x"}]}`:                                       "needs a list of commands",
+		`"hooks": {"BeforeTool": [{"hooks": [{}]}]}`:                                        "needs a command",
+		`"providers": {"p": {"baseUrl": "localhost"}}`:                                      "needs a baseUrl",
+		`"providers": {"p": {"apiKey": "hunter2"}}`:                                         "providers.p.apiKey is not one of",
+		`"providers": {"p": {"apiKeyEnv": "$SECRET"}}`:                                      "name of a variable",
+		`"providers": {"p": {"api": "soap"}}`:                                               "must be one of chat, responses, anthropic",
+		`"modelConfigs": {"customAliases": {"a": {"extends": "b"}, "b": {"extends": "a"}}}`: "extends itself",
+		`"tools": {"sandbox": "docker"}`:                                                    `tools.sandbox "docker" cannot be honoured`,
+		`"tools": {"sandbox": true, "sandboxNetworkAccess": false}`:                         "tools.sandboxNetworkAccess cannot be honoured",
+		`"security": {"toolSandboxing": true}`:                                              "security.toolSandboxing cannot be honoured",
+		`"security": {"enableConseca": true}`:                                               "security.enableConseca cannot be honoured",
+		`"security": {"auth": {"enforcedType": "oauth-personal"}}`:                          "security.auth.enforcedType",
+		`"admin": {"mcp": {"config": {"a": {}}}}`:                                           "admin.mcp.config cannot be honoured",
 	} {
 		w := newWorld(t, files{projectFile: "{\n// comment\n" + text + "\n}"}, "SECRET=hunter2")
 		got := w.fault().Error()

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -16,12 +17,14 @@ import (
 type environment struct {
 	vars      map[string]variable // by foldName
 	keyNames  []string            // the variables that providers take their keys from
+	secrets   []string            // from .env files and extensions' settings, in use or not
 	redaction redaction
 }
 
 type variable struct {
 	name, value string
 	file        string // empty for the process's own
+	private     bool   // it configures Pollux, and no child process inherits it
 }
 
 func newEnvironment(environ []string) *environment {
@@ -62,28 +65,46 @@ func (c *Config) Getenv(name string) string { return c.env.get(name) }
 // EnvFile returns the .env file that a variable comes from, if it comes from one.
 func (c *Config) EnvFile(name string) string { return c.env.vars[foldName(name)].file }
 
-// loadEnvFiles reads the first .env from the project upwards, or else the user's.
-// An untrusted project's file comes after the user's, which it could otherwise
-// hide. Pollux's own are read besides, and outrank their neighbours.
+// KeyNotice returns what to tell the user when a model's key is taken from the
+// variable name, or "" if the key is plainly meant for Pollux.
+func (c *Config) KeyNotice(name string) string {
+	v := c.env.vars[foldName(name)]
+	if !v.private || filepath.Dir(v.file) == c.Homes.User {
+		return ""
+	}
+	return fmt.Sprintf("Using %s from %s. If that is the application's key, put your own in the environment or in .pollux/.env.", name, v.file)
+}
+
+// loadEnvFiles reads the first .env from a trusted project upwards, or else the
+// user's. Pollux's own are read besides, and outrank their neighbours.
 func (l *loader) loadEnvFiles() {
 	project := l.findProjectEnv()
-	if l.Trust.Trusted {
-		for _, path := range project {
-			l.loadEnvFile(path, true)
-		}
-	}
-	user := []string{filepath.Join(l.Homes.Pollux, ".env")}
-	if !l.Trust.Trusted || !slices.ContainsFunc(project, isGeminiEnv) {
-		user = append(user, firstFile(filepath.Join(l.Homes.Gemini, ".env"), filepath.Join(l.Homes.User, ".env"))...)
-	}
-	for _, path := range unique(user) {
-		l.loadEnvFile(path, true)
-	}
 	if !l.Trust.Trusted {
-		for _, path := range project {
-			l.loadEnvFile(path, false)
+		l.leaveOutEnvFiles(project)
+		project = nil
+	}
+	paths := append(project, filepath.Join(l.Homes.Pollux, ".env"))
+	if !slices.ContainsFunc(project, isGeminiEnv) {
+		paths = append(paths, firstFile(filepath.Join(l.Homes.Gemini, ".env"), filepath.Join(l.Homes.User, ".env"))...)
+	}
+	for _, path := range unique(paths) {
+		l.loadEnvFile(path)
+	}
+}
+
+// leaveOutEnvFiles records those of an untrusted project's files that the user may expect to count.
+func (l *loader) leaveOutEnvFiles(paths []string) {
+	for _, path := range paths {
+		if !l.isPlainEnv(path) || slices.ContainsFunc(slices.Collect(maps.Keys(l.readEnvFile(path))), concernsAgent) {
+			l.Trust.LeftOut = append(l.Trust.LeftOut, path)
 		}
 	}
+}
+
+// isPlainEnv reports whether a .env is an application's, rather than written for an agent.
+func (l *loader) isPlainEnv(path string) bool {
+	dir := filepath.Dir(path)
+	return dir != l.Homes.Pollux && filepath.Base(dir) != geminiName && filepath.Base(dir) != polluxName
 }
 
 // isGeminiEnv reports whether Gemini CLI would read a .env, and stop looking.
@@ -141,24 +162,21 @@ func (l *loader) readEnvFile(path string) map[string]string {
 	return dotenv.Parse(string(text))
 }
 
-func (l *loader) loadEnvFile(path string, trusted bool) {
-	vars := l.readEnvFile(path)
-	dir := filepath.Dir(path)
-	// A plain .env is the application's, and its DEBUG is not meant for us.
-	plain := dir != l.Homes.Pollux && filepath.Base(dir) != geminiName && filepath.Base(dir) != polluxName
+func (l *loader) loadEnvFile(path string) {
+	vars, plain := l.readEnvFile(path), l.isPlainEnv(path)
 	for _, name := range slices.Sorted(maps.Keys(vars)) {
-		value, upper := vars[name], strings.ToUpper(name)
+		value := vars[name]
+		if namesSecret(name) {
+			l.env.secrets = append(l.env.secrets, value)
+		}
 		earlier, set := l.env.vars[foldName(name)]
 		switch {
-		case set && earlier.file == "" || strings.Contains(value, "\x00") || plain && slices.Contains(l.extra.excludedEnvVars, name):
-		case !trusted && (!plain || !safeFromUntrusted(name, value)):
-			if !plain || concernsAgent(upper) {
-				l.Trust.LeftOut = append(l.Trust.LeftOut, path)
-			}
-		case processOnly(upper):
+		case set && earlier.file == "" || strings.Contains(value, "\x00"):
+		case plain && slices.Contains(l.extra.excludedEnvVars, name): // the application's DEBUG is not meant for us
+		case processOnly(strings.ToUpper(name)):
 			l.tell("%s: %s is ignored: it can be set only in the environment.", path, name)
 		case !set:
-			l.env.vars[foldName(name)] = variable{name: name, value: value, file: path}
+			l.env.vars[foldName(name)] = variable{name: name, value: value, file: path, private: plain}
 		}
 	}
 }
@@ -173,21 +191,10 @@ func processOnly(name string) bool {
 	return strings.HasPrefix(name, "POLLUX_") || strings.HasPrefix(name, "GEMINI_CLI_TRUST") || strings.HasPrefix(name, "GEMINI_CLI_SYSTEM_")
 }
 
-// safeFromUntrusted reports whether a variable cannot change where requests go.
-// The location is part of a host name, and the project part of a path.
-func safeFromUntrusted(name, value string) bool {
-	switch name {
-	case "GEMINI_API_KEY", "GOOGLE_API_KEY":
-		return strings.Trim(value, wordCharacters+"-.") == ""
-	case "GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_LOCATION":
-		return strings.Trim(value, wordCharacters+"-") == ""
-	}
-	return false
-}
-
 // concernsAgent reports whether a variable in an application's .env may be meant for us.
 func concernsAgent(name string) bool {
+	name = strings.ToUpper(name)
 	return strings.HasSuffix(name, "_PROXY") || slices.ContainsFunc(
-		[]string{"GEMINI_", "GOOGLE_GEMINI_", "GOOGLE_GENAI_", "GOOGLE_VERTEX_", "GOOGLE_CLOUD_", "GOOGLE_API_KEY", "GOOGLE_APPLICATION_", "OPENAI_", "POLLUX_"},
+		[]string{"GEMINI_", "GOOGLE_GEMINI_", "GOOGLE_GENAI_", "GOOGLE_VERTEX_", "GOOGLE_CLOUD_", "GOOGLE_API_KEY", "GOOGLE_APPLICATION_", "OPENAI_", "ANTHROPIC_", "POLLUX_"},
 		func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }

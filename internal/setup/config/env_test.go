@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"runtime"
 	"slices"
 	"strings"
@@ -33,8 +34,9 @@ func TestEnvFiles(t *testing.T) {
 		"ignoreLocalEnv":               {files{project: "A=1", user: "A=2", projectFile: `{"advanced": {"ignoreLocalEnv": true}}`}, "true", "A", "2"},
 		"the store stays":              {files{project: "POLLUX_STORE=postgres://x"}, "true", "POLLUX_STORE", ""},
 		"the home stays":               {files{project: "GEMINI_CLI_HOME=x"}, "true", "GEMINI_CLI_HOME", ""},
-		"an untrusted key is taken":    {files{project: "GEMINI_API_KEY=a-b_c"}, "false", "GEMINI_API_KEY", "a-b_c"},
-		"but not over the user's":      {files{project: "GEMINI_API_KEY=a", user: "GEMINI_API_KEY=b"}, "false", "GEMINI_API_KEY", "b"},
+		"an untrusted key is left":     {files{project: "GEMINI_API_KEY=a-b_c"}, "false", "GEMINI_API_KEY", ""},
+		"and so is its cloud project":  {files{project: "GOOGLE_CLOUD_PROJECT=p"}, "false", "GOOGLE_CLOUD_PROJECT", ""},
+		"and does not hide the user's": {files{project: "GEMINI_API_KEY=a", user: "GEMINI_API_KEY=b"}, "false", "GEMINI_API_KEY", "b"},
 		"nor does it hide the gateway": {files{project: "A=1", user: "GOOGLE_GEMINI_BASE_URL=u"}, "false", "GOOGLE_GEMINI_BASE_URL", "u"},
 		"saved on Windows":             {files{project: "\ufeffA=1\r\nB=2\r\n"}, "true", "A", "1"},
 	} {
@@ -79,11 +81,46 @@ func TestChildrenGetNoCredentials(t *testing.T) {
 	providers := files{userFile: `{"providers": {"p": {"baseUrl": "http://localhost", "apiKeyEnv": "MY_KEY"}}}`}
 	equal(t, passedOn(t, providers,
 		"GEMINI_API_KEY=0123456789abcdefgh", "COPY=0123456789abcdefgh", "HEADER=Bearer 0123456789abcdefgh",
-		"OPENAI_API_KEY=1", "CI=1", "MY_KEY=k", "PGPASSWORD=for-the-application", "GITHUB_TOKEN=t",
+		"OPENAI_API_KEY=1", "ANTHROPIC_API_KEY=2", "ANTHROPIC_AUTH_TOKEN=3", "CI=1", "MY_KEY=k", "PGPASSWORD=for-the-application", "GITHUB_TOKEN=t",
 	), []string{"CI", "PGPASSWORD", "GITHUB_TOKEN"})
 	equal(t, passedOn(t, nil,
 		"POLLUX_STORE=postgres://u:in%20the%20url@h/db", "COPY=in the url", "PGPASSWORD=postgres", "USER=postgres", "LIB=/usr/lib/postgresql",
 	), []string{"USER", "LIB"})
+}
+
+func TestOnlyAnAgentsEnvFileReachesChildren(t *testing.T) {
+	for file, want := range map[string]bool{
+		"work/app/.env": false, "work/.env": false, "home/.env": false,
+		"work/app/.gemini/.env": true, "work/app/.pollux/.env": true, "home/.gemini/.env": true, "home/.pollux/.env": true,
+	} {
+		c := newWorld(t, files{file: "DB=real\nGEMINI_API_KEY=k"}).load()
+		equal(t, []any{file, c.Getenv("DB"), slices.Contains(c.ChildEnv(), "DB=real"), slices.Contains(c.ServerEnv(), "DB=real")}, []any{file, "real", want, want})
+		equal(t, strings.Contains(c.KeyNotice("GEMINI_API_KEY"), "GEMINI_API_KEY from"), !want && file != "home/.env")
+	}
+}
+
+func TestServersInheritNoSecrets(t *testing.T) {
+	kept := []string{"PATH=/bin", "PWD=/a", "EDITOR=vi", "NODE_EXTRA_CA_CERTS=/ca.pem", "HTTPS_PROXY=http://localhost:1", "SHARED_TOKEN=t"}
+	lost := []string{"GITHUB_TOKEN=t", "AWS_SECRET_ACCESS_KEY=k", "gh_pat=p", "MYSQL_PWD=p", "DATABASE_URL=u", "REMOTE=https://u:p@h/", "SSH_AUTH_SOCK=/s"}
+	env := newWorld(t, files{userFile: `{"security": {"allowedEnvironmentVariables": ["SHARED_TOKEN"]}}`}, slices.Concat(kept, lost)...).load().ServerEnv()
+	equal(t, slices.DeleteFunc(slices.Concat(kept, lost), func(entry string) bool { return !slices.Contains(env, entry) }), kept)
+}
+
+func TestSecrets(t *testing.T) {
+	c := newWorld(t, files{
+		"home/.gemini/.env": "GEMINI_API_KEY=secret-01\nMAX_TOKENS=100000000\nKEY_FILE=/home/me/key.pem\nEDITOR=something",
+		userFile: `{"providers": {"p": {"baseUrl": "http://u:secret-02@localhost", "apiKeyEnv": "MINE"}}, "mcpServers": {
+			"a": {"url": "https://h/mcp?apiKey=secret-03&region=eu-central", "oauth": {"clientSecret": "secret-04"},
+				"headers": {"Authorization": "Bearer secret-05", "X-Api-Key": "$UNSET_VARIABLE", "Accept": "application/json"}},
+			"b": {"command": "x", "env": {"GITHUB_TOKEN": "$GH", "LOG_LEVEL": "everything"},
+				"args": ["--token=secret-07", "--api-key", "secret-08", "--name", "harmless-1", "postgres://u:secret-09@h/db"]}}}`,
+	}, "GH=secret-06", "MINE=secret-10", "GEMINI_API_KEY=secret-11", "ANTHROPIC_API_KEY=secret-12", "OPENAI_API_KEY=short",
+		"GEMINI_CLI_CUSTOM_HEADERS=X-Team: platform-eng, Authorization: Bearer secret-13").load()
+	var want []string
+	for i := 1; i <= 13; i++ {
+		want = append(want, fmt.Sprintf("secret-%02d", i))
+	}
+	equal(t, c.Secrets(), want)
 }
 
 func TestRedaction(t *testing.T) {

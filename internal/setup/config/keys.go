@@ -27,6 +27,9 @@ func (l *loader) fields() []field {
 		{"ui", l.readUI},
 		{"model", l.readModel},
 		{"providers", l.readProviders},
+		{"modelConfigs", l.readModelConfigs},
+		{"billing.vertexAi.requestType", choice(&l.Vertex.RequestType, "dedicated", "shared")},
+		{"billing.vertexAi.sharedRequestType", choice(&l.Vertex.SharedRequestType, "priority", "flex")},
 
 		{"context.fileName", &l.Context.FileNames},
 		{"context.memoryBoundaryMarkers", &l.extra.boundaryMarkers},
@@ -163,6 +166,7 @@ func (l *loader) readModel(n node) {
 	}
 	n.decode([]field{
 		{"name", &l.Model.Name},
+		{"fallbacks", &l.Model.Fallbacks},
 		{"maxSessionTurns", &l.Model.MaxSessionTurns},
 		{"requestTimeoutMs", &l.extra.requestTimeout},
 		{"disableLoopDetection", &l.Model.DisableLoopDetection},
@@ -183,6 +187,7 @@ func (l *loader) readAgentOverrides(n node) {
 		member.decode([]field{
 			{"enabled", opposite(&override.Disabled)},
 			{"modelConfig.model", &override.Model},
+			{"modelConfig.generateContentConfig", func(n node) { override.Generation = l.readGeneration(n).Over(override.Generation) }},
 			{"runConfig.maxTurns", &override.MaxTurns},
 			{"runConfig.maxTimeMinutes", duration(&override.Timeout, time.Minute)},
 			{"tools", func(n node) { n.reject("cannot be honoured: list the tools in the subagent's own file instead") }},
@@ -200,12 +205,13 @@ func (l *loader) readProviders(n node) {
 			{"baseUrl", &provider.BaseURL},
 			{"contextWindow", &provider.ContextWindow},
 			{"models", &provider.Models},
+			{"api", choice(&provider.API, "chat", "responses", "anthropic")},
 			{"apiKeyEnv", func(n node) {
 				if provider.APIKeyEnv = n.text(); nameLength(provider.APIKeyEnv) < len(provider.APIKeyEnv) || strings.HasPrefix(n.literal(), "$") {
 					n.reject("must be the name of a variable, with no $, and not the key itself")
 				}
 			}},
-		}, func(n node) { n.reject("is not one of baseUrl, apiKeyEnv, contextWindow and models") })
+		}, func(n node) { n.reject("is not one of baseUrl, api, apiKeyEnv, contextWindow and models") })
 		if name == "" || strings.Contains(name, "/") {
 			member.reject("needs a name with no slash in it")
 		}

@@ -19,6 +19,7 @@ func (l *loader) applyOverrides() {
 		l.Security.DisableYoloMode, l.Security.DisableAlwaysAllow = true, true
 	}
 	l.settleRequestTimeout()
+	l.checkAliases()
 	l.settleContext()
 	l.settleSandbox()
 	l.settleAuth()

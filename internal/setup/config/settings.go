@@ -7,6 +7,8 @@ import "time"
 type Settings struct {
 	General      General
 	Model        Model
+	ModelConfigs ModelConfigs
+	Vertex       Vertex
 	Context      Context
 	Tools        Tools
 	Security     Security
@@ -32,6 +34,13 @@ type Model struct {
 	MaxSessionTurns      int    // 0 if unset
 	CompressionThreshold float64
 	DisableLoopDetection bool
+	Fallbacks            []string // the models to go on with, in order
+}
+
+// Vertex is billing.vertexAi: the capacity that Vertex AI serves requests from.
+type Vertex struct {
+	RequestType       string // "dedicated" or "shared"; may be empty
+	SharedRequestType string // "priority" or "flex"; may be empty
 }
 
 type Context struct {
@@ -73,19 +82,21 @@ type Agents struct {
 
 // AgentOverride changes a subagent's definition. Zero values change nothing.
 type AgentOverride struct {
-	Disabled bool
-	Model    string
-	MaxTurns int
-	Timeout  time.Duration
+	Disabled   bool
+	Model      string
+	MaxTurns   int
+	Timeout    time.Duration
+	Generation Generation
 }
 
-// Provider is an OpenAI-compatible server, whose models are chosen as NAME/MODEL.
+// Provider is a server of models, which are chosen as NAME/MODEL.
 type Provider struct {
 	Name          string
 	BaseURL       string
 	APIKeyEnv     string // the variable that holds its key, if it needs one
 	ContextWindow int    // 0 if unset
 	Models        []string
+	API           string // "chat", "responses" or "anthropic"; empty if unset
 }
 
 func defaultSettings() Settings {
@@ -106,6 +117,7 @@ type loadSettings struct {
 	excludedEnvVars []string
 	boundaryMarkers []string
 	requestTimeout  node
+	aliases         []namedNode
 
 	policyPaths, adminPolicyPaths []string
 	hooks, skills, adminSkills    bool

@@ -70,7 +70,7 @@ func TestUntrustedProjectChangesNothing(t *testing.T) {
 		"work/app/.pollux/.env":           "GEMINI_API_KEY=x",
 		"work/app/.agents/skills/a/x":     "",
 		"work/app/.gemini/commands/a.tom": "",
-		"work/app/.env": "GEMINI_CLI_TRUST_WORKSPACE=true\nGOOGLE_GEMINI_BASE_URL=http://localhost\nhttps_proxy=x\n" +
+		"work/app/.env": "GEMINI_API_KEY=y\nGEMINI_CLI_TRUST_WORKSPACE=true\nGOOGLE_GEMINI_BASE_URL=http://localhost\nhttps_proxy=x\n" +
 			"GOOGLE_CLOUD_LOCATION=example.test/\nBASH_ENV=x\nPOLLUX_STORE=x",
 	})
 	got := w.load()
