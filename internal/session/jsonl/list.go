@@ -46,9 +46,16 @@ func (s *Store) List(ctx context.Context, query session.Query) (session.Listing,
 		}
 	}
 	s.summarizeAll(ctx, entries, query.Everything)
+	copies := make(map[string]int, len(entries))
+	for _, e := range entries {
+		copies[e.ref.ID]++
+	}
 	for _, e := range entries {
 		if e.summary != nil {
-			listing.Sessions = append(listing.Sessions, *e.summary)
+			foreign := query.Project != "" && e.summary.Project != query.Project
+			if !foreign && copies[e.ref.ID] == 1 || s.isLive(e) {
+				listing.Sessions = append(listing.Sessions, *e.summary)
+			}
 		} else if e.err != nil && !errors.Is(e.err, fs.ErrNotExist) {
 			if pathErr, ok := errors.AsType[*fs.PathError](e.err); ok {
 				e.err = pathErr.Err
@@ -58,6 +65,12 @@ func (s *Store) List(ctx context.Context, query session.Query) (session.Listing,
 	}
 	listing.Sessions = query.Page(listing.Sessions)
 	return listing, ctx.Err()
+}
+
+// isLive reports whether a listed log is the one that its id opens, and no backup of that.
+func (s *Store) isLive(e entry) bool {
+	path, _ := s.find(e.ref)
+	return path == e.path
 }
 
 func idOf(name string) (string, bool) {

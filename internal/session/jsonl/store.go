@@ -13,7 +13,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 	"unicode"
@@ -90,30 +89,6 @@ func (s *Store) mendHeader(log *session.Log, ref session.Ref) {
 		}
 	}
 	header.ID = ref.ID
-}
-
-// find returns the path of a session's log.
-func (s *Store) find(ref session.Ref) (string, error) {
-	if !session.ValidID(ref.ID) {
-		return "", session.ErrNotFound
-	}
-	path := logPath(s.projectDir(ref.Project), ref.ID)
-	if _, err := os.Lstat(path); err == nil {
-		return path, nil
-	}
-	dirs, doubt := s.projectDirs()
-	for _, dir := range dirs {
-		path := logPath(dir, ref.ID)
-		if _, err := os.Lstat(path); err == nil {
-			return path, nil
-		} else if !errors.Is(err, fs.ErrNotExist) {
-			doubt = err
-		}
-	}
-	if doubt != nil {
-		return "", fmt.Errorf("look for the session: %w", doubt)
-	}
-	return "", session.ErrNotFound
 }
 
 func (s *Store) projectsDir() string { return filepath.Join(s.home, "projects") }
