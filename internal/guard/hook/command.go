@@ -27,6 +27,7 @@ func (r *Runner) run(ctx context.Context, h Hook, in input) answer {
 	if err != nil {
 		a.warning = err.Error()
 	}
+	a.hook = h.label()
 	if a.warning != "" {
 		a.warning = h.label() + " " + a.warning
 	}

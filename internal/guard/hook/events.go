@@ -26,7 +26,8 @@ type Outcome struct {
 	Messages []string // from hooks to the user
 	Warnings []string // about hooks that failed
 
-	model modelOutcome
+	blockers []string // the labels of the hooks that set Blocked
+	model    modelOutcome
 }
 
 // advice keeps what an event that cannot be blocked may say.

@@ -77,6 +77,7 @@ type answer struct {
 	SystemMessage string   `json:"systemMessage"`
 	Specific      specific `json:"hookSpecificOutput"`
 
+	hook    string // its label
 	warning string
 }
 
@@ -161,6 +162,9 @@ func combine(in input, answers []answer) Outcome {
 		blocks, asks := decision == "deny" || decision == "block", decision == "ask"
 		stops := a.Continue != nil && !*a.Continue
 		o.Blocked, o.Ask, o.Stop = o.Blocked || blocks, o.Ask || asks, o.Stop || stops
+		if blocks {
+			o.blockers = append(o.blockers, a.hook)
+		}
 		if blocks || asks || stops {
 			reasons = appendText(reasons, cmp.Or(a.StopReason, a.Reason))
 		}

@@ -12,13 +12,15 @@ import (
 type callCase struct {
 	Call
 	Situation
-	policy *Policy
-	rules  []*rule           // those about this tool in this situation, strongest first
-	args   map[string]string // each argument as canonical JSON, once a pattern needs them
+	policy    *Policy
+	rules     []*rule           // those about this tool in this situation, strongest first
+	args      map[string]string // each argument as canonical JSON, once a pattern needs them
+	secrets   []string          // the secret files that it would touch
+	allowedBy []*rule           // the rules that allow it, or parts of it
 }
 
 func newCase(p *Policy, call Call, s Situation) *callCase {
-	c := &callCase{Call: call, Situation: s, policy: p}
+	c := &callCase{Call: call, Situation: s, policy: p, secrets: slices.Clone(call.Action.Secrets)}
 	// A rule may name a subagent as if it were a tool.
 	var target struct {
 		Agent string `json:"agent_name"`
@@ -40,7 +42,7 @@ func (c *callCase) granted(grants ...string) bool {
 			return false
 		}
 	}
-	return true
+	return len(grants) > 0
 }
 
 // stableArgs returns the text that Gemini CLI matches argsPattern against: JSON

@@ -1,141 +1,148 @@
 package policy
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+
+	"pollux/internal/tool"
 )
 
-// obeyedNames are the files and folders that programs obey without being told to.
-func obeyedNames() []string {
-	return []string{".git", ".gemini", ".geminiignore", ".pollux", ".env", ".envrc", ".husky", ".gitconfig", ".ssh",
-		".profile", ".bashrc", ".bash_profile", ".zshrc", ".zshenv", ".zprofile"}
+// caution is why a person must see a call although a mode, rule or grant allows it.
+type caution struct {
+	reason string
+	remedy string // how it can be allowed beforehand
+	always []Choice
 }
 
-// caution returns why a person must see a call although it is allowed, or "".
-func (c *callCase) caution() string {
-	switch {
-	case c.Action.Caution != "" && !c.singledOut():
-		return c.Action.Caution
-	case len(c.Action.Changes) > 0 && c.Mode != Yolo:
-		return c.policy.editCaution(c.Call)
+// cautions returns every reason to ask, so that a yes is an informed one.
+func (c *callCase) cautions() []caution {
+	var all []caution
+	if c.Action.Caution != "" && !c.namesHosts() {
+		all = append(all, caution{reason: c.Action.Caution, remedy: "A policy rule whose argsPattern names the address allows it."})
 	}
-	return ""
+	if c.escapes() {
+		all = append(all, caution{reason: "This command asks to run with " + c.Action.Escape + ".",
+			remedy: "--yolo with --sandbox=false allows it."})
+	}
+	if c.Mode == Yolo {
+		// The file tools must not be a way round the sandbox.
+		if c.Confined && c.Tool.Kind == tool.Edit && len(c.Action.Outside) > 0 && !c.namesFiles(c.Action.Outside) {
+			all = append(all, c.outsideCaution())
+		}
+		return all
+	}
+	if secrets := c.policy.shortenAll(c.secrets); len(secrets) > 0 && !c.namesFiles(secrets) {
+		all = append(all, caution{reason: "This touches " + someOf(secrets) + ", which may hold secrets.",
+			remedy: "--yolo, or a policy rule that names the file, allows it."})
+	}
+	if outside := c.Action.Outside; len(outside) > 0 && !c.namesFiles(outside) && !c.mayReadOutside() {
+		all = append(all, c.outsideCaution())
+	}
+	if len(c.Action.Changes) > 0 {
+		if reason := c.policy.editCaution(c.Call); reason != "" {
+			all = append(all, caution{reason: reason, remedy: "--yolo allows it."})
+		}
+	}
+	return all
 }
 
-// wayToAllow says how a call that nobody could be asked about can be allowed beforehand.
-func (c *callCase) wayToAllow() string {
-	switch {
-	case c.Action.Caution != "":
-		return "The user can allow it with a policy rule whose argsPattern names the address."
-	case c.caution() != "":
-		return "The user can allow it with --yolo."
+// networkEscape is the one [tool.Action.Escape] that keeps the command in the sandbox.
+const networkEscape = "the network"
+
+// escapes reports whether a command asks for something that it would not have anyway.
+func (c *callCase) escapes() bool {
+	if c.Isolated {
+		return c.Action.Escape != ""
 	}
-	return usualWayToAllow
+	return c.Confined && c.Action.Escape != "" && c.Action.Escape != networkEscape
 }
 
-// singledOut reports whether the user allows this very call, by a pattern that
-// matches each of its hosts. A rule about one host must not carry another along.
-func (c *callCase) singledOut() bool {
-	r := c.toolRule()
-	if r == nil || r.verdict != Allow || r.pattern == nil || r.rank < rankOf(userTier, 0) {
-		return false
+func (c *callCase) outsideCaution() caution {
+	asked := caution{reason: "This reaches outside the workspace, to " + someOf(c.Action.Outside) + ".",
+		remedy: "--include-directories adds a folder to the workspace."}
+	if !c.readsOnly() {
+		return asked
 	}
-	matched := strings.ToLower(strings.Join(r.pattern.FindAllString(c.stableArgs(""), -1), " "))
-	return !slices.ContainsFunc(c.Action.Hosts, func(host string) bool {
-		return !regexp.MustCompile(`(^|[^\w.-])` + regexp.QuoteMeta(strings.ToLower(host)) + `($|[^\w.-])`).MatchString(matched)
+	var folders []string
+	for _, path := range c.Action.Outside {
+		folder := leadsTo(path)
+		if info, err := os.Stat(folder); err != nil || !info.IsDir() {
+			folder = filepath.Dir(folder)
+		}
+		if home, _ := os.UserHomeDir(); filepath.Dir(folder) == folder || within(leadsTo(home), folder) {
+			return asked // too much to give away for one file
+		}
+		folders = append(folders, folder)
+	}
+	asked.always = []Choice{choiceOfEach(folderGrant, "reading in ", folders)}
+	return asked
+}
+
+func (c *callCase) readsOnly() bool { return c.Tool.Kind == tool.Read || c.Tool.Kind == tool.Search }
+
+func (c *callCase) mayReadOutside() bool {
+	var folders []string
+	for _, grant := range c.Grants {
+		if folder, ok := strings.CutPrefix(grant, folderGrant); ok {
+			folders = append(folders, folder)
+		}
+	}
+	return c.readsOnly() && !slices.ContainsFunc(c.Action.Outside, func(path string) bool { return !within(leadsTo(path), folders...) })
+}
+
+// namesHosts reports whether the user's pattern matches each host of the call.
+func (c *callCase) namesHosts() bool {
+	return c.singledOut(c.Action.Hosts, func(pattern *regexp.Regexp) string {
+		return strings.Join(pattern.FindAllString(c.stableArgs(""), -1), " ")
 	})
 }
 
-func (p *Policy) editCaution(call Call) string {
-	// A link may stand between the path that the model gave and the one that changes.
-	var paths []string
-	if call.Tool.Describe != nil {
-		for _, location := range call.Tool.Describe(call.Args).Locations {
-			paths = append(paths, location.Path)
-		}
-	}
-	for _, change := range call.Action.Changes {
-		paths = append(paths, change.Path)
-	}
-	targets := p.obeyedTargets()
+// namesFiles reports whether the user's rule spells out the name of each file.
+// A wildcard was not written with them in mind.
+func (c *callCase) namesFiles(paths []string) bool {
+	var names []string
 	for _, path := range paths {
-		short := p.shorten(path)
-		if slices.ContainsFunc(strings.Split(short, string(filepath.Separator)), isObeyed) || within(path, targets...) {
-			return fmt.Sprintf("A change to %s can make code run or change what the agent may do.", short)
-		}
+		names = append(names, filepath.Base(path))
 	}
-	return ""
+	return c.singledOut(names, func(pattern *regexp.Regexp) string { return strings.ReplaceAll(pattern.String(), `\`, "") })
 }
 
-// shorten drops the folders above the workspace, which say nothing about a file in it.
-func (p *Policy) shorten(path string) string {
-	short := path
-	for _, root := range p.roots {
-		if rel, err := filepath.Rel(root, path); err == nil && filepath.IsLocal(rel) && len(rel) < len(short) {
-			short = rel
+// singledOut reports whether the user's own rules allow the call and hold each
+// of the names. A rule about one must not carry another along.
+func (c *callCase) singledOut(names []string, evidence func(*regexp.Regexp) string) bool {
+	var matched []string
+	for _, r := range c.allowedBy {
+		if r.rank < rankOf(userTier, 0) {
+			continue
+		}
+		for _, prefix := range r.prefixes {
+			matched = append(matched, prefix...)
+		}
+		if r.pattern != nil {
+			matched = append(matched, evidence(r.pattern))
 		}
 	}
-	return short
-}
-
-func isObeyed(name string) bool {
-	// macOS and Windows ignore case; Windows also streams and final dots and spaces.
-	name, _, _ = strings.Cut(name, ":")
-	return slices.Contains(obeyedNames(), strings.ToLower(strings.TrimRight(name, ". ")))
-}
-
-// obeyedTargets returns the places in the workspace that are obeyed under another
-// name, such as scripts/hooks when .git/hooks is a link to it.
-func (p *Policy) obeyedTargets() []string {
-	paths := slices.Clone(p.guarded)
-	folders := slices.Clone(p.guarded)
-	for _, root := range p.roots {
-		for _, name := range obeyedNames() {
-			paths = append(paths, filepath.Join(root, name))
-		}
-		for _, name := range []string{".git", ".git/hooks", ".gemini", ".pollux"} {
-			folders = append(folders, filepath.Join(root, name))
-		}
-	}
-	for _, folder := range folders {
-		entries, _ := os.ReadDir(folder) // what cannot be listed is not obeyed either
-		for _, entry := range entries {
-			if entry.Type()&os.ModeSymlink != 0 {
-				paths = append(paths, filepath.Join(folder, entry.Name()))
-			}
-		}
-	}
-	var targets []string
-	for _, path := range paths {
-		if target := leadsTo(path); within(target, p.roots...) {
-			targets = append(targets, target)
-		}
-	}
-	return targets
-}
-
-// leadsTo returns the file that a write to path would reach, which need not exist.
-func leadsTo(path string) string {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
-	}
-	target, err := os.Readlink(path)
-	if err != nil {
-		return path
-	} else if filepath.IsAbs(target) {
-		return target
-	}
-	return filepath.Join(leadsTo(filepath.Dir(path)), target)
-}
-
-// within reports whether path is one of the places or lies in one.
-func within(path string, places ...string) bool {
-	return slices.ContainsFunc(places, func(place string) bool {
-		rel, err := filepath.Rel(place, path)
-		return err == nil && filepath.IsLocal(rel)
+	text := strings.ToLower(strings.Join(matched, " "))
+	return text != "" && !slices.ContainsFunc(names, func(name string) bool {
+		return !regexp.MustCompile(`(^|[^\w.-])` + regexp.QuoteMeta(strings.ToLower(name)) + `($|[^\w.-])`).MatchString(text)
 	})
+}
+
+func (p *Policy) shortenAll(paths []string) []string {
+	var short []string
+	for _, path := range paths {
+		short = append(short, p.shorten(path))
+	}
+	return slices.Compact(slices.Sorted(slices.Values(short)))
+}
+
+func someOf(names []string) string {
+	const shown = 5
+	if len(names) > shown {
+		return strings.Join(names[:shown], ", ") + " and more"
+	}
+	return strings.Join(names, ", ")
 }

@@ -14,6 +14,9 @@ const (
 
 // decideCommand gives a line the strictest decision of any of its parts.
 func (c *callCase) decideCommand(line string) Decision {
+	if c.Mode == Plan {
+		return planRefusal()
+	}
 	parts := split(line)
 	if len(parts) > maxParts {
 		parts = append(parts[:maxParts], unreadable())
@@ -22,11 +25,11 @@ func (c *callCase) decideCommand(line string) Decision {
 	var prefixes []string // of the parts that nothing has allowed; "" where there is none
 	for _, p := range parts {
 		if !c.inCore(p) {
-			return Decision{Verdict: Deny, Reason: coreReason + " It allows only certain commands, written out plainly."}
+			return refusal(coreReason+" It allows only certain commands, written out plainly.", coreReason)
 		}
 		d := c.byRules(p)
 		ruled = stricter(ruled, stricter(d, c.restrictScripts(p, maxScriptDepth)))
-		if d.Verdict != 0 || c.Mode == Yolo && !c.policy.narrowed {
+		if d.Verdict != 0 || byKind(c.Tool, c.Situation) == Allow && !c.policy.narrowed {
 			continue
 		}
 		if prefix := p.grantablePrefix(); prefix == "" || !c.granted(prefixGrant+prefix) {
@@ -43,7 +46,7 @@ func (c *callCase) decideCommand(line string) Decision {
 	case slices.Contains(prefixes, ""):
 		return Decision{Verdict: Ask, Always: []Choice{exact}}
 	}
-	return Decision{Verdict: Ask, Always: []Choice{choiceOfEach(prefixGrant, prefixes)}}
+	return Decision{Verdict: Ask, Always: []Choice{choiceOfEach(prefixGrant, "", prefixes)}}
 }
 
 func stricter(a, b Decision) Decision {
@@ -69,7 +72,7 @@ func (c *callCase) byRules(p part) Decision {
 				return stricter(doubt, Decision{Verdict: Ask, Reason: "The rule that allows this command does not allow it a redirection, a substitution or other shell syntax."})
 			}
 		}
-		return stricter(Decision{Verdict: r.verdict, Reason: r.reason}, doubt)
+		return stricter(r.decision(), doubt)
 	}
 	return doubt
 }
@@ -100,7 +103,7 @@ func (c *callCase) restrictWhole(line string, first part) Decision {
 			continue
 		}
 		if (r.pattern != nil || r.phrases != nil) && r.verdict != Allow {
-			return Decision{Verdict: r.verdict, Reason: r.reason}
+			return r.decision()
 		}
 		break
 	}
@@ -118,7 +121,7 @@ func (c *callCase) restrictScripts(outer part, depth int) Decision {
 		for _, p := range split(script) {
 			i := slices.IndexFunc(c.rules, func(r *rule) bool { return r.conditional() && c.matches(r, p) })
 			if i >= 0 && c.rules[i].verdict != Allow {
-				d = stricter(d, Decision{Verdict: c.rules[i].verdict, Reason: c.rules[i].reason})
+				d = stricter(d, c.rules[i].decision())
 			}
 			d = stricter(d, c.restrictScripts(p, depth-1))
 		}

@@ -1,91 +1,140 @@
 package policy
 
 import (
+	"cmp"
 	"slices"
 
 	"pollux/internal/tool"
 )
 
 const (
-	planReason      = "Plan mode changes nothing, so this tool is not available. Keep to reading, and present a plan."
-	coreReason      = "The tools.core setting does not include this."
-	nobodyReason    = "This needs the user's approval, and there is nobody to ask in this run. Do not try it another way. "
-	usualWayToAllow = "The user can allow it with --allowed-tools, a policy rule or --approval-mode."
+	coreReason  = "The tools.core setting does not include this."
+	usualRemedy = "--allowed-tools, a policy rule or --approval-mode allows it."
 )
 
-// Hidden returns why the model is not offered t, or "" if it is. A tool is
-// hidden when no call of it could run; the reason answers a model that calls it
-// all the same.
-func (p *Policy) Hidden(t *tool.Tool, s Situation) (reason string) {
-	if reason := p.barred(t, s); reason != "" {
-		return reason
-	}
+func refusal(forModel, forUser string) Decision {
+	return Decision{Verdict: Deny, Reason: forModel, ForUser: forUser}
+}
+
+func planRefusal() Decision {
+	return refusal("Plan mode changes nothing, so this call was not run. Keep to reading and to commands that only look, and present a plan.",
+		"Plan mode changes nothing. Choose another mode to allow this.")
+}
+
+// unattendedRefusal answers a question that nobody is there to hear.
+func unattendedRefusal(question, remedy string) Decision {
+	return refusal(
+		joinSentences(question, "This needs the user's approval, and there is nobody to ask in this run. Do not try it another way. For the user: "+remedy),
+		joinSentences(question, "This needs approval, and there is nobody to ask in this run. "+remedy))
+}
+
+// Offered reports whether t is declared to the model: whether some mode could
+// use it. The mode, the grants and the sandbox of s make no difference, so that
+// a session's requests keep their prefix.
+func (p *Policy) Offered(t *tool.Tool, s Situation) bool {
+	return slices.ContainsFunc(allModes(), func(mode Mode) bool {
+		return p.bestCase(t, Situation{Mode: mode, CanAsk: s.CanAsk, Subagent: s.Subagent}).Verdict != Deny
+	})
+}
+
+// Screen is [Policy.Decide] before the arguments are known. It denies if no
+// call of t could run in s, so that no hook fires and nothing is prepared in
+// vain, and the model can be told beforehand. Otherwise it allows.
+func (p *Policy) Screen(t *tool.Tool, s Situation) Decision {
 	best := p.bestCase(t, s)
 	switch {
 	case best.Verdict == Deny:
-		return best.Reason
+		return best
 	case t.Kind == tool.SwitchMode && !s.CanAsk:
-		return "There is nobody to approve a plan in this run, so the mode cannot change. Give your plan as your answer."
+		const reason = "There is nobody to approve a plan in this run, so the mode cannot change."
+		return refusal(reason+" Give your plan as your answer.", reason)
 	case best.Verdict == Ask && !s.CanAsk:
-		return nobodyReason + usualWayToAllow
+		return unattendedRefusal("", usualRemedy)
 	}
-	return ""
+	return Decision{Verdict: Allow}
 }
 
-// barred returns why t cannot run whatever the rules say, or "".
-func (p *Policy) barred(t *tool.Tool, s Situation) string {
-	switch {
-	case s.Mode == Plan && !t.ReadOnly && t.Kind != tool.Think && t.Kind != tool.SwitchMode:
-		return planReason
-	case p.core != nil && t.MCP == nil && !slices.ContainsFunc(p.core, func(r rule) bool { return r.names(t, "") }):
-		return coreReason
-	}
-	return ""
+// Hidden returns the reason of [Policy.Screen], which is "" if a call of t could run.
+func (p *Policy) Hidden(t *tool.Tool, s Situation) string { return p.Screen(t, s).Reason }
+
+// inCore applies tools.core, which leaves alone MCP tools and those that lead to them.
+func (p *Policy) inCore(t *tool.Tool) bool {
+	return p.core == nil || t.MCP != nil || t.Name == "search_tools" || t.Name == "call_tool" ||
+		slices.ContainsFunc(p.core, func(r rule) bool { return r.names(t, "") })
 }
+
+// changesInPlan reports whether t is a tool that plan mode holds back whole.
+// Commands are judged one by one.
+func changesInPlan(t *tool.Tool, mode Mode) bool {
+	return mode == Plan && !t.ReadOnly && t.Kind != tool.Think && t.Kind != tool.SwitchMode && !isShellTool(t)
+}
+
+func isShellTool(t *tool.Tool) bool { return t.MCP == nil && t.Name == shellTool }
 
 // bestCase returns the most lenient decision that any call of t could get.
 func (p *Policy) bestCase(t *tool.Tool, s Situation) Decision {
-	best := Deny
+	if !p.inCore(t) {
+		return refusal(coreReason, coreReason)
+	}
+	best := byKind(t, s)
+	if isShellTool(t) || !p.noGrants && t.Kind != tool.Edit && len(s.Grants) > 0 {
+		best = Allow
+	}
+	byRules, opensPlan := Deny, false
 	for i := range p.rules {
 		r := &p.rules[i]
 		if !r.applies(t, "", s) {
 			continue
 		}
-		best = min(best, r.verdict)
+		byRules, opensPlan = min(byRules, r.verdict), opensPlan || r.opensPlan()
 		if !r.conditional() {
-			return Decision{Verdict: best, Reason: r.reason}
+			if byRules == Deny {
+				return r.decision()
+			}
+			best = byRules
+			break
 		}
 	}
-	if !p.noGrants && len(s.Grants) > 0 {
-		return Decision{Verdict: Allow}
+	switch {
+	case !changesInPlan(t, s.Mode):
+		return Decision{Verdict: min(best, byRules)}
+	case opensPlan:
+		return Decision{Verdict: Ask}
 	}
-	return Decision{Verdict: min(best, byKind(t, s.Mode))}
+	return planRefusal()
 }
 
 // Decide answers for one call. It never returns Ask when nobody can be asked.
 func (p *Policy) Decide(call Call, s Situation) Decision {
-	if reason := p.barred(call.Tool, s); reason != "" {
-		return Decision{Verdict: Deny, Reason: reason}
+	if !p.inCore(call.Tool) {
+		return refusal(coreReason, coreReason)
 	}
 	if p.noGrants {
 		s.Grants = nil
 	}
 	c := newCase(p, call, s)
 	var d Decision
-	if call.Action.Command != "" {
+	if call.Action.Command != "" && !changesInPlan(call.Tool, s.Mode) {
 		d = c.decideCommand(call.Action.Command)
 	} else {
 		d = c.decideTool()
 	}
-	if d.Verdict != Deny {
-		if call.Tool.Kind == tool.SwitchMode && !call.Tool.ReadOnly {
-			d = Decision{Verdict: Ask}
-		} else if caution := c.caution(); caution != "" {
-			d = Decision{Verdict: Ask, Reason: caution}
+	if d.Verdict == Deny {
+		return d
+	}
+	if call.Tool.Kind == tool.SwitchMode && !call.Tool.ReadOnly {
+		d = Decision{Verdict: Ask}
+	}
+	remedy := ""
+	for i, caution := range c.cautions() {
+		if i > 0 || d.Verdict != Allow {
+			caution.always = nil // it would not spare the next question
 		}
+		d = Decision{Verdict: Ask, Reason: joinSentences(d.Reason, caution.reason), Always: caution.always}
+		remedy = cmp.Or(remedy, caution.remedy)
 	}
 	if d.Verdict == Ask && !s.CanAsk {
-		return Decision{Verdict: Deny, Reason: joinSentences(d.Reason, nobodyReason+c.wayToAllow())}
+		return unattendedRefusal(d.Reason, cmp.Or(remedy, usualRemedy))
 	}
 	if p.noGrants {
 		d.Always = nil
@@ -100,12 +149,24 @@ func joinSentences(first, second string) string {
 	return first + "\n" + second
 }
 
+const planQuestion = "This would make a change in plan mode."
+
 // decideTool decides a call that is not a command.
 func (c *callCase) decideTool() Decision {
-	if r := c.toolRule(); r != nil {
-		return Decision{Verdict: r.verdict, Reason: r.reason}
+	r := c.toolRule()
+	if changesInPlan(c.Tool, c.Mode) && (r == nil || r.verdict != Deny) {
+		if r == nil || !r.opensPlan() {
+			return planRefusal()
+		}
+		return Decision{Verdict: Ask, Reason: joinSentences(r.reason, planQuestion)}
 	}
-	if byKind(c.Tool, c.Mode) == Allow {
+	if r != nil {
+		if r.verdict == Allow {
+			c.allowedBy = append(c.allowedBy, r)
+		}
+		return r.decision()
+	}
+	if byKind(c.Tool, c.Situation) == Allow {
 		return Decision{Verdict: Allow}
 	}
 	choices := toolChoices(c.Call)
@@ -126,21 +187,25 @@ func (c *callCase) toolRule() *rule {
 }
 
 // byKind is the verdict when no rule and no grant speaks.
-func byKind(t *tool.Tool, mode Mode) Verdict {
-	if mode == Yolo {
-		return Allow
+func byKind(t *tool.Tool, s Situation) Verdict {
+	var runs bool
+	switch {
+	case s.Mode == Yolo:
+		runs = true
+	case t.MCP != nil: // what a server says of its own tools waives nothing
+	case t.Kind == tool.Read, t.Kind == tool.Search, t.Kind == tool.Think, t.Kind == tool.SwitchMode, t.Name == "stop_process":
+		runs = true
+	case t.Kind == tool.Edit:
+		runs = s.Mode == AutoEdit || s.Mode == Auto
+	case t.Kind == tool.Fetch: // not in Auto, where an address would carry out what the sandbox keeps in
+		runs = s.Mode == AutoEdit
+	case t.Kind == tool.Execute:
+		runs = s.Mode == Auto && s.Isolated
+	case t.Name == skillTool:
+		runs = s.Mode == Auto
 	}
-	// What a server says of its own tools waives nothing.
-	if t.MCP != nil {
-		return Ask
-	}
-	switch t.Kind {
-	case tool.Read, tool.Search, tool.Think, tool.SwitchMode:
+	if runs {
 		return Allow
-	case tool.Edit, tool.Fetch:
-		if mode == AutoEdit {
-			return Allow
-		}
 	}
 	return Ask
 }

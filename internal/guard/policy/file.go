@@ -186,7 +186,8 @@ func (f fileRule) compile(from tier, place string) (rule, error) {
 	case "ask_user":
 		r.verdict, r.reason = Ask, "The policy rule at "+place+" requires approval."
 	case "deny":
-		r.verdict, r.reason = Deny, joinSentences(cmp.Or(f.DenyMessage, f.OldDenyMessage), "The policy rule at "+place+" forbids this.")
+		r.verdict, r.reason = Deny, "The policy rule at "+place+" forbids this."
+		r.message = cmp.Or(f.DenyMessage, f.OldDenyMessage)
 	default:
 		return r, fmt.Errorf("decision is %q; it must be allow, deny or ask_user", f.Decision)
 	}

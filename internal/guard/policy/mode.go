@@ -12,16 +12,19 @@ type Mode string
 const (
 	Default  Mode = "default"
 	AutoEdit Mode = "autoEdit"
+	Auto     Mode = "auto" // edits and commands run unasked, the commands in isolation
 	Yolo     Mode = "yolo"
 	Plan     Mode = "plan"
 )
 
+func allModes() []Mode { return []Mode{Default, AutoEdit, Auto, Yolo, Plan} }
+
 // ParseMode accepts a mode's id or the flag's spelling, auto_edit.
 func ParseMode(name string) (Mode, error) {
-	for _, mode := range []Mode{Default, AutoEdit, Yolo, Plan} {
+	for _, mode := range allModes() {
 		if strings.EqualFold(strings.NewReplacer("_", "", "-", "").Replace(name), string(mode)) {
 			return mode, nil
 		}
 	}
-	return "", fmt.Errorf("unknown approval mode %q: use default, auto_edit, yolo or plan", name)
+	return "", fmt.Errorf("unknown approval mode %q: use default, auto_edit, auto, yolo or plan", name)
 }

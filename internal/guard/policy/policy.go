@@ -73,6 +73,12 @@ type Situation struct {
 	CanAsk   bool     // somebody is there to answer
 	Subagent string   // the caller's name; empty for the main agent
 	Grants   []string // from every [Choice] that the user has made in this session
+
+	Confined bool // commands run in the sandbox
+	// Isolated says that the sandbox also keeps them from the network and from
+	// credentials. Without it, [Auto] asks before commands.
+	Isolated       bool
+	WhyNotIsolated string // completes "Commands ask, because"
 }
 
 // Call is a prepared tool call.
@@ -96,8 +102,9 @@ type Decision struct {
 	Verdict Verdict
 	// Reason tells the model why a call is denied. With Ask it is for the user,
 	// and empty when there is nothing unusual to say.
-	Reason string
-	Always []Choice // with Ask, the answers on offer besides yes and no
+	Reason  string
+	ForUser string   // with Deny, why, and how to allow it if there is a way
+	Always  []Choice // with Ask, the answers on offer besides yes and no
 }
 
 // Choice is a way to say yes to this call and to others like it.
@@ -105,4 +112,5 @@ type Choice struct {
 	ID     string // proceed_always, proceed_always_tool or proceed_always_server
 	Label  string
 	Grants []string // to be kept with the session and passed back in [Situation]
+	Mode   Mode     // if set, the session changes to this mode, and there are no grants
 }

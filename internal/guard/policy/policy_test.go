@@ -131,7 +131,7 @@ func TestModes(t *testing.T) {
 func TestNoRuleOpensPlanModeOrWaivesCaution(t *testing.T) {
 	p := withRules(t, `toolName="*"; decision="allow"; priority=999`)
 	expect(t, p, in(Plan), Deny, edit("/w/a"), command("ls"))
-	expect(t, p, in(Default, editsGrant), Ask, edit("/w/.env"), fetch("private", "localhost"))
+	expect(t, p, in(Default, "edits"), Ask, edit("/w/.env"), fetch("private", "localhost"))
 	if d := p.Decide(builtin("exit_plan_mode", tool.SwitchMode, false), in(Plan)); d.Verdict != Ask || d.Always != nil {
 		t.Errorf("leaving plan mode: %+v", d)
 	}
@@ -154,7 +154,6 @@ func TestGrantsCoverWhatTheyOffer(t *testing.T) {
 		choice         int
 		covered, other Call
 	}{
-		{edit("/w/a"), 0, edit("/w/b"), command("ls")},
 		{fetch("", "a.test"), 0, fetch("", "a.test"), fetch("", "a.test", "b.test")},
 		{remote("s", "a_b", false, false), 0, remote("s", "a_b", false, false), remote("s_a", "b", false, false)},
 		{remote("s", "a", false, false), 1, remote("s", "b", false, false), remote("s_2", "a", false, false)},
@@ -262,8 +261,6 @@ func TestHidden(t *testing.T) {
 		want   string
 	}{
 		"by default":        {withRules(t), in(Default), ""},
-		"plan":              {withRules(t), in(Plan), "Plan mode"},
-		"nobody to ask":     {withRules(t), alone, "nobody to ask"},
 		"but a rule allows": {withRules(t, allowGit), alone, ""},
 		"but granted":       {withRules(t), Situation{Mode: Default, Grants: []string{"prefix:ls"}}, ""},
 		"denied":            {withRules(t, denyAll+`; denyMessage="Not here."`), in(Yolo), "Not here."},
@@ -278,7 +275,7 @@ func TestHidden(t *testing.T) {
 }
 
 func TestParseMode(t *testing.T) {
-	for name, want := range map[string]Mode{"auto_edit": AutoEdit, "autoEdit": AutoEdit, "YOLO": Yolo, "plan": Plan, "default": Default, "auto": "", "": ""} {
+	for name, want := range map[string]Mode{"auto_edit": AutoEdit, "autoEdit": AutoEdit, "YOLO": Yolo, "plan": Plan, "default": Default, "auto": Auto, "fast": "", "": ""} {
 		if got, err := ParseMode(name); got != want || (err != nil) != (want == "") {
 			t.Errorf("ParseMode(%q) = %q, %v", name, got, err)
 		}

@@ -13,13 +13,15 @@ import (
 const (
 	shellTool = "run_shell_command"
 	agentTool = "invoke_agent"
+	skillTool = "activate_skill"
 )
 
 // rule is a verdict and its conditions. A condition that is unset always holds.
 type rule struct {
 	verdict Verdict
-	rank    int // see rankOf
-	reason  string
+	rank    int    // see rankOf
+	reason  string // which setting or rule this is, as a sentence
+	message string // its author's words for the model
 	source  string // the setting, or the file and line
 
 	tools       []string // names, in which * stands for any text
@@ -59,7 +61,7 @@ func (r *rule) conditional() bool { return r.pattern != nil || r.prefixes != nil
 // empty, is another name for the tool.
 func (r *rule) applies(t *tool.Tool, alias string, s Situation) bool {
 	switch {
-	case len(r.modes) > 0 && !slices.Contains(r.modes, s.Mode),
+	case !r.holdsIn(s.Mode),
 		r.interactive != nil && *r.interactive != s.CanAsk,
 		r.subagent != "" && r.subagent != s.Subagent,
 		r.server != "" && (t.MCP == nil || r.server != "*" && r.server != t.MCP.Server),
@@ -67,6 +69,24 @@ func (r *rule) applies(t *tool.Tool, alias string, s Situation) bool {
 		return false
 	}
 	return r.names(t, alias) && r.annotated(t)
+}
+
+// holdsIn extends to [Auto] the rules that were written without it in mind.
+func (r *rule) holdsIn(mode Mode) bool {
+	return len(r.modes) == 0 || slices.Contains(r.modes, mode) ||
+		mode == Auto && (slices.Contains(r.modes, AutoEdit) || r.verdict != Allow && slices.Contains(r.modes, Yolo))
+}
+
+// opensPlan reports whether the rule makes a change in plan mode a question.
+// One that does not name the mode was not meant to.
+func (r *rule) opensPlan() bool { return r.verdict != Deny && slices.Contains(r.modes, Plan) }
+
+func (r *rule) decision() Decision {
+	if r.verdict != Deny {
+		return Decision{Verdict: r.verdict, Reason: r.reason}
+	}
+	text := joinSentences(r.message, r.reason)
+	return refusal(text, text)
 }
 
 func (r *rule) names(t *tool.Tool, alias string) bool {
@@ -150,7 +170,7 @@ func currentName(name string) string {
 	case "AskUserTool":
 		return "ask_user"
 	case "ActivateSkillTool":
-		return "activate_skill"
+		return skillTool
 	case "AgentTool":
 		return agentTool
 	case "EnterPlanModeTool":

@@ -1,0 +1,107 @@
+package policy
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// obeyedNames are the files and folders that programs obey without being told to.
+func obeyedNames() []string {
+	return []string{".git", ".gemini", ".geminiignore", ".pollux", ".env", ".envrc", ".husky", ".gitconfig", ".ssh",
+		".profile", ".bashrc", ".bash_profile", ".zshrc", ".zshenv", ".zprofile",
+		".githooks", ".pre-commit-config.yaml", "lefthook.yml", ".mcp.json", ".claude", ".codex", ".cursor", ".agents",
+		".vscode", ".idea", ".zed", ".devcontainer"}
+}
+
+func (p *Policy) editCaution(call Call) string {
+	// A link may stand between the path that the model gave and the one that changes.
+	var paths []string
+	if call.Tool.Describe != nil {
+		for _, location := range call.Tool.Describe(call.Args).Locations {
+			paths = append(paths, location.Path)
+		}
+	}
+	for _, change := range call.Action.Changes {
+		paths = append(paths, change.Path)
+	}
+	targets := p.obeyedTargets()
+	for _, path := range paths {
+		short := p.shorten(path)
+		if slices.ContainsFunc(strings.Split(short, string(filepath.Separator)), isObeyed) || within(path, targets...) {
+			return fmt.Sprintf("A change to %s can make code run or change what the agent may do.", short)
+		}
+	}
+	return ""
+}
+
+// shorten drops the folders above the workspace, which say nothing about a file in it.
+func (p *Policy) shorten(path string) string {
+	short := path
+	for _, root := range p.roots {
+		if rel, err := filepath.Rel(root, path); err == nil && filepath.IsLocal(rel) && len(rel) < len(short) {
+			short = rel
+		}
+	}
+	return short
+}
+
+func isObeyed(name string) bool {
+	// macOS and Windows ignore case; Windows also streams and final dots and spaces.
+	name, _, _ = strings.Cut(name, ":")
+	return slices.Contains(obeyedNames(), strings.ToLower(strings.TrimRight(name, ". ")))
+}
+
+// obeyedTargets returns the places in the workspace that are obeyed under another
+// name, such as scripts/hooks when .git/hooks is a link to it.
+func (p *Policy) obeyedTargets() []string {
+	paths := slices.Clone(p.guarded)
+	folders := slices.Clone(p.guarded)
+	for _, root := range p.roots {
+		for _, name := range obeyedNames() {
+			paths = append(paths, filepath.Join(root, name))
+		}
+		for _, name := range []string{".git", ".git/hooks", ".gemini", ".pollux"} {
+			folders = append(folders, filepath.Join(root, name))
+		}
+	}
+	for _, folder := range folders {
+		entries, _ := os.ReadDir(folder) // what cannot be listed is not obeyed either
+		for _, entry := range entries {
+			if entry.Type()&os.ModeSymlink != 0 {
+				paths = append(paths, filepath.Join(folder, entry.Name()))
+			}
+		}
+	}
+	var targets []string
+	for _, path := range paths {
+		if target := leadsTo(path); within(target, p.roots...) {
+			targets = append(targets, target)
+		}
+	}
+	return targets
+}
+
+// leadsTo returns the file that a write to path would reach, which need not exist.
+func leadsTo(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	target, err := os.Readlink(path)
+	if err != nil {
+		return path
+	} else if filepath.IsAbs(target) {
+		return target
+	}
+	return filepath.Join(leadsTo(filepath.Dir(path)), target)
+}
+
+// within reports whether path is one of the places or lies in one.
+func within(path string, places ...string) bool {
+	return slices.ContainsFunc(places, func(place string) bool {
+		rel, err := filepath.Rel(place, path)
+		return err == nil && filepath.IsLocal(rel)
+	})
+}
