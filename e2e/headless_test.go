@@ -185,9 +185,9 @@ func TestCompletion(t *testing.T) {
 	w := newWorld(t)
 	w.ok("--session-id", "my_session", "-p", "Go.")
 	for shell, script := range map[string]string{
-		"bash": `source <(pollux completion bash); COMP_WORDS=(pollux --resume my); COMP_CWORD=2; _pollux; echo $COMPREPLY`,
+		"bash": `source <(pollux completion bash); COMP_WORDS=(pollux --resume my); COMP_CWORD=2; __start_pollux; echo $COMPREPLY`,
 		"fish": `pollux completion fish | source; complete -C 'pollux --resume=my'`,
-		"zsh":  `compdef() { :; }; _arguments() { print -rl -- "$@"; }; source <(pollux completion zsh); compadd() { echo "$@"; }; spec=$(_pollux | grep -e --resume); eval "${spec#*:value:}"`,
+		"zsh":  `compdef() { :; }; _describe() { print -l $completions; }; source <(pollux completion zsh); words=(pollux sessions show my) CURRENT=4; _pollux`,
 	} {
 		t.Run(shell, func(t *testing.T) {
 			if _, err := exec.LookPath(shell); err != nil {
@@ -199,6 +199,26 @@ func TestCompletion(t *testing.T) {
 			contains(t, string(out), "my_session")
 		})
 	}
+}
+
+func TestHelpAndVersionAreNotPrompts(t *testing.T) {
+	w := newWorld(t)
+	equal(t, w.ok("help"), w.ok("--help"))
+	equal(t, w.ok("version"), w.ok("--version"))
+	equal(t, w.ok("help", "sessions", "fork"), w.ok("sessions", "fork", "-h"))
+	contains(t, w.ok("-d", "mcp", "help"), "auth")
+	equal(t, len(w.stored()), 0)
+	for _, words := range [][]string{{"help", "me", "with", "this"}, {"version", "the", "files"}, {"--", "doctor"}} {
+		w.ok(words...)
+		contains(t, w.model.Last().Body, strings.TrimPrefix(strings.Join(words, " "), "-- "))
+	}
+}
+
+func TestContinue(t *testing.T) {
+	w := newWorld(t)
+	w.oneTurn()
+	w.ok("-c", "Go on.")
+	contains(t, w.model.Last().Body, "First answer.", "Go on.")
 }
 
 func TestNumberedNameIsNoPrefix(t *testing.T) {

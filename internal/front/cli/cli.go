@@ -8,8 +8,6 @@ import (
 	"os"
 	"sync"
 
-	"github.com/spf13/pflag"
-
 	"pollux/internal/agent"
 	"pollux/internal/front/acp"
 	"pollux/internal/front/headless"
@@ -19,23 +17,6 @@ import (
 
 // version is a bare x.y.z, which clients parse.
 const version = "0.1.0"
-
-// subcommand is a first argument that is no prompt.
-type subcommand struct {
-	name, summary string
-	verbs         []string // for shell completion
-	run           func(ctx context.Context, a *program, args []string) error
-}
-
-func subcommands() []subcommand {
-	return []subcommand{
-		{"sessions", "List, search, export and look after sessions", sessionsVerbs(), runSessions},
-		{"mcp", "Add, remove and list MCP servers", []string{"add", "remove", "list", "enable", "disable", "auth"}, runMCP},
-		{"trust", "Trust a folder, so that its own set-up is used", nil, runTrust},
-		{"doctor", "Show the set-up in use and check its health", nil, runDoctor},
-		{"completion", "Print a completion script for bash, zsh or fish", []string{"bash", "zsh", "fish"}, runCompletion},
-	}
-}
 
 // Main runs the program and returns its exit status.
 func Main(args []string) int {
@@ -47,7 +28,7 @@ func Main(args []string) int {
 	if cause := context.Cause(ctx); cause != nil && errors.Is(err, context.Canceled) {
 		err = cause
 	}
-	if errors.Is(err, pflag.ErrHelp) || isClosedPipe(err) {
+	if isClosedPipe(err) {
 		return 0
 	}
 	failure := classify(err)
@@ -66,11 +47,9 @@ func Main(args []string) int {
 }
 
 func (a *program) run(ctx context.Context, cancel context.CancelCauseFunc, args []string) error {
-	for _, command := range subcommands() {
-		if len(args) > 0 && args[0] == command.name {
-			a.watchSignals(cancel, userPatience)
-			return command.run(ctx, a, args[1:])
-		}
+	if isCommandLine(args) {
+		a.watchSignals(cancel, userPatience)
+		return a.runCommand(ctx, args)
 	}
 	if err := a.flags.parse(args); err != nil {
 		if !a.flags.acp {
@@ -83,7 +62,7 @@ func (a *program) run(ctx context.Context, cancel context.CancelCauseFunc, args 
 	}
 	switch f := &a.flags; {
 	case f.help:
-		return a.print(usage())
+		return a.commands().Help()
 	case f.version:
 		return a.print(version + "\n")
 	case f.acp:
@@ -119,7 +98,7 @@ func (a *program) serveACP(ctx context.Context, cancel context.CancelCauseFunc) 
 }
 
 func (a *program) newReport(format string) *headless.Report {
-	return headless.NewReport(format, a.stdout, a.stderr, isTerminal(os.Stdout))
+	return headless.NewReport(format, a.stdout, a.stderr, isTerminal(os.Stdout) && !a.flags.rawOutput)
 }
 
 func (a *program) print(text string) error {

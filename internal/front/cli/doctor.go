@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"github.com/spf13/cobra"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -18,14 +19,11 @@ import (
 	"pollux/internal/wire/termtext"
 )
 
-const doctorUsage = `Usage: pollux doctor [flags]
-
-Shows the set-up of this folder and what in it is ignored, and checks the store
+const doctorHelp = `Shows the set-up of this folder and what in it is ignored, and checks the store
 and each MCP server. It sends nothing to a model and prints no secret.
 
 It takes the flags of pollux itself, such as --model and --skip-trust. It exits
-52 if the set-up stops Pollux from starting, and 1 if another check fails.
-`
+52 if the set-up stops Pollux from starting, and 1 if another check fails.`
 
 // storePatience bounds the check of a store whose host does not answer.
 const storePatience = 15 * time.Second
@@ -37,12 +35,14 @@ type checkup struct {
 	printErr error
 }
 
-func runDoctor(ctx context.Context, a *program, args []string) error {
-	if err := a.flags.parse(args); err != nil {
-		return err
-	} else if a.flags.help {
-		return a.print(doctorUsage)
-	} else if a.flags.prompt != "" || a.flags.outputFormat != "" {
+func (a *program) doctorCommand() *cobra.Command {
+	cmd := command("doctor", "Show the set-up in use and check its health", 0, unlimited, a.doctor)
+	cmd.Long = doctorHelp
+	return a.withMainFlags(cmd)
+}
+
+func (a *program) doctor(ctx context.Context, operands []string) error {
+	if len(operands) > 0 || a.flags.prompt != "" || a.flags.outputFormat != "" {
 		return errors.New("pollux doctor takes no prompt and prints only text; see pollux doctor --help")
 	}
 	dir, err := a.dir()

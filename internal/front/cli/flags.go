@@ -24,10 +24,15 @@ type flags struct {
 	mode         policy.Mode
 	sandbox      *bool // nil leaves it to the mode and the settings
 
+	// resumeUnnamed is set by -c and a bare --resume, for which resume is latest.
+	resumeUnnamed                                 bool
 	resume, sessionID, sessionFile, deleteSession string
 	listSessions, listModels, listExtensions      bool
 
-	skipTrust, screenReader, debug, help, version bool
+	thinking, appendSystemPrompt, outputSchema, connect string
+	tokenBudget, maxSteps                               int // 0 sets no limit
+
+	finish, skipTrust, rawOutput, screenReader, debug, help, version bool
 
 	directories, policies, adminPolicies, allowedTools, allowedServers, extensions list
 }
@@ -59,17 +64,27 @@ func (f *flags) define() *pflag.FlagSet {
 	set := pflag.NewFlagSet("pollux", pflag.ContinueOnError)
 	set.SortFlags = false
 	set.SetOutput(io.Discard)
+	set.SetNormalizeFunc(kebabCase)
 	set.StringVarP(&f.prompt, "prompt", "p", "", "Answer `TEXT`, after any piped input, and exit")
 	set.StringVarP(&f.prompt, "prompt-interactive", "i", "", "Send `TEXT`, then stay in the terminal")
 	set.BoolVar(&f.acp, "acp", false, "Serve an editor over the Agent Client Protocol")
 	set.BoolVar(&f.acp, "experimental-acp", false, "The same as --acp")
 	set.StringVarP(&f.model, "model", "m", "", "Use the model `ID`, an alias, or PROVIDER/NAME")
+	set.StringVar(&f.thinking, "thinking", "", "Have the model think at this `LEVEL`")
+	set.StringVar(&f.appendSystemPrompt, "append-system-prompt", "", "Add `TEXT` to the system prompt")
 	set.StringVarP(&f.outputFormat, "output-format", "o", "", "Print `FORMAT`: text, json or stream-json")
-	set.String("approval-mode", "", "Start in `MODE`: default, auto_edit, plan or yolo")
+	set.StringVar(&f.outputSchema, "output-schema", "", "Answer with JSON that is valid by the JSON Schema in `FILE`")
+	set.BoolVar(&f.rawOutput, "raw-output", false, "Pass the model's escape sequences to a terminal too")
+	set.BoolVar(&f.rawOutput, "accept-raw-output-risk", false, "The same as --raw-output")
+	set.IntVar(&f.tokenBudget, "token-budget", 0, "Stop the run after `N` tokens, counting subagents")
+	set.IntVar(&f.maxSteps, "max-steps", 0, "Stop the run after `N` requests to the model, counting subagents")
+	set.String("approval-mode", "", "Start in `MODE`: default, auto_edit, auto, plan or yolo")
 	set.BoolP("yolo", "y", false, "The same as --approval-mode yolo")
 	set.BoolP("sandbox", "s", false, "Confine commands in every mode; =false lifts it in yolo too")
-	set.StringVarP(&f.resume, "resume", "r", "", "Continue `SESSION`: an id, a prefix, an index or latest")
-	set.Lookup("resume").NoOptDefVal = latest
+	set.StringVarP(&f.resume, "resume", "r", "", "Continue `SESSION`: an id, a prefix, an index or latest, which is the default")
+	set.BoolP("continue", "c", false, "The same as --resume with no session named")
+	set.BoolVar(&f.finish, "finish", false, "Finish the resumed session's interrupted turn")
+	set.StringVar(&f.connect, "connect", "", "Work in the sessions of the server at `URL`")
 	set.StringVar(&f.sessionID, "session-id", "", "Give the new session this `ID`")
 	set.StringVar(&f.sessionFile, "session-file", "", "Start a new session from the session `FILE`")
 	set.BoolVar(&f.listSessions, "list-sessions", false, "List this folder's sessions")
@@ -84,7 +99,7 @@ func (f *flags) define() *pflag.FlagSet {
 	set.Var(&f.allowedServers, "allowed-mcp-server-names", "Use only the MCP servers `NAMES`")
 	set.VarP(&f.extensions, "extensions", "e", "Use only the extensions `NAMES`, or none")
 	set.BoolVar(&f.screenReader, "screen-reader", false, "Write plain lines in the terminal")
-	set.BoolVarP(&f.debug, "debug", "d", false, "Say on standard error what was read and ignored")
+	set.BoolVarP(&f.debug, "debug", "d", false, "Trace on standard error what is read, sent and decided")
 	set.BoolVarP(&f.version, "version", "v", false, "Print the version")
 	set.BoolVarP(&f.help, "help", "h", false, "Print this help")
 	return set
@@ -95,10 +110,10 @@ func lacking(arg string) string {
 	switch name, _, _ := strings.Cut(arg, "="); name {
 	case "-w", "--worktree":
 		return "run `git worktree add` and start Pollux there"
-	case "--raw-output", "--accept-raw-output-risk":
-		return "output to a pipe or file is always unchanged"
-	case "extensions", "extension", "skills", "skill", "hooks", "hook":
+	case "extensions", "extension", "skills", "skill":
 		return "those already installed are used, and `pollux doctor` lists them"
+	case "hooks", "hook":
+		return "the hooks in your settings are used, and `pollux doctor` lists them"
 	case "models", "gemma":
 		return "use --list-models"
 	}
@@ -107,10 +122,13 @@ func lacking(arg string) string {
 
 func (f *flags) parse(args []string) error {
 	set := f.define()
-	if err := set.Parse(joinValues(args)); err != nil {
+	if err := set.Parse(respell(set, args)); err != nil {
 		// The failure is still reported in the format that was asked for.
 		set.ParseErrorsAllowlist.UnknownFlags = true
-		_ = set.Parse(joinValues(args))
+		_ = set.ParseAll(respell(set, args), func(flag *pflag.Flag, value string) error {
+			_ = flag.Value.Set(value)
+			return nil
+		})
 		for _, arg := range args {
 			if instead := lacking(arg); instead != "" && strings.HasPrefix(arg, "-") {
 				return fmt.Errorf("the flag %s is not part of Pollux: %s", arg, instead)
@@ -118,94 +136,70 @@ func (f *flags) parse(args []string) error {
 		}
 		return fmt.Errorf("%w; see pollux --help", err)
 	}
-	if err := checkFirstWord(set); err != nil {
+	if err := f.takeWords(set); err != nil {
 		return err
 	}
-	f.headless, f.interactive = set.Changed("prompt"), set.Changed("prompt-interactive")
-	if set.Changed("sandbox") {
-		confine, _ := set.GetBool("sandbox")
-		f.sandbox = &confine
-	}
-	for _, group := range [][]string{{"prompt", "prompt-interactive"}, {"yolo", "approval-mode"}, {"resume", "session-id"}, {"resume", "session-file"}} {
-		if set.Changed(group[0]) && set.Changed(group[1]) {
-			return fmt.Errorf("--%s and --%s cannot be used together", group[0], group[1])
-		}
-	}
-	if set.NArg() > 0 && f.prompt != "" {
-		return fmt.Errorf("there is a prompt both in a flag and in the words %q; put it in quotes after the flag", strings.Join(set.Args(), " "))
-	}
-	if set.NArg() > 0 {
-		f.prompt = strings.Join(set.Args(), " ")
-	}
-	if !slices.Contains([]string{"", headless.Text, headless.JSON, headless.StreamJSON}, f.outputFormat) {
-		return fmt.Errorf("there is no output format %q; use text, json or stream-json", f.outputFormat)
-	}
-	if set.Changed("delete-session") && f.deleteSession == "" || set.Changed("resume") && f.resume == "" {
-		return exitError{exitInput, errors.New("the session's name is empty; give an id, an index or latest")}
-	}
-	return f.parseMode(set)
+	return f.settle(set)
 }
 
-// checkFirstWord keeps a command from being sent to the model as a prompt.
-func checkFirstWord(set *pflag.FlagSet) error {
-	switch word := set.Arg(0); {
-	case set.ArgsLenAtDash() == 0:
-	case lacking(word) != "":
-		return fmt.Errorf("the command %q is not part of Pollux: %s. To send it as a prompt, use -p", word, lacking(word))
-	case slices.ContainsFunc(subcommands(), func(c subcommand) bool { return c.name == word }):
-		return fmt.Errorf("put the command %q before any flag. To send it as a prompt, use -p", word)
+// takeWords makes a prompt of the words that are no flags, unless they are a command.
+func (f *flags) takeWords(set *pflag.FlagSet) error {
+	words := set.Args()
+	switch escaped := set.ArgsLenAtDash() == 0; {
+	case len(words) == 0:
+	case !escaped && lacking(words[0]) != "":
+		return fmt.Errorf("the command %q is not part of Pollux: %s. To send it as a prompt, use -p", words[0], lacking(words[0]))
+	case !escaped && isCommandLine(words):
+		return fmt.Errorf("put the command %q before any flag. To send it as a prompt, use -p", words[0])
+	case f.prompt != "":
+		return fmt.Errorf("there is a prompt both in a flag and in the words %q; put it in quotes after the flag", strings.Join(words, " "))
+	default:
+		f.prompt = strings.Join(words, " ")
 	}
 	return nil
 }
 
-func (f *flags) parseMode(set *pflag.FlagSet) (err error) {
-	if yolo, _ := set.GetBool("yolo"); yolo {
-		f.mode = policy.Yolo
+// settle checks the flags against each other, and fills in the fields that no one flag sets.
+func (f *flags) settle(set *pflag.FlagSet) (err error) {
+	given := func(name string) bool {
+		flag := set.Lookup(name)
+		return flag.Changed && (flag.Value.Type() != "bool" || flag.Value.String() == "true")
 	}
-	if name, _ := set.GetString("approval-mode"); set.Changed("approval-mode") {
-		f.mode, err = policy.ParseMode(name)
+	for _, pair := range [][2]string{
+		{"prompt", "prompt-interactive"}, {"yolo", "approval-mode"}, {"resume", "session-id"}, {"resume", "session-file"},
+		{"continue", "resume"}, {"continue", "session-id"}, {"continue", "session-file"},
+	} {
+		if given(pair[0]) && given(pair[1]) {
+			return fmt.Errorf("--%s and --%s cannot be used together", pair[0], pair[1])
+		}
+	}
+	switch {
+	case !slices.Contains([]string{"", headless.Text, headless.JSON, headless.StreamJSON}, f.outputFormat):
+		return fmt.Errorf("there is no output format %q; use text, json or stream-json", f.outputFormat)
+	case given("delete-session") && f.deleteSession == "":
+		return badInput("the session's name is empty; give an id, an index or latest")
+	case given("token-budget") && f.tokenBudget < 1, given("max-steps") && f.maxSteps < 1:
+		return errors.New("--token-budget and --max-steps take a number above 0; leave one out for no limit")
+	}
+	f.headless, f.interactive = given("prompt"), given("prompt-interactive")
+	f.resume, f.sessionID = strings.TrimSpace(f.resume), strings.TrimSpace(f.sessionID)
+	if given("continue") || given("resume") && f.resume == "" {
+		f.resume, f.resumeUnnamed = latest, true
+	}
+	if set.Changed("sandbox") {
+		f.sandbox = new(given("sandbox"))
+	}
+	// A list that is given empty allows nothing, where one that is left out allows all.
+	if given("extensions") && len(f.extensions) == 0 {
+		f.extensions = list{"none"}
+	}
+	if given("allowed-mcp-server-names") && len(f.allowedServers) == 0 {
+		f.allowedServers = list{""}
+	}
+	if given("yolo") {
+		f.mode = policy.Yolo
+	} else if given("approval-mode") {
+		f.mode, err = policy.ParseMode(set.Lookup("approval-mode").Value.String())
 	}
 	return err
-}
-
-// joinValues rewrites the optional values that pflag takes only after an equals sign.
-func joinValues(args []string) []string {
-	var joined []string
-	for i := 0; i < len(args); i++ {
-		arg, next := args[i], "-"
-		if i+1 < len(args) {
-			next = args[i+1]
-		}
-		switch {
-		case arg == "--":
-			return append(joined, args[i:]...)
-		case arg == "--no-sandbox":
-			arg = "--sandbox=false"
-		case (arg == "--resume" || arg == "-r") && !strings.HasPrefix(next, "-"):
-			arg, i = "--resume="+next, i+1
-		case (arg == "--sandbox" || arg == "-s") && (next == "true" || next == "false"):
-			arg, i = "--sandbox="+next, i+1
-		}
-		joined = append(joined, arg)
-	}
-	return joined
-}
-
-func usage() string {
-	var text strings.Builder
-	text.WriteString(`Pollux is a coding agent for editors, scripts and the terminal.
-
-Usage:
-  pollux [flags] [PROMPT]    work in the terminal
-  pollux -p PROMPT [flags]   answer one prompt and exit
-  pollux --acp [flags]       serve an editor
-  pollux COMMAND --help
-
-Commands:
-`)
-	for _, command := range subcommands() {
-		fmt.Fprintf(&text, "  %-12s%s\n", command.name, command.summary)
-	}
-	text.WriteString("\nFlags:\n" + new(flags).define().FlagUsages())
-	return text.String()
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"github.com/spf13/cobra"
 	"net/url"
 	"os/exec"
 	"path/filepath"
@@ -18,69 +19,15 @@ import (
 	"pollux/internal/wire/termtext"
 )
 
-const mcpUsage = `Usage:
-  pollux mcp add [flags] NAME COMMAND [ARGS...] [-- ARGS...]
-  pollux mcp add [flags] NAME URL
-  pollux mcp remove [--scope SCOPE] NAME
-  pollux mcp enable|disable NAME
-  pollux mcp list         Connect to each server and show how it is
-  pollux mcp auth NAME    Sign in to a remote server
-
-Flags of add:
-`
-
-func runMCP(ctx context.Context, a *program, args []string) error {
-	err := pflag.ErrHelp
-	if len(args) > 0 {
-		err = a.runMCPVerb(ctx, args[0], args[1:])
-	}
-	if errors.Is(err, pflag.ErrHelp) {
-		return a.print(mcpUsage + new(addFlags).set().FlagUsages())
-	}
-	return err
-}
-
-func (a *program) runMCPVerb(ctx context.Context, verb string, args []string) error {
-	set := pflag.NewFlagSet(verb, pflag.ContinueOnError)
-	set.Usage = func() {}
-	switch verb {
-	case "add":
-		return a.addServer(args)
-	case "remove":
-		scope := set.StringP("scope", "s", "project", "")
-		if err := parseMCPArgs(set, args, 1); err != nil {
-			return err
-		}
-		return a.removeServer(set.Arg(0), *scope)
-	case "enable", "disable":
-		if err := parseMCPArgs(set, args, 1); err != nil {
-			return err
-		}
-		return a.switchServer(set.Arg(0), verb == "enable")
-	case "list":
-		if err := parseMCPArgs(set, args, 0); err != nil {
-			return err
-		}
-		return a.listServers(ctx)
-	case "auth":
-		if err := parseMCPArgs(set, args, 1); err != nil {
-			return err
-		}
-		return a.signIn(ctx, set.Arg(0))
-	case "help", "-h", "--help":
-		return pflag.ErrHelp
-	}
-	return fmt.Errorf("mcp has no command %q; it has add, remove, enable, disable, list and auth", verb)
-}
-
-func parseMCPArgs(set *pflag.FlagSet, args []string, names int) error {
-	if err := set.Parse(args); err != nil {
-		return err
-	}
-	if set.NArg() != names {
-		return badInput("mcp %s takes %s; see pollux mcp --help", set.Name(), []string{"no arguments", "one server's name"}[names])
-	}
-	return nil
+func (a *program) mcpCommand() *cobra.Command {
+	var scope string
+	remove := command("remove NAME", "Remove a server", 1, 1, func(_ context.Context, name []string) error { return a.removeServer(name[0], scope) })
+	remove.Flags().StringVarP(&scope, "scope", "s", "project", "`SCOPE` is project or user")
+	return group("mcp", "Add, remove and list MCP servers", exitFailure, a.addServerCommand(), remove,
+		command("enable NAME", "Use a server again", 1, 1, func(_ context.Context, name []string) error { return a.switchServer(name[0], true) }),
+		command("disable NAME", "Stop using a server, in every project", 1, 1, func(_ context.Context, name []string) error { return a.switchServer(name[0], false) }),
+		command("list", "Connect to each server and show how it is", 0, 0, a.listServers),
+		command("auth NAME", "Sign in to a remote server", 1, 1, func(ctx context.Context, name []string) error { return a.signIn(ctx, name[0]) }))
 }
 
 // serverEntry is a member of mcpServers.
@@ -104,9 +51,10 @@ type addFlags struct {
 	env, headers     []string
 }
 
-func (f *addFlags) set() *pflag.FlagSet {
-	set := pflag.NewFlagSet("add", pflag.ContinueOnError)
-	set.SortFlags, set.Usage = false, func() {}
+func (a *program) addServerCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "add [flags] NAME {COMMAND [ARGS...] [-- ARGS...] | URL}", Short: "Add a server", DisableFlagParsing: true}
+	f, set := new(addFlags), cmd.Flags()
+	set.SortFlags = false
 	set.StringVarP(&f.scope, "scope", "s", "project", "`SCOPE` is project or user")
 	set.StringVarP(&f.transport, "transport", "t", "", "`TYPE` is stdio, http or sse (default: stdio, or for a URL whichever answers)")
 	set.StringVar(&f.transport, "type", "", "")
@@ -118,7 +66,16 @@ func (f *addFlags) set() *pflag.FlagSet {
 	set.StringVar(&f.Description, "description", "", "Describe it with `TEXT`")
 	set.StringSliceVar(&f.IncludeTools, "include-tools", nil, "Use only the tools `NAMES`")
 	set.StringSliceVar(&f.ExcludeTools, "exclude-tools", nil, "Leave out the tools `NAMES`")
-	return set
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		known, words := splitKnownFlags(set, args)
+		if err := set.Parse(known); err != nil {
+			return flagError(cmd, err)
+		} else if set.Changed("help") {
+			return cmd.Help()
+		}
+		return a.addServer(f, words)
+	}
+	return cmd
 }
 
 // splitKnownFlags takes set's flags from anywhere before "--", as Gemini CLI does.
@@ -131,6 +88,9 @@ func splitKnownFlags(set *pflag.FlagSet, args []string) (known, words []string) 
 			flag = set.Lookup(long)
 		} else if len(name) == 2 && name[0] == '-' {
 			flag = set.ShorthandLookup(name[1:])
+		}
+		if flag != nil && (flag.Name == "help" || flag.Name == "debug") {
+			flag = nil // many servers have these too
 		}
 		switch {
 		case args[i] == "--":
@@ -184,15 +144,9 @@ func namedValues(flag string, pairs []string, separator string) (map[string]stri
 	return values, nil
 }
 
-func (a *program) addServer(args []string) error {
-	var f addFlags
-	set := f.set()
-	known, words := splitKnownFlags(set, args)
-	if err := set.Parse(known); err != nil {
-		return err
-	}
+func (a *program) addServer(f *addFlags, words []string) error {
 	if len(words) < 2 || words[0] == "" || words[1] == "" {
-		return badInput("mcp add takes a name, then a command or URL; see pollux mcp --help")
+		return badInput("mcp add takes a name, then a command or URL; see pollux mcp add --help")
 	}
 	entry, err := f.entry(words[1], words[2:])
 	if err != nil {
@@ -288,7 +242,7 @@ func openBrowser(page string, env []string) {
 	_ = cmd.Start()
 }
 
-func (a *program) listServers(ctx context.Context) error {
+func (a *program) listServers(ctx context.Context, _ []string) error {
 	dir, err := a.dir()
 	if err != nil {
 		return err

@@ -2,70 +2,66 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"strings"
 	"text/tabwriter"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"pollux/internal/session"
 	"pollux/internal/wire/termtext"
 )
 
-// verb is one command of "pollux sessions".
-type verb struct {
-	name, operands, summary string
-	run                     func(ctx context.Context, a *program, line *verbLine) error
+// sessionsRun is a run of "pollux sessions", with the flags of all its commands.
+type sessionsRun struct {
+	*program
+	json, all, yes, dryRun              bool
+	turn                                int
+	turnFlag                            *pflag.Flag
+	format, output, olderThan, from, to string
 }
 
-func verbs() []verb {
-	return []verb{
-		{"list", "", "List the sessions of this folder", sessionsList},
-		{"show", "SESSION", "Print a conversation", sessionsShow},
-		{"search", "TEXT", "Find the sessions that hold some text", sessionsSearch},
-		{"export", "SESSION", "Write a conversation as Markdown, HTML or JSONL", sessionsExport},
-		{"rename", "SESSION TITLE", "Give a session a title", sessionsRename},
-		{"fork", "SESSION", "Start a new session from the turns of another", sessionsFork},
-		{"delete", "SESSION...", "Delete sessions, with Gemini CLI's files of them", sessionsDelete},
-		{"path", "SESSION", "Print where a session is kept", sessionsPath},
-		{"import", "", "Copy all of Gemini CLI's sessions out of reach of its clean-up", sessionsImport},
-		{"verify", "[SESSION...]", "Report damage by file and line", sessionsVerify},
-		{"prune", "--older-than AGE", "Delete old sessions, after asking", sessionsPrune},
-		{"copy", "--to URL|files", "Copy sessions between files and PostgreSQL", sessionsCopy},
-	}
-}
+func (a *program) sessionsCommand() *cobra.Command {
+	c := &sessionsRun{program: a}
+	list := command("list", "List the sessions of this folder", 0, 0, c.runList)
+	show := command("show SESSION", "Print a conversation", 1, 1, c.runShow)
+	search := command("search TEXT", "Find the sessions that hold some text", 1, unlimited, c.runSearch)
+	export := command("export SESSION", "Write a conversation as Markdown, HTML or JSONL", 1, 1, c.runExport)
+	export.Flags().StringVarP(&c.format, "format", "f", "", "markdown, html or jsonl (default: by the name of the output, or else markdown)")
+	export.Flags().StringVarP(&c.output, "output", "o", "-", "the file to write")
+	rename := command("rename SESSION TITLE", "Give a session a title", 2, unlimited, c.runRename)
+	fork := command("fork SESSION", "Start a new session from the turns of another", 1, 1, c.runFork)
+	fork.Flags().IntVar(&c.turn, "turn", 0, "the last turn to keep, as show numbers them (default: all)")
+	c.turnFlag = fork.Flags().Lookup("turn")
+	remove := command("delete SESSION...", "Delete sessions, with Gemini CLI's files of them", 1, unlimited, c.runDelete)
+	path := command("path SESSION", "Print where a session is kept", 1, 1, c.runPath)
+	importAll := command("import", "Copy all of Gemini CLI's sessions out of reach of its clean-up", 0, 0, c.runImport)
+	importAll.Flags().BoolP("all", "a", true, "take the sessions of every folder, as import always does")
+	verify := command("verify [SESSION...]", "Report damage by file and line", 0, unlimited, c.runVerify)
+	prune := command("prune --older-than AGE", "Delete old sessions, after asking", 0, 0, c.runPrune)
+	prune.Flags().StringVar(&c.olderThan, "older-than", "", "the time since a session last changed, such as 36h, 90d or 12w")
+	prune.Flags().BoolVarP(&c.yes, "yes", "y", false, "do not ask")
+	prune.Flags().BoolVarP(&c.dryRun, "dry-run", "n", false, "only list what would be deleted")
+	copyAll := command("copy --to URL|files", "Copy sessions between files and PostgreSQL", 0, 0, c.runCopy)
+	copyAll.Flags().StringVar(&c.to, "to", "", "where to copy every session: a postgres:// `URL`, or files")
+	copyAll.Flags().StringVar(&c.from, "from", "", "a postgres:// `URL`, or files (default: the store in use, or files if that is the destination)")
 
-func sessionsVerbs() []string {
-	var names []string
-	for _, v := range verbs() {
-		names = append(names, v.name)
+	for _, cmd := range []*cobra.Command{list, search, verify, prune} {
+		cmd.Flags().BoolVarP(&c.all, "all", "a", false, "take the sessions of every folder")
 	}
-	return names
-}
-
-func runSessions(ctx context.Context, a *program, args []string) error {
-	if len(args) == 0 || args[0] == "help" || args[0] == "--help" || args[0] == "-h" {
-		return a.print(sessionsUsage())
-	}
-	for _, v := range verbs() {
-		if v.name == args[0] {
-			line := &verbLine{FlagSet: pflag.NewFlagSet(v.name, pflag.ContinueOnError), app: a, verb: v, args: args[1:]}
-			line.SetOutput(io.Discard)
-			return v.run(ctx, a, line)
+	sessions := group("sessions", "List, search, export and look after sessions", exitInput,
+		list, show, search, export, rename, fork, remove, path, importAll, verify, prune, copyAll)
+	sessions.Long = sessions.Short + ".\n\nSESSION is an id, the start of one, a number from the list, or latest."
+	for _, cmd := range sessions.Commands() {
+		if cmd != export {
+			cmd.Flags().BoolVar(&c.json, "json", false, "print JSON")
+		}
+		if strings.Contains(cmd.Use, "SESSION") {
+			cmd.ValidArgsFunction = a.completeSession
 		}
 	}
-	return badInput("pollux sessions has no command %q; it has %s", args[0], strings.Join(sessionsVerbs(), ", "))
-}
-
-func sessionsUsage() string {
-	var rows []string
-	for _, v := range verbs() {
-		rows = append(rows, "  "+v.name+" "+v.operands+"\t"+v.summary)
-	}
-	return "Usage: pollux sessions COMMAND [flags]\n\n" + table(rows) +
-		"\nSESSION is an id, the start of one, a number from the list, or latest.\nAdd --help to a command for its flags.\n"
+	return sessions
 }
 
 // table aligns rows whose cells are separated by tabs.
@@ -77,36 +73,6 @@ func table(rows []string) string {
 	}
 	_ = w.Flush() // a Builder does not fail
 	return text.String()
-}
-
-// verbLine is the rest of a verb's command line. The verb declares its flags and then calls parse.
-type verbLine struct {
-	*pflag.FlagSet
-	app  *program
-	verb verb
-	args []string
-}
-
-const unlimited = -1
-
-// parse reads the flags, and checks the number of operands.
-func (l *verbLine) parse(least, most int) error {
-	synopsis := strings.TrimSpace("pollux sessions " + l.verb.name + " " + l.verb.operands)
-	switch err := l.Parse(l.args); {
-	case errors.Is(err, pflag.ErrHelp):
-		return errors.Join(err, l.app.print("Usage: "+synopsis+"\n\n"+l.verb.summary+".\n\n"+l.FlagUsages()))
-	case err != nil:
-		return badInput("%v; see pollux sessions %s --help", err, l.verb.name)
-	case l.NArg() < least || most != unlimited && l.NArg() > most:
-		return badInput("usage: %s", synopsis)
-	}
-	return nil
-}
-
-func (l *verbLine) jsonFlag() *bool { return l.Bool("json", false, "print JSON") }
-
-func (l *verbLine) allFlag() *bool {
-	return l.BoolP("all", "a", false, "take the sessions of every folder")
 }
 
 // scope returns the query for this folder's sessions, or for all.

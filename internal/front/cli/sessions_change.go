@@ -11,20 +11,16 @@ import (
 	"pollux/internal/session"
 )
 
-func sessionsRename(ctx context.Context, a *program, line *verbLine) error {
-	asJSON := line.jsonFlag()
-	if err := line.parse(2, unlimited); err != nil {
-		return err
-	}
-	title := session.CleanTitle(strings.Join(line.Args()[1:], " "))
+func (c *sessionsRun) runRename(ctx context.Context, operands []string) error {
+	title := session.CleanTitle(strings.Join(operands[1:], " "))
 	if title == "" {
 		return badInput("the title is empty")
 	}
-	log, err := a.read(ctx, line.Arg(0))
+	log, err := c.read(ctx, operands[0])
 	if err != nil {
 		return err
 	}
-	store, err := a.store()
+	store, err := c.store()
 	if err != nil {
 		return err
 	}
@@ -35,51 +31,43 @@ func sessionsRename(ctx context.Context, a *program, line *verbLine) error {
 		ID    string `json:"id"`
 		Title string `json:"title"`
 	}{log.Header.ID, title}
-	return a.printOutcome(*asJSON, renamed, "Renamed "+renamed.ID+": "+title)
+	return c.printOutcome(renamed, "Renamed "+renamed.ID+": "+title)
 }
 
-func sessionsFork(ctx context.Context, a *program, line *verbLine) error {
-	turn, asJSON := line.Int("turn", 0, "the last turn to keep, as show numbers them (default: all)"), line.jsonFlag()
-	if err := line.parse(1, 1); err != nil {
-		return err
-	}
-	c, err := a.conversation(ctx, line.Arg(0))
+func (c *sessionsRun) runFork(ctx context.Context, operands []string) error {
+	conversation, err := c.conversation(ctx, operands[0])
 	if err != nil {
 		return err
 	}
-	if turns := len(c.Prompts()); line.Changed("turn") && (*turn < 1 || *turn > turns) {
-		return badInput("the session has no turn %d; its last is turn %d", *turn, turns)
+	if turns := len(conversation.Prompts()); c.turnFlag.Changed && (c.turn < 1 || c.turn > turns) {
+		return badInput("the session has no turn %d; its last is turn %d", c.turn, turns)
 	}
-	dir, err := a.dir()
+	dir, err := c.dir()
 	if err != nil {
 		return err
 	}
-	store, err := a.store()
+	store, err := c.store()
 	if err != nil {
 		return err
 	}
-	fork := c.Fork(dir, *turn)
+	fork := conversation.Fork(dir, c.turn)
 	// The note also makes the fork the latest session.
-	fork.Records = append(fork.Records, session.NewNote(session.Note{Title: session.CleanTitle("Fork of " + cmp.Or(c.Title(), c.Header.ID))}))
+	fork.Records = append(fork.Records, session.NewNote(session.Note{Title: session.CleanTitle("Fork of " + cmp.Or(conversation.Title(), conversation.Header.ID))}))
 	if _, err := store.Create(ctx, fork.Header, fork.Records...); err != nil {
-		return fmt.Errorf("cannot fork %s: %w", c.Header.ID, err)
+		return fmt.Errorf("cannot fork %s: %w", conversation.Header.ID, err)
 	}
 	forked := struct {
 		ID         string `json:"id"`
 		ForkedFrom string `json:"forkedFrom"`
-	}{fork.Header.ID, c.Header.ID}
-	return a.printOutcome(*asJSON, forked, forked.ID)
+	}{fork.Header.ID, conversation.Header.ID}
+	return c.printOutcome(forked, forked.ID)
 }
 
-func sessionsDelete(ctx context.Context, a *program, line *verbLine) error {
-	asJSON := line.jsonFlag()
-	if err := line.parse(1, unlimited); err != nil {
-		return err
-	}
+func (c *sessionsRun) runDelete(ctx context.Context, operands []string) error {
 	// Every name is looked up first, since a deletion renumbers the rest.
 	var sessions []session.Summary
-	for _, name := range line.Args() {
-		log, err := a.read(ctx, name)
+	for _, name := range operands {
+		log, err := c.read(ctx, name)
 		if err != nil {
 			return err
 		}
@@ -87,12 +75,12 @@ func sessionsDelete(ctx context.Context, a *program, line *verbLine) error {
 			sessions = append(sessions, log.Summary())
 		}
 	}
-	return a.deleteAll(ctx, sessions, *asJSON)
+	return c.deleteAll(ctx, sessions)
 }
 
 // deleteAll goes on past a session that it cannot delete, and prints those that it did.
-func (a *program) deleteAll(ctx context.Context, sessions []session.Summary, asJSON bool) error {
-	store, err := a.store()
+func (c *sessionsRun) deleteAll(ctx context.Context, sessions []session.Summary) error {
+	store, err := c.store()
 	if err != nil {
 		return err
 	}
@@ -107,10 +95,10 @@ func (a *program) deleteAll(ctx context.Context, sessions []session.Summary, asJ
 			deleted, rows = append(deleted, s), append(rows, "Deleted "+s.ID+": "+s.Title)
 		}
 	}
-	if asJSON {
-		err = a.printJSON(deleted)
+	if c.json {
+		err = c.printJSON(deleted)
 	} else {
-		err = a.print(table(rows))
+		err = c.print(table(rows))
 	}
 	return cmp.Or(errors.Join(failures...), ctx.Err(), err)
 }

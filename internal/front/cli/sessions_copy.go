@@ -26,14 +26,8 @@ type copyReport struct {
 	Damage    []session.Damage `json:"damage"`
 }
 
-func sessionsCopy(ctx context.Context, a *program, line *verbLine) error {
-	asJSON := line.jsonFlag()
-	to := line.String("to", "", "where to copy every session: a postgres:// `URL`, or files")
-	from := line.String("from", "", "a postgres:// `URL`, or files (default: the store in use, or files if that is the destination)")
-	if err := line.parse(0, 0); err != nil {
-		return err
-	}
-	source, target, err := a.copyEnds(*from, *to)
+func (c *sessionsRun) runCopy(ctx context.Context, _ []string) error {
+	source, target, err := c.copyEnds(c.from, c.to)
 	if err != nil {
 		return err
 	}
@@ -49,12 +43,12 @@ func sessionsCopy(ctx context.Context, a *program, line *verbLine) error {
 	for i := 0; i < len(listing.Sessions) && err == nil; i++ {
 		copied, failure := session.Copy(ctx, source, target, refOf(listing.Sessions[i]))
 		err = cmp.Or(report.add(listing.Sessions[i], copied, failure), ctx.Err())
-		a.showProgress("Copying", i+1, len(listing.Sessions))
+		c.showProgress("Copying", i+1, len(listing.Sessions))
 	}
-	a.warnOfDamage(report.Damage)
+	c.warnOfDamage(report.Damage)
 	text := fmt.Sprintf("Copied %s from %s to %s, added turns to %d, and found %d already there.",
 		countOfSessions(report.Copied), report.From, report.To, report.Updated, report.Unchanged)
-	if err := cmp.Or(err, a.printOutcome(*asJSON, report, text)); err != nil || report.Failed == 0 {
+	if err := cmp.Or(err, c.printOutcome(report, text)); err != nil || report.Failed == 0 {
 		return err
 	}
 	return fmt.Errorf("could not copy %s; it is safe to run copy again", countOfSessions(report.Failed))

@@ -25,13 +25,8 @@ type importReport struct {
 	Damage    []session.Damage  `json:"damage"`
 }
 
-func sessionsImport(ctx context.Context, a *program, line *verbLine) error {
-	asJSON := line.jsonFlag()
-	line.BoolP("all", "a", true, "take the sessions of every folder, as import always does")
-	if err := line.parse(0, 0); err != nil {
-		return err
-	}
-	store, err := a.store()
+func (c *sessionsRun) runImport(ctx context.Context, _ []string) error {
+	store, err := c.store()
 	if err != nil {
 		return err
 	}
@@ -51,15 +46,15 @@ func sessionsImport(ctx context.Context, a *program, line *verbLine) error {
 			defer mu.Unlock()
 			if ctx.Err() == nil || err == nil {
 				report.add(sessions[i], outcome, err)
-				a.showProgress("Importing", report.Imported+report.Updated+report.Unchanged+report.Failed, len(sessions))
+				c.showProgress("Importing", report.Imported+report.Updated+report.Unchanged+report.Failed, len(sessions))
 			}
 			return nil
 		})
 	}
 	_ = workers.Wait() // failures are in the report
-	a.warnOfDamage(report.Damage)
+	c.warnOfDamage(report.Damage)
 	slices.SortFunc(report.Recovered, func(x, y session.Summary) int { return x.Updated.Compare(y.Updated) })
-	if err := cmp.Or(a.printOutcome(*asJSON, report, report.text()), ctx.Err()); err != nil || report.Failed == 0 {
+	if err := cmp.Or(c.printOutcome(report, report.text()), ctx.Err()); err != nil || report.Failed == 0 {
 		return err
 	}
 	return fmt.Errorf("could not import %s; it is safe to run import again", countOfSessions(report.Failed))

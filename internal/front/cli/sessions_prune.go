@@ -12,37 +12,30 @@ import (
 	"pollux/internal/session"
 )
 
-func sessionsPrune(ctx context.Context, a *program, line *verbLine) error {
-	olderThan := line.String("older-than", "", "the time since a session last changed, such as 36h, 90d or 12w")
-	yes := line.BoolP("yes", "y", false, "do not ask")
-	dryRun := line.BoolP("dry-run", "n", false, "only list what would be deleted")
-	all, asJSON := line.allFlag(), line.jsonFlag()
-	if err := line.parse(0, 0); err != nil {
-		return err
-	}
-	limit, ok := parseAge(*olderThan)
+func (c *sessionsRun) runPrune(ctx context.Context, _ []string) error {
+	limit, ok := parseAge(c.olderThan)
 	if !ok {
 		return badInput("--older-than takes a number of seconds, hours, days or weeks, such as 90d or 12w")
 	}
 	before := time.Now().Add(-limit)
-	old, err := a.sessionsBefore(ctx, *all, before)
+	old, err := c.sessionsBefore(ctx, c.all, before)
 	switch {
 	case err != nil:
 		return err
 	case len(old) == 0:
-		return a.printOutcome(*asJSON, old, "No session is older than "+*olderThan+".")
-	case *dryRun:
-		return a.printOutcome(*asJSON, old, prunePlan(old))
-	case *yes:
-		return a.deleteAll(ctx, old, *asJSON)
+		return c.printOutcome(old, "No session is older than "+c.olderThan+".")
+	case c.dryRun:
+		return c.printOutcome(old, prunePlan(old))
+	case c.yes:
+		return c.deleteAll(ctx, old)
 	}
-	if agreed, err := a.confirm(ctx, prunePlan(old)+"\nDelete them for good? [y/N] "); err != nil {
+	if agreed, err := c.confirm(ctx, prunePlan(old)+"\nDelete them for good? [y/N] "); err != nil {
 		return err
 	} else if !agreed {
-		return a.printOutcome(*asJSON, old[:0], "Nothing was deleted.")
+		return c.printOutcome(old[:0], "Nothing was deleted.")
 	}
 	// A session may have been used while the question waited.
-	still, err := a.sessionsBefore(ctx, *all, before)
+	still, err := c.sessionsBefore(ctx, c.all, before)
 	if err != nil {
 		return err
 	}
@@ -50,7 +43,7 @@ func sessionsPrune(ctx context.Context, a *program, line *verbLine) error {
 	for _, s := range old {
 		shown[s.ID] = true
 	}
-	return a.deleteAll(ctx, slices.DeleteFunc(still, func(s session.Summary) bool { return !shown[s.ID] }), *asJSON)
+	return c.deleteAll(ctx, slices.DeleteFunc(still, func(s session.Summary) bool { return !shown[s.ID] }))
 }
 
 // parseAge has no unit "m", which means minutes to some and months to others.

@@ -18,51 +18,47 @@ import (
 	"pollux/internal/wire/termtext"
 )
 
-func sessionsList(ctx context.Context, a *program, line *verbLine) error {
-	all, asJSON := line.allFlag(), line.jsonFlag()
-	if err := line.parse(0, 0); err != nil {
-		return err
-	}
+func (c *sessionsRun) runList(ctx context.Context, _ []string) error {
 	var sessions []session.Summary
 	var err error
-	if *all {
-		sessions, err = a.list(ctx, session.Query{})
+	if c.all {
+		sessions, err = c.list(ctx, session.Query{})
 		slices.Reverse(sessions) // the latest ends up next to the prompt
 	} else {
-		sessions, err = a.projectSessions(ctx)
+		sessions, err = c.projectSessions(ctx)
 	}
 	switch {
 	case err != nil:
 		return err
-	case *asJSON:
+	case c.json:
 		type numbered struct {
 			Index int `json:"index,omitzero"`
 			session.Summary
 		}
 		entries := make([]numbered, len(sessions))
 		for i, s := range sessions {
-			if entries[i].Summary = s; !*all {
+			if entries[i].Summary = s; !c.all {
 				entries[i].Index = i + 1
 			}
 		}
-		return a.printJSON(entries)
-	case len(sessions) == 0 && *all:
-		return a.print("There is no session yet.\n")
+		return c.printJSON(entries)
+	case len(sessions) == 0 && c.all:
+		return c.print("There is no session yet.\n")
 	case len(sessions) == 0:
-		return a.print("This folder has no session yet. --all lists those of every folder.\n")
+		return c.print("This folder has no session yet. --all lists those of every folder.\n")
 	}
 	rows := []string{"#\tID\tUPDATED\tTITLE"}
-	if *all {
+	if c.all {
 		rows[0] = "FOLDER\tID\tUPDATED\tTITLE"
 	}
 	for i, s := range sessions {
 		first := fmt.Sprint(i + 1)
-		if *all {
+		if c.all {
 			first = strings.Join(strings.Fields(s.Project), " ")
 		}
 		rows = append(rows, first+"\t"+sessionRow(s))
 	}
-	return a.print(table(rows))
+	return c.print(table(rows))
 }
 
 func sessionRow(s session.Summary) string {
@@ -72,53 +68,45 @@ func sessionRow(s session.Summary) string {
 	return s.ID + "\t" + age(s.Updated) + "\t" + s.Title
 }
 
-func sessionsShow(ctx context.Context, a *program, line *verbLine) error {
-	asJSON := line.jsonFlag()
-	if err := line.parse(1, 1); err != nil {
-		return err
-	}
-	c, err := a.conversation(ctx, line.Arg(0))
+func (c *sessionsRun) runShow(ctx context.Context, operands []string) error {
+	conversation, err := c.conversation(ctx, operands[0])
 	if err != nil {
 		return err
 	}
-	if *asJSON {
-		return a.printJSON(export.DataOf(c))
+	if c.json {
+		return c.printJSON(export.DataOf(conversation))
 	}
-	return export.Text(a.stdout, c)
+	return export.Text(c.stdout, conversation)
 }
 
-func sessionsSearch(ctx context.Context, a *program, line *verbLine) error {
-	all, asJSON := line.allFlag(), line.jsonFlag()
-	if err := line.parse(1, unlimited); err != nil {
-		return err
-	}
-	text := strings.Join(line.Args(), " ")
+func (c *sessionsRun) runSearch(ctx context.Context, operands []string) error {
+	text := strings.Join(operands, " ")
 	if strings.TrimSpace(text) == "" {
 		return badInput("give some text to search for")
 	}
-	query, err := a.scope(*all)
+	query, err := c.scope(c.all)
 	if err != nil {
 		return err
 	}
-	store, err := a.store()
+	store, err := c.store()
 	if err != nil {
 		return err
 	}
-	sessions, err := a.list(ctx, query)
+	sessions, err := c.list(ctx, query)
 	if err != nil {
 		return err
 	}
 	results, damage, err := search.Searcher{Store: store, Foreign: store.Survey()}.Find(ctx, sessions, text)
-	a.warnOfDamage(damage)
+	c.warnOfDamage(damage)
 	switch {
 	case err != nil:
 		return err
-	case *asJSON:
-		return a.printJSON(results)
-	case len(results) == 0 && *all:
-		return a.print("No match in " + countOfSessions(len(sessions)) + ".\n")
+	case c.json:
+		return c.printJSON(results)
+	case len(results) == 0 && c.all:
+		return c.print("No match in " + countOfSessions(len(sessions)) + ".\n")
 	case len(results) == 0:
-		return a.print("No match in this folder's " + countOfSessions(len(sessions)) + ". --all searches every folder.\n")
+		return c.print("No match in this folder's " + countOfSessions(len(sessions)) + ". --all searches every folder.\n")
 	}
 	var lines []string
 	for _, result := range results {
@@ -128,56 +116,47 @@ func sessionsSearch(ctx context.Context, a *program, line *verbLine) error {
 		}
 		lines = append(lines, "")
 	}
-	return a.print(termtext.Safe(strings.Join(lines, "\n")))
+	return c.print(termtext.Safe(strings.Join(lines, "\n")))
 }
 
-func sessionsPath(ctx context.Context, a *program, line *verbLine) error {
-	asJSON := line.jsonFlag()
-	if err := line.parse(1, 1); err != nil {
-		return err
-	}
-	log, err := a.read(ctx, line.Arg(0))
+func (c *sessionsRun) runPath(ctx context.Context, operands []string) error {
+	log, err := c.read(ctx, operands[0])
 	if err != nil {
 		return err
 	}
-	return a.printOutcome(*asJSON, log.Summary(), log.Location)
+	return c.printOutcome(log.Summary(), log.Location)
 }
 
 // printOutcome prints a value as JSON, or else a line of text.
-func (a *program) printOutcome(asJSON bool, value any, text string) error {
-	if asJSON {
-		return a.printJSON(value)
+func (c *sessionsRun) printOutcome(value any, text string) error {
+	if c.json {
+		return c.printJSON(value)
 	}
-	return a.print(termtext.Safe(text) + "\n")
+	return c.print(termtext.Safe(text) + "\n")
 }
 
-func sessionsExport(ctx context.Context, a *program, line *verbLine) error {
-	format := line.StringP("format", "f", "", "markdown, html or jsonl (default: by the name of the output, or else markdown)")
-	output := line.StringP("output", "o", "-", "the file to write")
-	if err := line.parse(1, 1); err != nil {
-		return err
-	}
+func (c *sessionsRun) runExport(ctx context.Context, operands []string) error {
 	writers := map[string]func(io.Writer, *session.Conversation) error{
 		"markdown": export.Markdown, "md": export.Markdown, "html": export.HTML, "htm": export.HTML, "jsonl": export.JSONL,
 	}
-	write := writers[strings.ToLower(cmp.Or(*format, strings.TrimPrefix(filepath.Ext(*output), ".")))]
-	if write == nil && *format != "" {
-		return badInput("there is no format %q; use markdown, html or jsonl", *format)
+	write := writers[strings.ToLower(cmp.Or(c.format, strings.TrimPrefix(filepath.Ext(c.output), ".")))]
+	if write == nil && c.format != "" {
+		return badInput("there is no format %q; use markdown, html or jsonl", c.format)
 	} else if write == nil {
 		write = export.Markdown
 	}
-	log, err := a.read(ctx, line.Arg(0))
+	log, err := c.read(ctx, operands[0])
 	if err != nil {
 		return err
 	}
-	a.warnOfDamage(log.Damage)
-	if *output == "-" {
-		return write(a.stdout, session.NewConversation(log))
+	c.warnOfDamage(log.Damage)
+	if c.output == "-" {
+		return write(c.stdout, session.NewConversation(log))
 	}
-	if isSameFile(*output, log.Location) {
-		return badInput("%s is the session itself; export to another file", *output)
+	if isSameFile(c.output, log.Location) {
+		return badInput("%s is the session itself; export to another file", c.output)
 	}
-	f, err := os.OpenFile(*output, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	f, err := os.OpenFile(c.output, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
 	}
@@ -190,25 +169,21 @@ func isSameFile(a, b string) bool {
 	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
-func sessionsVerify(ctx context.Context, a *program, line *verbLine) error {
-	all, asJSON := line.allFlag(), line.jsonFlag()
-	if err := line.parse(0, unlimited); err != nil {
-		return err
-	}
+func (c *sessionsRun) runVerify(ctx context.Context, operands []string) error {
 	var report struct {
 		Sessions int              `json:"sessions"`
 		Damage   []session.Damage `json:"damage"`
 	}
-	for _, name := range line.Args() {
-		log, err := a.read(ctx, name)
+	for _, name := range operands {
+		log, err := c.read(ctx, name)
 		if err != nil {
 			return err
 		}
 		report.Sessions, report.Damage = report.Sessions+1, append(report.Damage, log.Damage...)
 	}
-	if line.NArg() == 0 {
+	if len(operands) == 0 {
 		var err error
-		if report.Sessions, report.Damage, err = a.verifyScope(ctx, *all); err != nil {
+		if report.Sessions, report.Damage, err = c.verifyScope(ctx, c.all); err != nil {
 			return err
 		}
 	}
@@ -224,7 +199,7 @@ func sessionsVerify(ctx context.Context, a *program, line *verbLine) error {
 		fmt.Fprintf(&text, "%s: %s\n", d.Location, d.Cause)
 	}
 	fmt.Fprintf(&text, "Checked %s. Damaged lines or files: %d.", countOfSessions(report.Sessions), len(report.Damage))
-	if err := a.printOutcome(*asJSON, report, text.String()); err != nil || len(report.Damage) == 0 {
+	if err := c.printOutcome(report, text.String()); err != nil || len(report.Damage) == 0 {
 		return err
 	}
 	return errors.New("found damage; whatever is whole around it still loads")

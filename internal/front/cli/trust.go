@@ -1,44 +1,40 @@
 package cli
 
 import (
-	"context"
 	"errors"
-	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 
-	"github.com/spf13/pflag"
+	"github.com/spf13/cobra"
 
 	"pollux/internal/agent"
 	"pollux/internal/setup/config"
 	"pollux/internal/wire/termtext"
 )
 
-const trustUsage = `Usage: pollux trust [--revoke] [FOLDER]
-
-Trusts a folder, by default this one, and everything below it. Its settings,
-hooks, MCP servers, commands and .env are then used, and can run programs.
-
-`
-
-func runTrust(_ context.Context, a *program, args []string) error {
-	set := pflag.NewFlagSet("trust", pflag.ContinueOnError)
-	set.SetOutput(io.Discard)
-	revoke := set.Bool("revoke", false, "Stop trusting it, even inside a trusted folder")
-	if err := set.Parse(args); errors.Is(err, pflag.ErrHelp) {
-		return a.print(trustUsage + set.FlagUsages())
-	} else if err != nil {
-		return fmt.Errorf("%w; see pollux trust --help", err)
-	} else if set.NArg() > 1 {
-		return errors.New("pollux trust takes one folder; put a path with spaces in quotes")
+func (a *program) trustCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "trust [FOLDER]", Short: "Trust a folder, so that its own set-up is used",
+		Long: `Trusts a folder, by default this one, and everything below it. Its settings,
+hooks, MCP servers, commands and .env are then used, and can run programs.`,
 	}
-	dir, err := filepath.Abs(set.Arg(0))
+	revoke := cmd.Flags().Bool("revoke", false, "Stop trusting it, even inside a trusted folder")
+	cmd.RunE = func(_ *cobra.Command, operands []string) error {
+		if len(operands) > 1 {
+			return errors.New("pollux trust takes one folder; put a path with spaces in quotes")
+		}
+		return a.trust(append(operands, ".")[0], *revoke)
+	}
+	return cmd
+}
+
+func (a *program) trust(folder string, revoke bool) error {
+	if info, err := os.Stat(folder); err != nil || !info.IsDir() {
+		return badInput("there is no folder %q", folder)
+	}
+	dir, err := filepath.Abs(folder)
 	if err != nil {
 		return err
-	}
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() || set.NArg() == 1 && set.Arg(0) == "" {
-		return badInput("there is no folder %q", set.Arg(0))
 	}
 	homes, err := config.FindHomes(os.Getenv)
 	if err != nil {
@@ -46,7 +42,7 @@ func runTrust(_ context.Context, a *program, args []string) error {
 	}
 	dir = agent.Project(dir)
 	level, done := config.TrustFolder, "Trusted"
-	if *revoke {
+	if revoke {
 		level, done = config.DoNotTrust, "No longer trusted"
 	}
 	if err := config.SaveTrust(homes, dir, level); err != nil {
@@ -56,7 +52,7 @@ func runTrust(_ context.Context, a *program, args []string) error {
 		return err
 	}
 	settings, err := a.core().Config(dir)
-	if err == nil && settings.Trust.Trusted == *revoke {
+	if err == nil && settings.Trust.Trusted == revoke {
 		a.warn("that has no effect for now, because " + settings.Trust.Reason)
 	}
 	return err
