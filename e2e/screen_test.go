@@ -53,7 +53,7 @@ func TestScreenDoesATask(t *testing.T) {
 
   It is fixed:
 
-    func f() {}
+func f() {}
 
   [›] Mend it
 

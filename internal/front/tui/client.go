@@ -14,7 +14,6 @@ import (
 	"pollux/internal/front/tui/diffview"
 	"pollux/internal/front/tui/ink"
 	"pollux/internal/front/tui/markdown"
-	"pollux/internal/front/tui/syntax"
 	"pollux/internal/session"
 	"pollux/internal/tool"
 )
@@ -79,7 +78,9 @@ func approvalRows(approval *agent.Approval, dir string, width int) []string {
 		}
 	}
 	code := func(first, language, text string) {
-		rows = append(rows, ink.Indent(ink.Yellow.Paint(first), ink.Yellow.Paint("┆ "), ink.Break(width-2, syntax.Highlight(language, ink.Reveal(text))...))...)
+		for _, line := range ink.Code(language, ink.Reveal(text)) {
+			rows, first = append(rows, ink.Indent(ink.Yellow.Paint(first), ink.Yellow.Paint("┆ "), ink.Break(width-2, line...))...), "┆ "
+		}
 	}
 	if approval.Subagent != "" {
 		say(ink.Faint, "A subagent asks:")

@@ -129,23 +129,13 @@ func (f *feed) write(piece session.Text) {
 			return
 		}
 		f.block()
-		f.text = new(markdown.Stream)
-	}
-	f.textOf, f.text.Width = piece, f.inner()-len(margin)
-	f.final = append(f.final, f.textRows(f.text.Write(text))...)
-}
-
-func (f *feed) textRows(rows []string) []string {
-	prefix := margin
-	if f.textOf.Thought {
-		prefix = ink.Faint.Paint("  ┆ ")
-	}
-	for i, row := range rows {
-		if row != "" || f.textOf.Thought {
-			rows[i] = prefix + row
+		f.text = &markdown.Stream{Margin: margin, BareCode: true}
+		if piece.Thought {
+			f.text = &markdown.Stream{Margin: ink.Faint.Paint("  ┆ ")}
 		}
 	}
-	return rows
+	f.textOf, f.text.Width = piece, f.inner()-len(margin)
+	f.final = append(f.final, f.text.Write(text)...)
 }
 
 // think keeps what best stands for a thought: its latest heading, or else its start.
@@ -172,7 +162,7 @@ func (f *feed) thoughtTitle() string {
 
 func (f *feed) endText() {
 	if f.text != nil {
-		f.final, f.text = append(f.final, f.textRows(f.text.Close())...), nil
+		f.final, f.text = append(f.final, f.text.Close()...), nil
 	}
 	title := f.thoughtTitle()
 	if f.thought, f.gist = "", ""; title != "" {
@@ -215,7 +205,7 @@ func (f *feed) live(spinner string) []string {
 	var rows []string
 	if f.text != nil {
 		f.text.Width = f.inner() - len(margin)
-		rows = f.textRows(f.text.Pending())
+		rows = f.text.Pending()
 	}
 	if calls := f.liveCalls(spinner); len(calls) > 0 {
 		if !f.compact {

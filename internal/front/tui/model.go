@@ -34,6 +34,7 @@ type model struct {
 	ticking  bool
 	closing  bool
 	away     bool // another program has the terminal
+	aside    bool // the view gives way to a row that does not fit above it
 
 	session *agent.Session
 	status  agent.Status

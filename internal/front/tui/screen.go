@@ -10,6 +10,9 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
+	"github.com/charmbracelet/x/ansi"
+
+	"pollux/internal/front/tui/ink"
 )
 
 const (
@@ -130,8 +133,29 @@ func (s *screen) close() error {
 	return s.err
 }
 
-// flush asks for final rows to be printed.
-type flush struct{}
+// flush asks for final rows to be printed, and redraw for nothing but a new view.
+type (
+	flush  struct{}
+	redraw struct{}
+)
+
+// fitting returns how many of the final rows can be printed above the view. A row
+// that the terminal wraps counts for several, and if it has wide characters it is
+// not known for how many.
+func (m *model) fitting() int {
+	room, columns := max(1, m.height-m.drawn), m.feed.width+1
+	for i, row := range m.feed.final {
+		if width := ink.Width(row); width > columns {
+			if room -= (width - 1) / columns; len(ansi.Strip(row)) != width {
+				return i
+			}
+		}
+		if room--; room < 0 {
+			return i
+		}
+	}
+	return len(m.feed.final)
+}
 
 // filter turns a flush into Bubble Tea's own message at the last moment. It
 // can insert only as many rows as fit above the view, whose height may have
@@ -141,7 +165,15 @@ func (m *model) filter(_ tea.Model, msg tea.Msg) tea.Msg {
 		return msg
 	}
 	m.flushing = false
-	n := min(len(m.feed.final), max(1, m.height-m.drawn))
+	n := m.fitting()
+	if n == 0 {
+		if !m.aside {
+			m.aside = true
+			return redraw{}
+		}
+		n = 1
+	}
+	m.aside = false
 	var text strings.Builder
 	writer := colorprofile.Writer{Forward: &text, Profile: m.profile}
 	// An empty message would print nothing, where an empty row is meant.

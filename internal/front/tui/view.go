@@ -41,7 +41,7 @@ func (p *pane) append(other pane) {
 // View implements [tea.Model]. No row is a full-width rule or box, which a
 // narrowed window would fold into debris.
 func (m *model) View() tea.View {
-	if m.drawn = 1; m.closing || m.away || m.height == 0 {
+	if m.drawn = 1; m.closing || m.away || m.aside || m.height == 0 {
 		return tea.NewView(" ")
 	}
 	var p pane

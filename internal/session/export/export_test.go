@@ -9,8 +9,8 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"github.com/yuin/goldmark"
-	unsafe "github.com/yuin/goldmark/renderer/html"
+	"github.com/yuin/goldmark/v2/extension"
+	unsafe "github.com/yuin/goldmark/v2/renderer/html"
 	"golang.org/x/net/html"
 	"pgregory.net/rapid"
 
@@ -65,7 +65,7 @@ func TestTextStaysText(t *testing.T) {
 	pieces := []string{
 		"<script>x()</script>", "<img src=x onerror=x()>", `" onload="x()`, "</pre></details></title></style>", "<!--", "\x1b]0;x\a",
 		"[a](javascript:x())", "![a](http://example.com/a)", "```", "````\n", "~~~", "`", "\n", "\n\n", "\r", "\t", "    ", "> ", "- ", "word", "%s", "\x9b",
-		"\\", "[", "](", "]: ", ")", "!", "[a](http://example.com/a)", "http://a", "javascript:x", "**", "|a|\n|-|\n", "|",
+		"\\", "[", "](", "]: ", ")", "!", "[a](http://example.com/a)", "http://a", "javascript:x", "<javascript:x>", "**", "|a|\n|-|\n", "|",
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		c := saying(strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 8).Draw(t, "text"), ""))
@@ -76,9 +76,13 @@ func TestTextStaysText(t *testing.T) {
 		if all := render(t, Text, c) + markdown + render(t, HTML, c); !utf8.ValidString(all) {
 			t.Fatalf("not UTF-8: %q", all)
 		}
-		var rendered bytes.Buffer
-		_ = goldmark.New(goldmark.WithRendererOptions(unsafe.WithUnsafe())).Convert([]byte(markdown), &rendered)
-		for _, page := range []string{render(t, HTML, c), rendered.String()} {
+		pages := []string{render(t, HTML, c)}
+		for _, viewer := range viewers() {
+			var rendered bytes.Buffer
+			_ = unsafe.New(unsafe.WithUnsafe(), unsafe.WithExtensions(extension.TableHTMLRenderer)).Render(&rendered, []byte(markdown), viewer.Parse([]byte(markdown)))
+			pages = append(pages, rendered.String())
+		}
+		for _, page := range pages {
 			document, _ := html.Parse(strings.NewReader(page))
 			last := false
 			for n := range document.Descendants() {
@@ -99,15 +103,31 @@ func isActive(a html.Attribute) bool {
 }
 
 func TestAnswersKeepTheirFormatting(t *testing.T) {
-	const answer = "## Plan\n\n1. Use **`a<b`**, see [docs](https://example.com)\n\n| A | B |\n|---|---|\n| 1 | 2 |\n\n```go\nif a < b {}\n```"
+	const answer = "## Plan\n\n1. Use **`a<b`**, see [docs](https://example.com)\n\n- [x] *it* ~~was~~\n\n| A | B |\n|---|---|\n| 1 | 2 |\n\n```go\nif a < b {}\n```"
 	c := conversation(storetest.Prompt("how?"), storetest.Answer(answer))
 	if got := render(t, Markdown, c); !strings.Contains(got, answer) {
 		t.Errorf("got\n%s", got)
 	}
 	page := render(t, HTML, c)
-	for _, want := range []string{">Plan</h3>", `<b><code>a&lt;b</code></b>, see <a href="https://example.com">docs</a>`, "<td> 2 </td>", "<pre><code>if a &lt; b {}</code></pre>"} {
+	for _, want := range []string{
+		">Plan</h2>", `<strong><code>a&lt;b</code></strong>, see <a href="https://example.com">docs</a>`, "<td>2</td>",
+		`<input checked="" disabled="" type="checkbox"> <em>it</em> <del>was</del>`, `<pre><code><span class="keyword">if</span> a &lt; b {}</code></pre>`,
+	} {
 		if !strings.Contains(page, want) {
 			t.Errorf("want %q in\n%s", want, page)
+		}
+	}
+}
+
+func TestNamedImagesAndHighlightedDiffsAreInThePage(t *testing.T) {
+	call := &llm.Call{ID: "1", Name: "replace", Args: []byte(`{}`)}
+	page := render(t, HTML, conversation(
+		session.NewPrompt([]session.Block{{Text: "@a.png"}, {Media: &llm.Media{MIME: "image/png", Data: "AAAA"}}}, llm.Part{Media: &llm.Media{MIME: "image/png", Data: "BBBB"}}),
+		calling("Edit", call),
+		session.NewResult(call, llm.Response{}, nil, session.Outcome{Status: session.Completed, Diffs: []session.Diff{{Path: "a.go", Old: "var a", New: "var b"}}})))
+	for _, want := range []string{"base64,AAAA", "base64,BBBB", `<del>-<span class="keyword">var</span> a`, `<ins>+<span class="keyword">var</span> b`} {
+		if strings.Count(page, want) != 1 {
+			t.Errorf("want %q once in\n%s", want, page)
 		}
 	}
 }

@@ -6,9 +6,14 @@ import (
 	"fmt"
 	"html"
 	"io"
+	"slices"
 	"strings"
 
+	"github.com/yuin/goldmark/v2/renderer"
+
+	"pollux/internal/llm"
 	"pollux/internal/session"
+	"pollux/internal/wire/syntax"
 )
 
 // pageStart takes a title, the style and a subtitle. Its policy lets nothing
@@ -31,12 +36,15 @@ var style string
 
 // HTML writes a conversation as one page that needs no other file and no script.
 func HTML(w io.Writer, c *session.Conversation) error {
-	p := page{bufio.NewWriter(w)}
+	p := &page{Writer: bufio.NewWriter(w)}
 	fmt.Fprintf(p, pageStart, escapeHTML(title(c)), style, escapeHTML(subtitle(c)))
-	numbers := turns(c)
+	numbers, prompts := turns(c), c.Prompts()
 	for _, entry := range entries(c) {
 		switch e := entry.(type) {
 		case session.Prompt:
+			if turn := numbers[e.ID]; turn > 0 {
+				e.Blocks = slices.Concat(e.Blocks, mentionedImages(prompts[turn-1], e.Blocks))
+			}
 			p.prompt(e, numbers[e.ID])
 		case session.Text:
 			if e.Thought {
@@ -55,11 +63,15 @@ func HTML(w io.Writer, c *session.Conversation) error {
 }
 
 // page leaves it to Flush to report a failed write.
-type page struct{ *bufio.Writer }
+type page struct {
+	*bufio.Writer
+	markdown    renderer.Renderer[io.Writer]
+	highlighted int // bytes
+}
 
 // write takes constant markup, and text to escape into it. A template would
 // do, but linking that package slows every start of the program.
-func (p page) write(markup string, texts ...string) {
+func (p *page) write(markup string, texts ...string) {
 	escaped := make([]any, len(texts))
 	for i, text := range texts {
 		escaped[i] = escapeHTML(text)
@@ -69,10 +81,22 @@ func (p page) write(markup string, texts ...string) {
 
 func escapeHTML(text string) string { return html.EscapeString(strings.ToValidUTF8(text, "\uFFFD")) }
 
-func (p page) prompt(prompt session.Prompt, turn int) {
+// mentionedImages returns those that a prompt named, which the model got besides its blocks.
+func mentionedImages(prompt *session.Record, shown []session.Block) (images []session.Block) {
+	for _, part := range prompt.Content {
+		if isImage(part.Media) && !slices.ContainsFunc(shown, func(b session.Block) bool { return b.Media == part.Media }) {
+			images = append(images, session.Block{Media: part.Media})
+		}
+	}
+	return images
+}
+
+func isImage(media *llm.Media) bool { return media != nil && strings.HasPrefix(media.MIME, "image/") }
+
+func (p *page) prompt(prompt session.Prompt, turn int) {
 	p.write(`<h2>%s</h2><div class="prompt">`, promptHeading(prompt, turn))
 	for _, block := range prompt.Blocks {
-		if media := block.Media; media != nil && strings.HasPrefix(media.MIME, "image/") {
+		if media := block.Media; isImage(media) {
 			p.write(`<img alt="%s" src="data:%s;base64,%s">`, block.Label(), media.MIME, media.Data)
 		} else {
 			p.write(`<p dir="auto">%s</p>`, block.Label())
@@ -81,13 +105,13 @@ func (p page) prompt(prompt session.Prompt, turn int) {
 	p.write("</div>\n")
 }
 
-func (p page) folded(class, summary, text string) {
+func (p *page) folded(class, summary, text string) {
 	p.write(`<details class="%s"><summary>%s</summary>`, class, summary)
 	p.answer(text)
 	p.write("</details>\n")
 }
 
-func (p page) call(c *call) {
+func (p *page) call(c *call) {
 	p.write(`<details class="call" data-status="%s"><summary>%s</summary>`, string(c.Status), c.heading())
 	if arguments := c.arguments(); arguments != "" {
 		p.write("<pre class=\"arguments\">%s %s</pre>", c.CallStarted.Name, arguments)
@@ -101,20 +125,47 @@ func (p page) call(c *call) {
 	p.write("</details>\n")
 }
 
-func (p page) diff(d session.Diff) {
+func (p *page) diff(d session.Diff) {
 	p.write(`<pre class="diff">`)
-	inHunks := false
-	for line := range strings.Lines(unified(d)) {
-		switch inHunks = inHunks || line[0] == '@'; {
-		case !inHunks || line[0] == '@':
-			p.write(`<span class="place">%s</span>`, line)
-		case line[0] == '+':
-			p.write("<ins>%s</ins>", line)
-		case line[0] == '-':
-			p.write("<del>%s</del>", line)
-		default:
-			p.write("%s", line)
+	// Once the file's name is on one line, only a hunk's heading starts with these signs.
+	d.Path = strings.ReplaceAll(d.Path, "\n", " ")
+	for i, hunk := range strings.Split(strings.TrimSuffix(unified(d), "\n"), "\n@@") {
+		if i == 0 {
+			p.write("<span class=\"place\">%s\n</span>", hunk)
+			continue
 		}
+		heading, lines, _ := strings.Cut(hunk, "\n")
+		p.write("<span class=\"place\">@@%s\n</span>", heading)
+		p.hunk(syntax.LanguageOf(d.Path), strings.Split(lines, "\n"))
 	}
 	p.write("</pre>")
+}
+
+// hunk highlights the two sides apart, since only then is each of them code.
+func (p *page) hunk(language string, lines []string) {
+	side := func(sign byte) []string {
+		var code []string
+		for _, line := range lines {
+			if line[0] == sign || line[0] == ' ' {
+				code = append(code, line[1:])
+			}
+		}
+		return p.highlight(language, strings.Join(code, "\n"))
+	}
+	before, after := side('-'), side('+')
+	for _, line := range lines {
+		switch line[0] {
+		case '+':
+			fmt.Fprintf(p, "<ins>+%s\n</ins>", after[0])
+			after = after[1:]
+		case '-':
+			fmt.Fprintf(p, "<del>-%s\n</del>", before[0])
+			before = before[1:]
+		case ' ':
+			fmt.Fprintf(p, " %s\n", after[0])
+			before, after = before[1:], after[1:]
+		default:
+			p.write("<span class=\"place\">%s\n</span>", line)
+		}
+	}
 }

@@ -1,120 +1,85 @@
 package export
 
 import (
-	"slices"
+	"io"
 	"strings"
+
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/extension"
+	"github.com/yuin/goldmark/v2/renderer"
+	"github.com/yuin/goldmark/v2/renderer/html"
+
+	"pollux/internal/wire/commonmark"
+	"pollux/internal/wire/syntax"
 )
 
+// highlightedBytes is how much of a page's code is highlighted, which takes seconds a megabyte.
+const highlightedBytes = 1 << 20
+
 // answer writes Markdown. Tags in it come out as the text that they are.
-func (p page) answer(text string) {
-	p.write(`<div class="answer">`)
-	for _, b := range blocksOf(text) {
-		if b.code {
-			p.write("<pre><code>%s</code></pre>", strings.Join(b.lines, "\n"))
-			continue
-		}
-		for lines := b.lines; len(lines) > 0; {
-			if rows := tableRows(lines); rows > 0 {
-				p.table(lines[:rows])
-				lines = lines[rows:]
-			} else {
-				p.line(lines[0])
-				lines = lines[1:]
-			}
-		}
+func (p *page) answer(text string) {
+	if p.markdown == nil {
+		p.markdown = html.New(html.WithHardWraps(),
+			html.WithExtensions(extension.TableHTMLRenderer, extension.StrikethroughHTMLRenderer, extension.TaskListItemHTMLRenderer),
+			html.WithNodeRendererDecorators(map[ast.NodeKind]html.NodeRendererDecorator{
+				ast.KindCodeBlock: func(html.NodeRenderer) html.NodeRenderer { return html.NodeRendererFunc(p.codeBlock) },
+				ast.KindLink:      onlyToTheWeb,
+			}))
 	}
+	source := []byte(strings.ToValidUTF8(text, "\uFFFD"))
+	p.write(`<div class="answer">`)
+	_ = p.markdown.Render(p.Writer, source, commonmark.Parse(source)) // Flush reports a failure
 	p.write("</div>\n")
 }
 
-func (p page) line(line string) {
-	text := strings.TrimLeft(line, " \t")
-	marker, rest, _ := strings.Cut(text, " ")
-	indent := line[:len(line)-len(text)]
-	number := strings.TrimRight(marker, ".)")
-	switch {
-	case text == "":
-		p.write(`<div class="gap"></div>`)
-	case strings.Trim(marker, "#") == "" && rest != "":
-		p.write(`<h3 dir="auto">`)
-		p.inline(rest)
-		p.write("</h3>")
-	case len(text) >= len("---") && strings.Trim(text, "-") == "":
-		p.write("<hr>")
-	case marker == ">":
-		p.write(`<blockquote dir="auto">`)
-		p.inline(rest)
-		p.write("</blockquote>")
-	case marker == "-" || marker == "*" || marker == "+":
-		marker = "•"
-		fallthrough
-	case number != "" && len(number) == len(marker)-1 && strings.Trim(number, "0123456789") == "":
-		p.write(`<p class="item" dir="auto"><span>%s%s</span><span>`, indent, marker)
-		p.inline(rest)
-		p.write("</span></p>")
-	default:
-		p.write(`<p dir="auto">`)
-		p.inline(line)
-		p.write("</p>")
-	}
+// onlyToTheWeb has any other link, which could lead nowhere in a page, written as its label and address.
+func onlyToTheWeb(usual html.NodeRenderer) html.NodeRenderer {
+	return html.NodeRendererFunc(func(w io.Writer, source []byte, node ast.Node, entering bool, rc renderer.Context) (ast.WalkStatus, error) {
+		address := node.(*ast.Link).Destination.Value(source)
+		if isWeb(address) {
+			return usual.Render(w, source, node, entering, rc)
+		}
+		if entering {
+			return ast.WalkContinue, nil
+		}
+		_, err := io.WriteString(w, " ("+escapeHTML(address)+")")
+		return ast.WalkContinue, err
+	})
 }
 
-func (p page) inline(line string) {
-	spans, marks := slices.Collect(spansOf(line)), 0
-	for _, s := range spans {
-		if s.kind == plainSpan {
-			marks += strings.Count(s.text, "**")
-		}
+func isWeb(address string) bool {
+	return strings.HasPrefix(address, "https://") || strings.HasPrefix(address, "http://")
+}
+
+func (p *page) codeBlock(w io.Writer, source []byte, node ast.Node, entering bool, _ renderer.Context) (ast.WalkStatus, error) {
+	if !entering {
+		return ast.WalkContinue, nil
 	}
-	tag, next := "<b>", "</b>"
-	for _, s := range spans {
-		switch {
-		case s.kind == codeSpan:
-			p.write("<code>%s</code>", s.text)
-		case s.kind == linkSpan:
-			p.write(`<a href="%s">%s</a>`, s.url, s.text)
-		case marks%2 == 1:
-			p.write("%s", s.text)
-		default:
-			for i, piece := range strings.Split(s.text, "**") {
-				if i > 0 {
-					p.write(tag)
-					tag, next = next, tag
-				}
-				p.write("%s", piece)
+	block := node.(*ast.CodeBlock)
+	language, _ := block.Language(source)
+	lines := p.highlight(language, strings.TrimSuffix(block.Value.Str(source), "\n"))
+	_, err := io.WriteString(w, "<pre><code>"+strings.Join(lines, "\n")+"</code></pre>\n")
+	return ast.WalkContinue, err
+}
+
+// highlight returns the markup of each line.
+func (p *page) highlight(language, code string) (lines []string) {
+	if language != "" {
+		p.highlighted += len(code)
+	}
+	if p.highlighted > highlightedBytes {
+		language = ""
+	}
+	for _, tokens := range syntax.Highlight(language, code) {
+		var line strings.Builder
+		for _, token := range tokens {
+			if token.Kind == syntax.Plain {
+				line.WriteString(escapeHTML(token.Text))
+			} else {
+				line.WriteString(`<span class="` + string(token.Kind) + `">` + escapeHTML(token.Text) + "</span>")
 			}
 		}
+		lines = append(lines, line.String())
 	}
-}
-
-// tableRows returns the number of lines in the table that lines start with.
-func tableRows(lines []string) int {
-	n := 0
-	if len(lines) > 1 && strings.Contains(lines[1], "-") && strings.Trim(lines[1], "|-: ") == "" {
-		for n < len(lines) && strings.Contains(lines[n], "|") {
-			n++
-		}
-	}
-	return n
-}
-
-func (p page) table(rows []string) {
-	p.write("<table>")
-	for i, row := range rows {
-		if i == 1 {
-			continue // the rule under the headings
-		}
-		tag := "td"
-		if i == 0 {
-			tag = "th"
-		}
-		p.write("<tr>")
-		row = strings.ReplaceAll(strings.Trim(strings.TrimSpace(row), "|"), `\|`, "\n")
-		for cell := range strings.SplitSeq(row, "|") {
-			p.write("<%s>", tag)
-			p.inline(strings.ReplaceAll(cell, "\n", "|"))
-			p.write("</%s>", tag)
-		}
-		p.write("</tr>")
-	}
-	p.write("</table>")
+	return lines
 }

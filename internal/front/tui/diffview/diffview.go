@@ -2,6 +2,7 @@
 package diffview
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	"pollux/internal/front/tui/ink"
 	"pollux/internal/session"
+	"pollux/internal/wire/syntax"
 )
 
 const contextLines = 2
@@ -17,6 +19,7 @@ const contextLines = 2
 // View is a change, line by line.
 type View struct {
 	Added, Removed int
+	path           string
 	lines          []line
 }
 
@@ -28,7 +31,7 @@ type line struct {
 
 // New compares the two sides of a change.
 func New(diff session.Diff) View {
-	var v View
+	v := View{path: diff.Path}
 	// Only edits that overlap give an error, and Lines makes none.
 	unified, _ := udiff.ToUnifiedDiff("", "", diff.Old, udiff.Lines(diff.Old, diff.New), contextLines)
 	// Line ends are shown only where they are what changes.
@@ -73,6 +76,7 @@ func (v View) Rows(width, limit int) (rows []string, left int) {
 	for _, l := range lines {
 		digits = max(digits, len(strconv.Itoa(l.number)))
 	}
+	code := v.highlight(lines)
 	for _, l := range lines {
 		number, style := strconv.Itoa(l.number), ink.Plain
 		switch {
@@ -84,8 +88,33 @@ func (v View) Rows(width, limit int) (rows []string, left int) {
 			style = ink.Red
 		}
 		sign := style.Paint(" " + l.sign + " ")
-		text := ink.Break(width-digits-3, style.Span(ink.Reveal(l.text)))
+		spans := []ink.Span{style.Span(ink.Reveal(l.text))}
+		if l.isNew() {
+			spans, code = code[0], code[1:]
+			for i := range spans {
+				spans[i].Style = cmp.Or(spans[i].Style, style)
+			}
+		}
+		text := ink.Break(width-digits-3, spans...)
 		rows = append(rows, ink.Indent(ink.Faint.Paint(fmt.Sprintf("%*s", digits, number))+sign, strings.Repeat(" ", digits)+sign, text)...)
 	}
 	return rows, left
+}
+
+// isNew reports whether the line is in the file after the change.
+func (l line) isNew() bool { return l.number > 0 && l.sign != "-" }
+
+// highlight returns the new lines. Old ones stay red all through, which tells them apart at a glance.
+func (v View) highlight(lines []line) (code [][]ink.Span) {
+	language := syntax.LanguageOf(v.path)
+	var hunk []string
+	for i, l := range lines {
+		if l.isNew() {
+			hunk = append(hunk, ink.Reveal(l.text))
+		}
+		if len(hunk) > 0 && (l.number == 0 || i == len(lines)-1) {
+			code, hunk = append(code, ink.Code(language, strings.Join(hunk, "\n"))...), nil
+		}
+	}
+	return code
 }

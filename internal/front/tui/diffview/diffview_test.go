@@ -25,3 +25,12 @@ func TestRows(t *testing.T) {
 		}
 	}
 }
+
+func TestNewLinesAreHighlighted(t *testing.T) {
+	rows, _ := New(session.Diff{Path: "/a/b.go", Old: "var a\nvar b\n", New: "var a\nvar c\n"}).Rows(30, 0)
+	for i, want := range []string{"\x1b[35mvar\x1b[m a", "\x1b[31mvar b", "\x1b[35mvar\x1b[m\x1b[32m c"} {
+		if !strings.Contains(rows[i], want) {
+			t.Errorf("want %q in %q", want, rows[i])
+		}
+	}
+}

@@ -1,42 +1,50 @@
 // Package markdown draws Markdown for a terminal while it is still arriving.
 //
-// What has scrolled away cannot be drawn again, so this reads a line at a time
-// and never looks back. That rules out the parts of CommonMark in which a later
-// line changes an earlier one (underlined headings, link definitions), which
-// are shown as written. It is also why no parser of whole documents is used.
+// What has scrolled away cannot be drawn again, so a block is final once the
+// next has begun, and only the rest is held and parsed again. A block that grows
+// too long to hold is drawn in parts.
 package markdown
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/yuin/goldmark/v2/ast"
+	gfm "github.com/yuin/goldmark/v2/extension/ast"
+
 	"pollux/internal/front/tui/ink"
-	"pollux/internal/front/tui/syntax"
+	"pollux/internal/wire/commonmark"
 )
 
 // These bound what is held back, and with it the cost of a piece.
 const (
-	maxLine = 4 << 10
-	maxHeld = 100 // lines of code or rows of a table
+	maxLine  = 8 << 10
+	maxBytes = 16 << 10
+	maxLines = 100
+	// parseEvery is how many lines may pass without a look for finished blocks.
+	parseEvery = 10
 )
+
+// filler stands for what is drawn already. Nothing can continue an empty heading.
+const filler = "#\n"
 
 // Stream draws one document. Set Width before use; it may change at any time.
 type Stream struct {
-	Width int
+	Width  int
+	Margin string // comes before each row, and is not counted in Width
+	// BareCode gives each final line of code one row, however wide, and no margin.
+	// The terminal then wraps it, and a selection holds the code and nothing else.
+	BareCode bool
 
+	held    []byte // whole lines
+	drawn   int    // how much of held only opens the blocks that the rest is in
+	lines   int    // in the rest
+	blank   bool   // the last of them is
 	partial string // the line that has not ended yet
-	done    []string
-	started bool  // a row has been drawn
-	gap     bool  // a blank row is due before the next
-	items   []int // the source columns at which the open list items' text starts
-
-	fence    string // what opened the code block, if one is open
-	language string
-	margin   int      // the column of that fence
-	held     []string // the source of code or a table, which is drawn as a whole
-	draft    []string // held code, highlighted a line at a time when first looked at
-	drafted  int      // how many lines that is
+	started bool   // a row has been drawn
+	drafts  map[string][]ink.Span
 }
 
 // Render draws a whole document.
@@ -46,20 +54,18 @@ func Render(text string, width int) []string {
 }
 
 // Write takes the next piece and returns the rows that are now final.
-func (s *Stream) Write(piece string) []string {
+func (s *Stream) Write(piece string) (rows []string) {
 	for line := range strings.Lines(piece) {
 		text, ended := strings.CutSuffix(line, "\n")
 		for s.partial += text; len(s.partial) > maxLine; {
 			n := cut(s.partial)
-			s.line(s.partial[:n])
-			s.partial = s.partial[n:]
+			rows, s.partial = append(rows, s.add(s.partial[:n])...), s.partial[n:]
 		}
 		if ended {
-			s.line(s.partial)
-			s.partial = ""
+			rows, s.partial = append(rows, s.add(s.partial)...), ""
 		}
 	}
-	return s.take()
+	return rows
 }
 
 // cut returns where to divide a line that is too long to hold.
@@ -76,184 +82,103 @@ func cut(line string) int {
 
 // Close returns the remaining rows.
 func (s *Stream) Close() []string {
-	if s.partial != "" {
-		s.line(s.partial)
-		s.partial = ""
-	}
-	s.release()
-	return s.take()
+	source := s.source()
+	return s.final(source, commonmark.Parse(source))
 }
 
-// Pending returns the rows that are not final, as they look so far.
+// Pending returns the rows that are not final, as they look so far. All fit the width.
 func (s *Stream) Pending() []string {
-	trial := *s
-	trial.items, trial.held = slices.Clone(s.items), slices.Clip(s.held)
-	if s.fence == "" {
-		return trial.Close()
+	if s.drafts == nil {
+		s.drafts = map[string][]ink.Span{}
 	}
-	for ; s.drafted < len(s.held); s.drafted++ {
-		s.draft = append(s.draft, s.code(s.held[s.drafted])...)
+	source := s.source()
+	if strings.Trim(s.partial, " `~-=") == "" { // it may become a fence or a list, so it underlines nothing yet
+		source = s.held
 	}
-	trial.emit(s.draft...)
-	if line := strings.TrimLeft(s.partial, " "); !strings.HasPrefix(s.fence, line) {
-		trial.emit(s.code(s.dedent(s.partial))...)
-	}
-	return trial.take()
+	return painter{Stream: s, source: source, draft: true}.document(commonmark.Parse(source))
 }
 
-func (s *Stream) take() []string {
-	rows := s.done
-	s.done = nil
+func (s *Stream) source() []byte {
+	if s.partial == "" {
+		return s.held
+	}
+	return append(slices.Clip(s.held), strings.TrimSuffix(s.partial, "\r")+"\n"...)
+}
+
+func (s *Stream) final(source []byte, document ast.Node) []string {
+	rows := painter{Stream: s, source: source}.document(document)
+	s.started, s.drafts = s.started || len(rows) > 0, nil
 	return rows
 }
 
-func (s *Stream) emit(rows ...string) {
-	if len(rows) == 0 {
-		return
+// add takes a line and returns the rows that it makes final.
+func (s *Stream) add(line string) []string {
+	afterBlank := s.blank
+	s.held = append(s.held, strings.TrimSuffix(line, "\r")+"\n"...)
+	s.lines, s.blank = s.lines+1, strings.TrimSpace(line) == ""
+	full := s.lines >= maxLines || len(s.held) >= maxBytes
+	if !full && s.lines%parseEvery != 0 && afterBlank == s.blank {
+		return nil
 	}
-	if s.gap && s.started {
-		s.done = append(s.done, "")
+	source := s.held
+	document := commonmark.Parse(source)
+	last := document.LastChild()
+	if last != nil && last.Kind() == ast.KindList && last.ChildCount() > 1 {
+		last = last.LastChild()
 	}
-	s.done, s.gap, s.started = append(s.done, rows...), false, true
-}
-
-func (s *Stream) line(line string) {
-	line = ink.Clean(strings.TrimSuffix(line, "\r"))
-	text := strings.TrimLeft(line, " ")
-	column := len(line) - len(text)
-	text = strings.TrimRight(text, " ")
-	if s.fence != "" {
-		s.codeLine(line, column < s.margin+4 && strings.HasPrefix(text, s.fence) && strings.Trim(text, s.fence[:1]) == "")
-		return
-	}
-	if strings.HasPrefix(text, "|") {
-		if s.held = append(s.held, text); len(s.held) >= maxHeld {
-			s.release()
+	if last != nil && last.PreviousSibling() != nil && lineStart(source, last.Pos()) > s.drawn && !full {
+		opening := filler
+		if hasGap(last, source) {
+			opening += "\n"
 		}
-		return
+		last.Parent().RemoveChild(last)
+		rows := s.final(source, document)
+		s.hold(opening, source[lineStart(source, last.Pos()):])
+		return rows
 	}
-	s.release()
-	if text == "" {
-		s.gap = true
-		return
-	}
-	for len(s.items) > 0 && column < s.items[len(s.items)-1] {
-		s.items = s.items[:len(s.items)-1]
-	}
-	s.block(text, column)
-}
-
-// block draws a line that is neither blank nor part of a table or of code.
-func (s *Stream) block(text string, column int) {
-	indent := s.indent()
-	if marker, rest := listMarker(text); marker != "" && !isRule(text) {
-		s.items = append(s.items, column+strings.IndexByte(text, ' ')+1)
-		if !s.openFence(rest, s.items[len(s.items)-1]) {
-			hang := indent + strings.Repeat(" ", ink.Width(marker))
-			s.emit(ink.Indent(indent+ink.Faint.Paint(marker), hang, prose(rest, s.Width-len(hang)))...)
-		}
-		return
-	}
-	if s.openFence(text, column) {
-		return
-	}
-	if extra := column - len(indent); extra >= 4 && len(s.items) == 0 {
-		s.emit(ink.Break(s.Width, ink.Plain.Span(strings.Repeat(" ", extra)+text))...)
-		return
-	}
-	s.emit(ink.Indent(indent, indent, prose(text, s.Width-len(indent)))...)
-}
-
-// indent returns the margin of the innermost list item.
-func (s *Stream) indent() string {
-	if len(s.items) == 0 {
-		return ""
-	}
-	return strings.Repeat(" ", max(0, min(s.items[len(s.items)-1], s.Width/2)))
-}
-
-func prose(text string, width int) []string {
-	if quoted, ok := strings.CutPrefix(text, ">"); ok && width > 8 {
-		bar := ink.Faint.Paint("│ ")
-		return ink.Indent(bar, bar, prose(strings.TrimLeft(quoted, " "), width-2))
-	}
-	if isRule(text) {
-		return []string{ink.Faint.Paint(strings.Repeat("─", max(1, min(width, 40))))}
-	}
-	style := ink.Plain
-	if title := strings.TrimLeft(text, "#"); strings.HasPrefix(title, " ") {
-		switch level := len(text) - len(title); {
-		case level == 1 || level == 2:
-			text, style = title[1:], ink.Bold.With(ink.Magenta)
-		case level > 2 && level <= 6:
-			text, style = title[1:], ink.Bold
-		}
-	}
-	return ink.Wrap(width, inline(text, style)...)
-}
-
-func isRule(text string) bool {
-	return len(text) >= 3 && strings.ContainsAny(text[:1], "-*_") && strings.Count(text, text[:1]) >= 3 && strings.Trim(text, text[:1]+" ") == ""
-}
-
-// listMarker returns the marker to draw for a list item, and the item's text.
-func listMarker(text string) (marker, rest string) {
-	word, rest, ok := strings.Cut(text, " ")
-	switch end := strings.TrimLeft(word, "0123456789"); {
-	case !ok:
-	case word == "-" || word == "*" || word == "+":
-		return "• ", strings.TrimLeft(rest, " ")
-	case (end == "." || end == ")") && len(word) > 1 && len(word) <= 10:
-		return word + " ", strings.TrimLeft(rest, " ")
-	}
-	return "", text
-}
-
-func (s *Stream) openFence(text string, column int) bool {
-	if !strings.HasPrefix(text, "```") && !strings.HasPrefix(text, "~~~") {
-		return false
-	}
-	info := strings.TrimLeft(text, text[:1])
-	if text[0] == '`' && strings.Contains(info, "`") {
-		return false
-	}
-	s.fence, s.margin, s.gap = text[:len(text)-len(info)], column, true
-	s.language, _, _ = strings.Cut(strings.TrimSpace(info), " ")
-	return true
-}
-
-func (s *Stream) codeLine(line string, closes bool) {
-	if closes {
-		s.release()
-		s.fence, s.gap = "", true
-		return
-	}
-	line = s.dedent(line)
-	s.held = append(s.held, line)
 	// A string or comment is least likely to go on across a blank line.
-	if len(s.held) >= maxHeld || len(s.held) >= maxHeld/5 && line == "" {
-		s.release()
+	opening, inCode := reopen(document, source)
+	if !full && (!inCode || !s.blank || s.lines < maxLines/5) {
+		return nil
 	}
-}
-
-func (s *Stream) dedent(line string) string {
-	return line[min(s.margin, len(line)-len(strings.TrimLeft(line, " "))):]
-}
-
-// code has no frame or line numbers, so that it can be copied.
-func (s *Stream) code(source string) []string {
-	indent := s.indent() + "  "
-	return ink.Indent(indent, indent, ink.Break(s.Width-len(indent), syntax.Highlight(s.language, source)...))
-}
-
-// release draws what was held back.
-func (s *Stream) release() {
-	switch {
-	case len(s.held) == 0:
-	case s.fence != "":
-		s.emit(s.code(strings.Join(s.held, "\n"))...)
-	default:
-		s.emit(table(s.held, s.Width)...)
+	if s.blank && !inCode {
+		opening += "\n"
 	}
-	s.held, s.draft, s.drafted = nil, nil, 0
+	rows := s.final(source, document)
+	s.hold(opening, nil)
+	return rows
 }
+
+func (s *Stream) hold(opening string, rest []byte) {
+	s.held, s.drawn, s.lines = append([]byte(opening), rest...), len(opening), bytes.Count(rest, []byte("\n"))
+}
+
+// reopen returns source that opens the blocks which are open at the end of a document.
+func reopen(document ast.Node, source []byte) (opening string, inCode bool) {
+	opening = filler
+	for node := document.LastChild(); node != nil && node.Pos() >= 0 && len(opening) < maxLine; node = node.LastChild() {
+		start := lineStart(source, node.Pos())
+		end := lineEnd(source, start)
+		switch n := node.(type) {
+		case *ast.ListItem:
+			// Where the item's first line opens more, that line is copied for the inner block.
+			if first := n.FirstChild(); first != nil && first.Pos() >= start && first.Pos() < end && (first != n.LastChild() || ast.IsParagraph(first) || first.Kind() == ast.KindHeading) {
+				opening += string(source[start:first.Pos()]) + filler
+			}
+		case *ast.CodeBlock:
+			lines := n.Value.Segments()
+			if n.CodeBlockKind == ast.CodeBlockKindFenced && (end == len(source) || len(lines) > 0 && lines[len(lines)-1].Stop == len(source)) {
+				return opening + string(source[start:end]), true
+			}
+		case *gfm.Table:
+			return opening + string(source[start:lineEnd(source, end)]), false
+		case *ast.Paragraph, *ast.Heading:
+			return opening, false
+		}
+	}
+	return opening, false
+}
+
+func lineStart(source []byte, at int) int { return bytes.LastIndexByte(source[:max(0, at)], '\n') + 1 }
+
+func lineEnd(source []byte, at int) int { return at + bytes.IndexByte(source[at:], '\n') + 1 }

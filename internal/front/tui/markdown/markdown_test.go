@@ -3,27 +3,32 @@ package markdown
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"unicode"
 
 	"github.com/charmbracelet/x/ansi"
+	"github.com/google/go-cmp/cmp"
 
 	"pollux/internal/front/tui/ink"
 )
 
 var documents = map[string]string{
-	"# Title\r\n\r\n\r\ntext\r\n":                       "Title\n\ntext",
-	"#hashtag\n####### seven":                           "#hashtag\n####### seven",
-	"- one two three four five six\n  - b\n\n  c\nd":    "• one two three four\n  five six\n  • b\n\n  c\nd",
-	"9. a\n10) b\n    ```sh\n    # no heading\n    ```": "9. a\n10) b\n\n      # no heading",
-	"````\n```\n**kept**\n````\nafter":                  "  ```\n  **kept**\n\nafter",
-	"```\nnever closed":                                 "  never closed",
-	"> a\n> > b\n* * *":                                 "│ a\n│ │ b\n────────────────────────",
-	"| a | n |\n|-|-:|\n| x\\|y | 100 |\n| 語 | 1 |":     "a      n\n───  ───\nx|y  100\n語     1",
-	"| key | one two three four five |\n|-|-|":          "key  one two three four\n     five\n───  ───────────────────",
-	"|abcdefg|abcdefg|abcdefg|abcdefg|":                 "|abcdefg|abcdefg|abcdefg\n|abcdefg|",
-	"text\n    indented *code*":                         "text\n    indented *code*",
+	"# Title\r\n\r\n\r\ntext\r\n":                             "Title\n\ntext",
+	"#hashtag\n####### seven":                                 "#hashtag\n####### seven",
+	"- one two three four five six\n  - b\n\n  c\n\nd":        "• one two three four\n  five six\n  • b\n\n  c\n\nd",
+	"9. a\n10) b\n    ```sh\n    # no heading\n    ```":       "9. a\n10) b\n\n      # no heading",
+	"Title\n===\n- [x] a\n- [ ] b":                            "Title\n• [✓] a\n• [ ] b",
+	"a | b\n-|-\n1<br>2 | 3":                                  "a   b\n──  ──\n1   3\n2",
+	"<div>\n<!-- *a* -->\n\n[b]: c/d":                         "<div>\n<!-- *a* -->\n\n[b]: c/d",
+	"````\n```\n**kept**\n````\nafter":                        "  ```\n  **kept**\n\nafter",
+	"```\nnever closed":                                       "  never closed",
+	"> a\n> > b\n* * *":                                       "│ a\n│ │ b\n────────────────────────",
+	"| a | n |\n|-|-:|\n| x\\|y | 100 |\n| 語 | 1 |":           "a      n\n───  ───\nx|y  100\n語     1",
+	"| key | one two three four five |\n|-|-|":                "key  one two three four\n     five\n───  ───────────────────",
+	"|a|b|c|d|\n|-|-|-|-|\n|abcdefg|abcdefg|abcdefg|abcdefg|": "a: abcdefg\nb: abcdefg\nc: abcdefg\nd: abcdefg",
+	"text\n    indented *code*":                               "text\n    indented code",
 }
 
 func TestBlocks(t *testing.T) {
@@ -46,7 +51,8 @@ func TestInline(t *testing.T) {
 		"rm *.o *.a":            "",
 		"a[i](x) ~/b ~/c":       "",
 		"**open `open C:\\dir":  "",
-		"Vec<T> &amp;":          "",
+		"Vec<T> &amp; &#27;":    "Vec<T> & ␛",
+		"![a](b.png)":           "<4>a</><2> (b.png)</>",
 	} {
 		got := strings.Join(Render(source, 80), "\n")
 		got = regexp.MustCompile(`\x1b\[([\d;]+)m`).ReplaceAllString(strings.ReplaceAll(got, "\x1b[m", "</>"), "<$1>")
@@ -85,11 +91,58 @@ func FuzzStream(f *testing.F) {
 }
 
 func TestLittleIsHeldBack(t *testing.T) {
-	for _, document := range [][2]string{{"", "word "}, {"", "語"}, {"```go\n", "a := 1\n"}, {"", "| a | b |\n"}, {"", "- item\n"}} {
+	for _, document := range [][2]string{{"", "word "}, {"", "語"}, {"```go\n", "a := 1\n"}, {"", "| a | b |\n"}, {"", "- item\n"}, {"- a\n", "  - b\n"}, {"", "> a\n"}, {"", "\n"}} {
 		s := Stream{Width: 80}
 		s.Write(document[0] + strings.Repeat(document[1], 5000))
-		if n := len(s.Pending()); n > maxHeld {
+		if n := len(s.Pending()); n > maxLine/40 {
 			t.Errorf("%q leaves %d rows to draw again", document, n)
 		}
+		if n := len(s.held); n > maxBytes+maxLine {
+			t.Errorf("%q leaves %d bytes to parse again", document, n)
+		}
+	}
+}
+
+// A block that is drawn in parts looks as it would whole.
+func TestLongBlocksGoOn(t *testing.T) {
+	for _, c := range []struct{ opening, line, closing, first, row, last string }{
+		{"```\n", "# a\n\n", "```\n*b*", "", "  # a\n  \n", "\nb"},
+		{"1. a\n    - b\n      ```\n", "      # c\n", "      ```\n2. d", "1. a\n   • b\n\n", "       # c\n", "2. d"},
+		{"- a\n  - b\n", "    - c\n", "- d", "• a\n  • b\n", "    • c\n", "• d"},
+		{"> ```\n", "> # a\n", "\nb", "", "│   # a\n", "\nb"},
+		{"|a|b|\n|-|-|\n", "|1|2|\n", "\nc", "a   b\n──  ──\n", "1   2\n", "\nc"},
+		{"", "a\n", "\nb", "", "a\n", "\nb"},
+		{"", "- a\n\n", "b", "", "• a\n\n", "b"},
+	} {
+		for _, n := range []int{maxLines - 3, maxLines - 2, maxLines - 1, maxLines, 3 * maxLines} {
+			got := ansi.Strip(strings.Join(Render(c.opening+strings.Repeat(c.line, n)+c.closing, 40), "\n"))
+			if diff := cmp.Diff(c.first+strings.Repeat(c.row, n)+c.last, got); diff != "" {
+				t.Errorf("%q with %d lines:\n%s", c.opening+c.line, n, diff)
+			}
+		}
+	}
+}
+
+func TestBareCodeIsLeftToTheTerminal(t *testing.T) {
+	line := "if a:" + strings.Repeat(" b", 30)
+	s := Stream{Width: 20, Margin: "  ", BareCode: true}
+	s.Write("- a\n  ```\n  " + line + "\n      c\n")
+	if rows := s.Pending(); slices.ContainsFunc(rows, func(row string) bool { return ink.Width(row) > 22 }) {
+		t.Errorf("the draft does not fit: %q", rows)
+	}
+	if got, want := ansi.Strip(strings.Join(s.Close(), "\n")), "  • a\n\n"+line+"\n    c"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func BenchmarkRender(b *testing.B) {
+	const answer = "## Plan\n\nSome **words** and `code`, in a line that is about as long as a model's.\n\n- one\n- two\n\n|a|b|\n|-|-|\n|1|2|\n\n"
+	for _, n := range []int{100, 1000} {
+		b.Run(strconv.Itoa(n), func(b *testing.B) {
+			b.SetBytes(int64(n * len(answer)))
+			for b.Loop() {
+				Render(strings.Repeat(answer, n), 80)
+			}
+		})
 	}
 }

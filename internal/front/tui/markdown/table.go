@@ -4,6 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/yuin/goldmark/v2/ast"
+	gfm "github.com/yuin/goldmark/v2/extension/ast"
+
 	"pollux/internal/front/tui/ink"
 )
 
@@ -12,64 +15,65 @@ const (
 	minColumn = 6
 )
 
-// table draws lines that start with a bar. Cells wrap to make the table fit,
-// and where even that fails the lines are shown as written.
-func table(lines []string, width int) []string {
-	cells, rule := parseTable(lines)
-	var widths []int
+// table wraps cells to make it fit. Where even that fails, each cell gets rows of its own.
+func (p painter) table(table *gfm.Table, width int) (rows []string) {
+	header := table.FirstChild()
+	cells := [][]cell{p.cells(header, ink.Bold)}
+	if body := header.NextSibling(); body != nil {
+		for row := range body.Children() {
+			cells = append(cells, p.cells(row, ink.Plain))
+		}
+	}
+	widths := slices.Repeat([]int{2}, len(cells[0]))
 	for _, row := range cells {
-		for i, cell := range row {
-			if i == len(widths) {
-				widths = append(widths, 2)
-			}
-			for _, line := range ink.Wrap(width, cell...) {
+		for i, c := range row {
+			for _, line := range ink.Wrap(width, c.spans...) {
 				widths[i] = max(widths[i], ink.Width(line))
 			}
 		}
 	}
-	if len(cells) == 0 || !narrow(widths, width) {
-		return ink.Break(width, ink.Plain.Span(strings.Join(lines, "\n")))
+	if !narrow(widths, width) {
+		return stacked(cells, width)
 	}
-	var rows []string
-	for i, row := range cells {
-		rows = append(rows, tableRow(row, widths, rule)...)
-		if i == 0 && rule != nil {
-			var dashes []string
-			for _, w := range widths {
-				dashes = append(dashes, strings.Repeat("─", w))
-			}
-			rows = append(rows, ink.Faint.Paint(strings.Join(dashes, gutter)))
+	if table.Pos() >= p.drawn {
+		var dashes []string
+		for _, w := range widths {
+			dashes = append(dashes, strings.Repeat("─", w))
 		}
+		rows = append(tableRow(cells[0], widths), ink.Faint.Paint(strings.Join(dashes, gutter)))
+	}
+	for _, row := range cells[1:] {
+		rows = append(rows, tableRow(row, widths)...)
 	}
 	return rows
 }
 
-// parseTable also returns the cells of the line under the heading, if there is one.
-func parseTable(lines []string) (cells [][][]ink.Span, rule []string) {
-	if len(lines) > 1 && strings.Trim(lines[1], "|-: ") == "" {
-		rule, lines = split(lines[1]), slices.Delete(slices.Clone(lines), 1, 2)
-	}
-	for i, line := range lines {
-		style := ink.Plain
-		if i == 0 && rule != nil {
-			style = ink.Bold
-		}
-		var row [][]ink.Span
-		for _, cell := range split(line) {
-			row = append(row, inline(strings.ReplaceAll(cell, "<br>", "\n"), style))
-		}
-		cells = append(cells, row)
-	}
-	return cells, rule
+type cell struct {
+	spans []ink.Span
+	right bool
 }
 
-func split(line string) []string {
-	const escaped = "\x00" // no line holds one
-	cells := strings.Split(strings.TrimSuffix(strings.ReplaceAll(line[1:], `\|`, escaped), "|"), "|")
-	for i, cell := range cells {
-		cells[i] = strings.ReplaceAll(strings.TrimSpace(cell), escaped, "|")
+func (p painter) cells(row ast.Node, style ink.Style) (cells []cell) {
+	for node := range row.Children() {
+		cells = append(cells, cell{p.inline(nil, node, style), node.(*gfm.TableCell).Alignment == gfm.AlignRight})
 	}
 	return cells
+}
+
+// stacked puts each cell after its heading.
+func stacked(cells [][]cell, width int) (rows []string) {
+	for y, row := range cells[min(1, len(cells)-1):] {
+		if y > 0 {
+			rows = append(rows, "")
+		}
+		for i, c := range row {
+			if len(cells) > 1 {
+				c.spans = slices.Concat(cells[0][i].spans, []ink.Span{{Text: ": "}}, c.spans)
+			}
+			rows = append(rows, ink.Wrap(width, c.spans...)...)
+		}
+	}
+	return rows
 }
 
 // narrow takes from the widest columns until all fit, if they can.
@@ -87,16 +91,16 @@ func narrow(widths []int, width int) bool {
 	return true
 }
 
-func tableRow(cells [][]ink.Span, widths []int, rule []string) []string {
+func tableRow(cells []cell, widths []int) []string {
 	var rows []string
 	column := 0
-	for i, cell := range cells {
-		for y, line := range ink.Wrap(widths[i], cell...) {
+	for i, c := range cells {
+		for y, line := range ink.Wrap(widths[i], c.spans...) {
 			if y == len(rows) {
 				rows = append(rows, "")
 			}
 			start := column
-			if i < len(rule) && strings.HasSuffix(rule[i], ":") && !strings.HasPrefix(rule[i], ":") {
+			if c.right {
 				start += widths[i] - ink.Width(line)
 			}
 			rows[y] += strings.Repeat(" ", max(0, start-ink.Width(rows[y]))) + line

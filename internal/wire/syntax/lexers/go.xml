@@ -1,6 +1,8 @@
 <lexer>
   <config>
     <name>Go</name>
+    <alias>golang</alias>
+    <filename>*.go</filename>
   </config>
   <rules>
     <state name="root">
