@@ -16,6 +16,8 @@ import (
 
 const latest = "latest"
 
+var errNoLatest = badInput("this folder has no session yet")
+
 // projectSessions returns this folder's sessions in the order that numbers them: oldest first.
 func (a *program) projectSessions(ctx context.Context) ([]session.Summary, error) {
 	dir, err := a.dir()
@@ -73,7 +75,7 @@ func (a *program) resolveWith(ctx context.Context, name string, abbreviates func
 	if name == latest {
 		sessions, err := a.list(ctx, session.Query{Project: dir, Limit: 1})
 		if err != nil || len(sessions) == 0 {
-			return ref, cmp.Or(err, badInput("this folder has no session yet"))
+			return ref, cmp.Or(err, errNoLatest)
 		}
 		return session.Ref{ID: sessions[0].ID, Project: dir}, nil
 	}

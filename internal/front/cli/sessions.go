@@ -84,26 +84,27 @@ func (a *program) scope(all bool) (session.Query, error) {
 	return session.Query{Project: dir}, err
 }
 
-// read returns the session that a user means.
-func (a *program) read(ctx context.Context, name string) (*session.Log, error) {
+// read returns the session that a user means, and the reference that found it.
+// Of a log that was moved, the one in its header could find the copy left behind.
+func (a *program) read(ctx context.Context, name string) (*session.Log, session.Ref, error) {
 	ref, err := a.resolve(ctx, name)
 	if err != nil {
-		return nil, err
+		return nil, ref, err
 	}
 	store, err := a.store()
 	if err != nil {
-		return nil, err
+		return nil, ref, err
 	}
 	log, err := store.Read(ctx, ref)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", ref.ID, err)
+		return nil, ref, fmt.Errorf("%s: %w", ref.ID, err)
 	}
-	return log, nil
+	return log, ref, nil
 }
 
 // conversation is read for the commands that use what was said, and so name what was skipped.
 func (a *program) conversation(ctx context.Context, name string) (*session.Conversation, error) {
-	log, err := a.read(ctx, name)
+	log, _, err := a.read(ctx, name)
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"pollux/internal/session"
@@ -16,7 +15,7 @@ func (c *sessionsRun) runRename(ctx context.Context, operands []string) error {
 	if title == "" {
 		return badInput("the title is empty")
 	}
-	log, err := c.read(ctx, operands[0])
+	log, ref, err := c.read(ctx, operands[0])
 	if err != nil {
 		return err
 	}
@@ -24,7 +23,7 @@ func (c *sessionsRun) runRename(ctx context.Context, operands []string) error {
 	if err != nil {
 		return err
 	}
-	if err := session.Annotate(ctx, store, refOf(log.Summary()), session.Note{Title: title}); err != nil {
+	if err := session.Annotate(ctx, store, ref, session.Note{Title: title}); err != nil {
 		return fmt.Errorf("cannot rename %s: %w", log.Header.ID, err)
 	}
 	renamed := struct {
@@ -66,20 +65,24 @@ func (c *sessionsRun) runFork(ctx context.Context, operands []string) error {
 func (c *sessionsRun) runDelete(ctx context.Context, operands []string) error {
 	// Every name is looked up first, since a deletion renumbers the rest.
 	var sessions []session.Summary
+	refs := map[string]session.Ref{}
 	for _, name := range operands {
-		log, err := c.read(ctx, name)
+		log, ref, err := c.read(ctx, name)
 		if err != nil {
 			return err
 		}
-		if !slices.ContainsFunc(sessions, func(s session.Summary) bool { return s.ID == log.Header.ID }) {
-			sessions = append(sessions, log.Summary())
+		if _, named := refs[log.Header.ID]; !named {
+			sessions, refs[log.Header.ID] = append(sessions, log.Summary()), ref
 		}
 	}
-	return c.deleteAll(ctx, sessions)
+	return c.deleteAll(ctx, sessions, func(store session.Store, s session.Summary) error { return store.Delete(ctx, refs[s.ID]) })
 }
 
+// errSpared is a session that turned out not to be one for deleting.
+var errSpared = errors.New("spared")
+
 // deleteAll goes on past a session that it cannot delete, and prints those that it did.
-func (c *sessionsRun) deleteAll(ctx context.Context, sessions []session.Summary) error {
+func (c *sessionsRun) deleteAll(ctx context.Context, sessions []session.Summary, remove func(session.Store, session.Summary) error) error {
 	store, err := c.store()
 	if err != nil {
 		return err
@@ -89,10 +92,10 @@ func (c *sessionsRun) deleteAll(ctx context.Context, sessions []session.Summary)
 	var rows []string
 	for i := 0; i < len(sessions) && ctx.Err() == nil; i++ {
 		s := sessions[i]
-		if err := store.Delete(ctx, refOf(s)); err != nil {
-			failures = append(failures, fmt.Errorf("cannot delete %s: %w", s.ID, err))
-		} else {
+		if err := remove(store, s); err == nil {
 			deleted, rows = append(deleted, s), append(rows, "Deleted "+s.ID+": "+s.Title)
+		} else if !errors.Is(err, errSpared) {
+			failures = append(failures, fmt.Errorf("cannot delete %s: %w", s.ID, err))
 		}
 	}
 	if c.json {

@@ -41,7 +41,8 @@ func (c *sessionsRun) runCopy(ctx context.Context, _ []string) error {
 	}
 	report := copyReport{From: fmt.Sprint(source), To: fmt.Sprint(target), Failed: len(listing.Damage), Damage: listing.Damage}
 	for i := 0; i < len(listing.Sessions) && err == nil; i++ {
-		copied, failure := session.Copy(ctx, source, target, refOf(listing.Sessions[i]))
+		// By its id alone, a log that was moved is found before the copy left behind.
+		copied, failure := session.Copy(ctx, source, target, session.Ref{ID: listing.Sessions[i].ID})
 		err = cmp.Or(report.add(listing.Sessions[i], copied, failure), ctx.Err())
 		c.showProgress("Copying", i+1, len(listing.Sessions))
 	}

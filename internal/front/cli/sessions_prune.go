@@ -1,9 +1,8 @@
 package cli
 
 import (
-	"bufio"
 	"context"
-	"fmt"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,24 +25,31 @@ func (c *sessionsRun) runPrune(ctx context.Context, _ []string) error {
 		return c.printOutcome(old, "No session is older than "+c.olderThan+".")
 	case c.dryRun:
 		return c.printOutcome(old, prunePlan(old))
-	case c.yes:
-		return c.deleteAll(ctx, old)
 	}
-	if agreed, err := c.confirm(ctx, prunePlan(old)+"\nDelete them for good? [y/N] "); err != nil {
-		return err
-	} else if !agreed {
-		return c.printOutcome(old[:0], "Nothing was deleted.")
+	if !c.yes {
+		agreed, err := c.confirm(ctx, prunePlan(old)+"\nDelete them for good?", "so nothing was deleted; --yes deletes without asking")
+		if err != nil {
+			return err
+		} else if !agreed {
+			return c.printOutcome(old[:0], "Nothing was deleted.")
+		}
 	}
-	// A session may have been used while the question waited.
-	still, err := c.sessionsBefore(ctx, c.all, before)
-	if err != nil {
-		return err
-	}
-	shown := map[string]bool{}
-	for _, s := range old {
-		shown[s.ID] = true
-	}
-	return c.deleteAll(ctx, slices.DeleteFunc(still, func(s session.Summary) bool { return !shown[s.ID] }))
+	return c.deleteAll(ctx, old, func(store session.Store, s session.Summary) error {
+		// What counts is the age of the very log that would go, now. The session
+		// may have been used while the question waited.
+		log, err := store.Read(ctx, refOf(s))
+		if errors.Is(err, session.ErrNotFound) || err == nil && !isOlder(log.Summary(), before) {
+			return errSpared
+		} else if err != nil {
+			return err
+		}
+		return store.Delete(ctx, refOf(s))
+	})
+}
+
+// isOlder allows for damage, which can take every date, and for a new session made from old turns.
+func isOlder(s session.Summary, than time.Time) bool {
+	return !s.Updated.IsZero() && s.Updated.Before(than) && s.Started.Before(than)
 }
 
 // parseAge has no unit "m", which means minutes to some and months to others.
@@ -63,10 +69,8 @@ func (a *program) sessionsBefore(ctx context.Context, all bool, before time.Time
 	query.Everything = true
 	sessions, err := a.list(ctx, query)
 	return slices.DeleteFunc(sessions, func(s session.Summary) bool {
-		// Damage can take every date, and a new session can be made from old turns.
-		old := !s.Updated.IsZero() && s.Updated.Before(before) && s.Started.Before(before)
 		// A subagent's log goes with its parent, and Gemini CLI clears its own empty files.
-		return !old || s.Parent != "" || s.Imported && s.Title == ""
+		return !isOlder(s, before) || s.Parent != "" || s.Imported && s.Title == ""
 	}), err
 }
 
@@ -81,26 +85,4 @@ func prunePlan(old []session.Summary) string {
 		rows = append(rows, sessionRow(s))
 	}
 	return table(rows) + "This would delete " + countOfSessions(len(old)) + "."
-}
-
-// confirm asks on standard error and reads the answer from standard input.
-func (a *program) confirm(ctx context.Context, question string) (bool, error) {
-	fmt.Fprint(a.stderr, question)
-	answers := make(chan string, 1)
-	// A read cannot be interrupted, so after a signal this ends with the process.
-	go func() {
-		answer, _ := bufio.NewReader(a.stdin).ReadString('\n')
-		answers <- answer
-	}()
-	select {
-	case <-ctx.Done():
-		return false, ctx.Err()
-	case answer := <-answers:
-		if answer == "" {
-			fmt.Fprintln(a.stderr)
-			return false, badInput("there was no answer, so nothing was deleted; --yes deletes without asking")
-		}
-		answer = strings.ToLower(strings.TrimSpace(answer))
-		return answer == "y" || answer == "yes", nil
-	}
 }

@@ -120,7 +120,7 @@ func (c *sessionsRun) runSearch(ctx context.Context, operands []string) error {
 }
 
 func (c *sessionsRun) runPath(ctx context.Context, operands []string) error {
-	log, err := c.read(ctx, operands[0])
+	log, _, err := c.read(ctx, operands[0])
 	if err != nil {
 		return err
 	}
@@ -145,7 +145,7 @@ func (c *sessionsRun) runExport(ctx context.Context, operands []string) error {
 	} else if write == nil {
 		write = export.Markdown
 	}
-	log, err := c.read(ctx, operands[0])
+	log, _, err := c.read(ctx, operands[0])
 	if err != nil {
 		return err
 	}
@@ -175,7 +175,7 @@ func (c *sessionsRun) runVerify(ctx context.Context, operands []string) error {
 		Damage   []session.Damage `json:"damage"`
 	}
 	for _, name := range operands {
-		log, err := c.read(ctx, name)
+		log, _, err := c.read(ctx, name)
 		if err != nil {
 			return err
 		}
