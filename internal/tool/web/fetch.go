@@ -7,8 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/http"
 	"net/url"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -16,6 +16,7 @@ import (
 	"unicode/utf8"
 
 	"pollux/internal/tool"
+	"pollux/internal/wire/transport"
 )
 
 //go:embed web_fetch.md
@@ -32,10 +33,13 @@ type fetchArgs struct {
 	Offset int    `json:"offset"`
 }
 
-// Fetch returns web_fetch. Make one for each session: it remembers which names
+// Fetch is [FetchThrough] the route that the environment gives.
+func Fetch() *tool.Tool { return FetchThrough(transport.From(os.Getenv)) }
+
+// FetchThrough returns web_fetch. Make one for each session: it remembers which names
 // turned out to be private, in order to ask the user about them.
-func Fetch() *tool.Tool {
-	network := &network{lookup: net.DefaultResolver.LookupNetIP, dial: new(net.Dialer).DialContext, proxy: http.ProxyFromEnvironment}
+func FetchThrough(route transport.Network) *tool.Tool {
+	network := &network{lookup: net.DefaultResolver.LookupNetIP, dial: transport.Dial, route: route}
 	return network.tool()
 }
 

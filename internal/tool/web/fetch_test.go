@@ -3,14 +3,18 @@ package web
 import (
 	"compress/gzip"
 	"context"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"io"
+	"log"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
 	"net/url"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -21,6 +25,7 @@ import (
 
 	"pollux/internal/tool"
 	"pollux/internal/wire/jsonx"
+	"pollux/internal/wire/transport"
 )
 
 // world is a web with made-up names. Whatever address is dialled, the
@@ -63,7 +68,6 @@ func newWorld(t *testing.T, handler http.HandlerFunc) *world {
 			w.dialled = append(w.dialled, address)
 			return net.Dial("tcp", server.Listener.Addr().String())
 		},
-		proxy: http.ProxyURL(nil),
 	}
 	return w
 }
@@ -129,7 +133,7 @@ func TestGuard(t *testing.T) {
 func TestGuardWithAProxy(t *testing.T) {
 	const proxy = "proxy.test:3128"
 	w := newWorld(t, content("text/plain", "hello"))
-	w.proxy = http.ProxyURL(&url.URL{Scheme: "http", Host: proxy})
+	w.route = transport.From(func(name string) string { return map[string]string{"ALL_PROXY": "http://" + proxy}[name] })
 	w.expect("http://site.test", false, true, proxy)
 	for _, prompt := range []string{"http://wiki.test", "http://both.test", "http://unknown.test"} {
 		w.expect(prompt, false, false)
@@ -260,9 +264,27 @@ func BenchmarkToMarkdown(b *testing.B) {
 			source := []byte("<" + name + ">" + strings.Repeat(unit, size/len(unit)))
 			b.Run(fmt.Sprint(name, size>>10, "KiB"), func(b *testing.B) {
 				for b.Loop() {
-					_, _ = toMarkdown(source, &url.URL{Scheme: "http", Host: "site.test"})
+					_, _ = toMarkdown(b.Context(), source, &url.URL{Scheme: "http", Host: "site.test"})
 				}
 			})
+		}
+	}
+}
+
+func TestExtraCertificateAuthorityHolds(t *testing.T) {
+	server := httptest.NewUnstartedServer(content("text/plain", "over TLS"))
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	server.StartTLS()
+	defer server.Close()
+	file := filepath.Join(t.TempDir(), "ca.pem")
+	if err := os.WriteFile(file, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for authority, want := range map[string]string{"": "unknown authority", file: "over TLS"} {
+		route := transport.From(func(name string) string { return map[string]string{"NODE_EXTRA_CA_CERTS": authority}[name] })
+		w := &world{t: t, network: &network{dial: transport.Dial, route: route}}
+		if _, result := w.fetch(fetchArgs{Prompt: server.URL}); !strings.Contains(result.Output, want) {
+			t.Errorf("got %q, want %q", result.Output, want)
 		}
 	}
 }

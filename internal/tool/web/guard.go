@@ -12,13 +12,15 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"pollux/internal/wire/transport"
 )
 
 // network is web_fetch's way out.
 type network struct {
 	lookup func(ctx context.Context, network, host string) ([]netip.Addr, error)
-	dial   func(ctx context.Context, network, address string) (net.Conn, error)
-	proxy  func(*http.Request) (*url.URL, error)
+	dial   transport.DialFunc
+	route  transport.Network
 
 	// refused maps a name to the private addresses that it was refused for, or to
 	// none if only a proxy can resolve it.
@@ -80,7 +82,7 @@ func fixedAddresses(host string) []netip.Addr {
 // RoundTrip connects to the very addresses that it has checked, so a name that
 // changes its answer gains nothing. It sees every redirect.
 func (g *guard) RoundTrip(req *http.Request) (*http.Response, error) {
-	proxy, err := g.proxy(req)
+	proxy, err := g.route.Proxy(req.URL)
 	if err != nil {
 		return nil, err
 	}
@@ -88,14 +90,19 @@ func (g *guard) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	transport := &http.Transport{Proxy: http.ProxyURL(proxy), DialContext: g.dial, DisableKeepAlives: true, ForceAttemptHTTP2: true}
+	dial := g.dial
 	if proxy == nil {
-		transport.DialContext = func(_ context.Context, _, address string) (net.Conn, error) {
+		dial = func(_ context.Context, _, address string) (net.Conn, error) {
 			_, port, _ := net.SplitHostPort(address)
 			return g.dialAny(req.Context(), addrs, port)
 		}
 	}
-	return transport.RoundTrip(req)
+	once, err := g.route.New(dial)
+	if err != nil {
+		return nil, err
+	}
+	once.DisableKeepAlives = true
+	return once.RoundTrip(req)
 }
 
 // vet returns the addresses of u's host that may be reached. A proxy chooses

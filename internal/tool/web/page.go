@@ -16,11 +16,6 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/table"
-	"golang.org/x/net/html"
 	"golang.org/x/net/html/charset"
 
 	"pollux/internal/llm"
@@ -44,7 +39,7 @@ type page struct {
 func fetchPage(ctx context.Context, transport http.RoundTripper, u *url.URL, decoding *sync.Mutex) page {
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
-	// Converting a page cannot be interrupted, so a cancelled call leaves it to finish.
+	// Some steps of a conversion cannot be interrupted, and a cancelled call does not wait for them.
 	done := make(chan page, 1)
 	go func() { done <- download(ctx, transport, u, decoding) }()
 	select {
@@ -75,7 +70,7 @@ func download(ctx context.Context, transport http.RoundTripper, u *url.URL, deco
 	case len(body) > sizeLimit:
 		p.err = fmt.Errorf("it is larger than %d MiB", sizeLimit>>20)
 	case len(body) > 0:
-		p.text, p.media, p.err = decode(body, resp.Header.Get("Content-Type"), resp.Request.URL)
+		p.text, p.media, p.err = decode(ctx, body, resp.Header.Get("Content-Type"), resp.Request.URL)
 	}
 	if resp.StatusCode >= http.StatusMultipleChoices {
 		p.err = errors.New(strings.TrimSpace(fmt.Sprintf("HTTP %s %.500s", resp.Status, p.text)))
@@ -83,7 +78,7 @@ func download(ctx context.Context, transport http.RoundTripper, u *url.URL, deco
 	return p
 }
 
-func decode(body []byte, contentType string, from *url.URL) (string, *llm.Media, error) {
+func decode(ctx context.Context, body []byte, contentType string, from *url.URL) (string, *llm.Media, error) {
 	declared, params, _ := mime.ParseMediaType(contentType)
 	sniffed, _, _ := strings.Cut(http.DetectContentType(body), ";")
 	switch {
@@ -103,32 +98,7 @@ func decode(body []byte, contentType string, from *url.URL) (string, *llm.Media,
 	text, err := io.ReadAll(reader)
 	text = bytes.TrimPrefix(text, []byte("\uFEFF"))
 	if err == nil && isHTML {
-		text, err = toMarkdown(text, from)
+		text, err = toMarkdown(ctx, text, from)
 	}
 	return string(text), nil, err
-}
-
-func toMarkdown(source []byte, from *url.URL) ([]byte, error) {
-	document, err := html.Parse(bytes.NewReader(source))
-	if err != nil {
-		return nil, err
-	}
-	var title string
-	for node := range document.Descendants() {
-		if title == "" && node.Type == html.ElementNode && node.Data == "title" && node.Namespace == "" && node.FirstChild != nil {
-			title = "Title: " + strings.Join(strings.Fields(node.FirstChild.Data), " ") + "\n\n"
-		}
-		for i, attribute := range node.Attr {
-			if strings.HasPrefix(attribute.Val, "data:") {
-				node.Attr[i].Val = "" // an inline image is pages of base64
-			}
-		}
-	}
-	c := converter.NewConverter(converter.WithPlugins(base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(),
-		table.NewTablePlugin(table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal), table.WithNewlineBehavior(table.NewlineBehaviorPreserve))))
-	for _, tag := range []string{"svg", "template"} {
-		c.Register.TagType(tag, converter.TagTypeRemove, converter.PriorityStandard)
-	}
-	markdown, err := c.ConvertNode(document, converter.WithDomain(from.String()))
-	return append([]byte(title), markdown...), err
 }

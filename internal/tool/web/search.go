@@ -39,18 +39,18 @@ func Search() *tool.Tool {
 				return nil, errors.New("query is empty")
 			}
 			return &tool.Action{Run: func(ctx context.Context, env *tool.Env) (tool.Result, error) {
-				return search(ctx, env.Model, args.Query)
+				return search(ctx, env, args.Query)
 			}}, nil
 		},
 	}.Tool()
 }
 
 // search makes a request of its own, since the API takes either search or tools.
-func search(ctx context.Context, model llm.Model, query string) (tool.Result, error) {
-	if !model.Info().CanSearch {
-		return tool.Result{}, fmt.Errorf("the model %s cannot search the web; use web_fetch with a URL", model.Info().Name)
+func search(ctx context.Context, env *tool.Env, query string) (tool.Result, error) {
+	if model := env.Model.Info(); !model.CanSearch {
+		return tool.Result{}, fmt.Errorf("the model %s cannot search the web; use web_fetch with a URL", model.Name)
 	}
-	reply, err := llm.Complete(ctx, model, &llm.Request{System: searchInstructions, Messages: []*llm.Message{llm.UserText(query)}, Search: true})
+	reply, err := env.Complete(ctx, &llm.Request{System: searchInstructions, Messages: []*llm.Message{llm.UserText(query)}, Search: true})
 	if err != nil {
 		return tool.Result{}, err
 	}
