@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"syscall"
 	"unsafe"
 
@@ -15,14 +16,17 @@ import (
 type systemGroup struct{ job windows.Handle }
 
 func start(cmd *exec.Cmd, launch func(*exec.Cmd) error) (*systemGroup, error) {
+	if cmd.SysProcAttr == nil {
+		cmd.SysProcAttr = &syscall.SysProcAttr{}
+	}
+	if err := throughCmdIfBatch(cmd); err != nil {
+		return nil, err
+	}
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return nil, fmt.Errorf("creating a job object: %w", err)
 	}
 	g := &systemGroup{job}
-	if cmd.SysProcAttr == nil {
-		cmd.SysProcAttr = &syscall.SysProcAttr{}
-	}
 	// Suspended, it cannot start a child before it is in the job.
 	cmd.SysProcAttr.CreationFlags |= windows.CREATE_SUSPENDED | windows.CREATE_NEW_PROCESS_GROUP | windows.CREATE_NO_WINDOW
 	if err := launch(cmd); err != nil {
@@ -36,6 +40,16 @@ func start(cmd *exec.Cmd, launch func(*exec.Cmd) error) (*systemGroup, error) {
 		return nil, fmt.Errorf("putting %s in a job object: %w", cmd.Path, err)
 	}
 	return g, nil
+}
+
+func throughCmdIfBatch(cmd *exec.Cmd) error {
+	line, err := batchLine(filepath.FromSlash(cmd.Path), cmd.Args[1:])
+	if line == "" {
+		return err
+	}
+	system, err := windows.GetSystemDirectory()
+	cmd.Path, cmd.SysProcAttr.CmdLine = filepath.Join(system, "cmd.exe"), line
+	return err
 }
 
 // adopt puts a suspended process in the job and lets it run.
