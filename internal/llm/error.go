@@ -24,13 +24,14 @@ const (
 // Error is a failed request. Its message is for the user: it has the
 // provider's own words and no secret.
 type Error struct {
-	Class      Class
-	Message    string
-	Status     int           // of HTTP, if there was one
-	RetryAfter time.Duration // the wait that the server asked for
-	Limit      int           // for Overflow, the window in tokens if the server stated it
-	Usage      Usage         // for Empty, what the attempt cost
-	Learned    Learned       // replaces [Request.Learned] unless it is ""
+	Class       Class
+	Message     string
+	Status      int           // of HTTP, if there was one
+	RetryAfter  time.Duration // the wait that the server asked for
+	Limit       int           // for Overflow, the window in tokens if the server stated it
+	Unreachable bool          // no connection could be made
+	Usage       Usage         // for Empty, what the attempt cost
+	Learned     Learned       // replaces [Request.Learned] unless it is ""
 }
 
 func (e *Error) Error() string { return e.Message }

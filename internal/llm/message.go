@@ -32,18 +32,20 @@ type Message struct {
 }
 
 type encoding struct {
-	dialect string
+	dialect any
 	data    []byte
 }
 
 // Encoded returns encode's result, remembered for as long as dialect stays the
-// same, so that a request costs only its new messages. The dialect must name
+// same, so that a request costs only its new messages. The dialect must hold
 // everything besides the message that the encoding depends on.
-func (m *Message) Encoded(dialect string, encode func(*Message) ([]byte, error)) ([]byte, error) {
-	if e := m.encoded.Load(); e != nil && e.dialect == dialect {
-		return e.data, nil
+func Encoded[D comparable](m *Message, dialect D, encode func(D, *Message) ([]byte, error)) ([]byte, error) {
+	if e := m.encoded.Load(); e != nil {
+		if last, ok := e.dialect.(D); ok && last == dialect {
+			return e.data, nil
+		}
 	}
-	data, err := encode(m)
+	data, err := encode(dialect, m)
 	if err == nil {
 		m.encoded.Store(&encoding{dialect, data})
 	}

@@ -40,19 +40,21 @@ func familyOf(id string) family {
 
 type thinkingConfig struct {
 	IncludeThoughts bool   `json:"includeThoughts,omitzero"`
-	Budget          int    `json:"thinkingBudget,omitzero"`
+	Budget          *int   `json:"thinkingBudget,omitzero"`
 	Level           string `json:"thinkingLevel,omitzero"`
 }
 
-func (f family) thinking(level string) thinkingConfig {
+func (f family) thinking(level string, budget *int) thinkingConfig {
 	config := thinkingConfig{IncludeThoughts: f.thinks}
 	switch {
+	case budget != nil && !slices.Contains(f.levels, level):
+		config.Budget, config.IncludeThoughts = budget, f.thinks && *budget != 0
 	case f.budgets && level == "low":
-		config.Budget = 1024
+		config.Budget = new(1024)
 	case f.budgets && level == "high":
-		config.Budget = 24576
+		config.Budget = new(24576)
 	case f.budgets:
-		config.Budget = 8192
+		config.Budget = new(8192)
 	case slices.Contains(f.levels, level):
 		config.Level = strings.ToUpper(level)
 	}

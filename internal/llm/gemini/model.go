@@ -4,11 +4,9 @@ package gemini
 
 import (
 	"context"
-	"errors"
 	"net/url"
 	"slices"
 	"strings"
-	"sync"
 
 	"pollux/internal/llm"
 	"pollux/internal/llm/remote"
@@ -20,15 +18,16 @@ type Service struct {
 	Version  string // such as "v1beta"
 	Parent   string // the resource that holds the models: "" for the Gemini API
 	Origin   string
-
-	mu       sync.RWMutex
-	rejected map[string]bool // signatures from requests that the server called corrupted
 }
 
 // Describe returns what is known of a model without asking its server.
 func Describe(id, origin string) llm.Info {
+	window := 1 << 20
+	if strings.Contains(id, "gemma-4") {
+		window = 256_000
+	}
 	return llm.Info{
-		Name: id, ID: id, DisplayName: id, Origin: origin, InputTokens: 1 << 20, OutputTokens: 1 << 16,
+		Name: id, ID: id, DisplayName: id, Origin: origin, InputTokens: window, OutputTokens: 1 << 16,
 		ThinkingLevels: familyOf(id).levels, CanSearch: true,
 	}
 }
@@ -59,6 +58,7 @@ type model struct {
 	family  family
 	path    string
 	opening remote.Opening
+	learner remote.Learner
 }
 
 func (m *model) Info() llm.Info { return m.info }
@@ -66,50 +66,20 @@ func (m *model) Info() llm.Info { return m.info }
 func (m *model) Warm(ctx context.Context) { m.service.Endpoint.Warm(ctx) }
 
 func (m *model) Stream(ctx context.Context, req *llm.Request, onText func([]llm.Part) error) (*llm.Reply, error) {
-	shown := false
-	reply, err := m.attempt(ctx, req, func(parts []llm.Part) error {
-		shown = true
-		return onText(parts)
-	})
-	// Signatures stop being valid when the credential changes. The server does
-	// not say which it means, so all of them give way to placeholders.
-	if blamesSignature(err) && m.service.reject(req.Messages) && !shown {
-		return m.attempt(ctx, req, onText)
-	}
-	return reply, err
+	return m.learner.Stream(ctx, m.service.Endpoint, m, req, onText)
 }
 
-func (m *model) attempt(ctx context.Context, req *llm.Request, onText func([]llm.Part) error) (*llm.Reply, error) {
-	body, err := m.encode(req)
-	if err != nil {
-		return nil, remote.Errorf(llm.Invalid, "The request cannot be encoded: %v.", err)
-	}
-	return m.service.Endpoint.Stream(ctx, remote.Call{Path: m.path, Query: "alt=sse", Body: body, Request: req, Decoder: new(decoder), OnText: onText})
+// Prepare implements [remote.Dialogue].
+func (m *model) Prepare(req *llm.Request, lessons remote.Lessons) (remote.Call, error) {
+	body, err := m.encode(req, lessons.Stale(req.Messages, m.service.Origin))
+	return remote.Call{Path: m.path, Query: "alt=sse", Body: body, Decoder: new(decoder)}, err
 }
 
-func blamesSignature(err error) bool {
-	e, ok := errors.AsType[*llm.Error](err)
-	if !ok || e.Class == llm.Transient {
-		return false
+// Learn implements [remote.Dialogue]. Signatures stop being valid when the
+// credential changes, and then give way to placeholders.
+func (m *model) Learn(req *llm.Request, lessons remote.Lessons, refusal remote.Refusal) remote.Lessons {
+	if refusal.BlamesSignature() {
+		return lessons.WithStale(req.Messages, m.service.Origin)
 	}
-	message := strings.ReplaceAll(strings.ToLower(e.Message), "_", " ")
-	return strings.Contains(message, "thought signature")
-}
-
-// reject stops sending the messages' signatures, and reports whether that changes anything.
-func (s *Service) reject(messages []*llm.Message) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.rejected == nil {
-		s.rejected = map[string]bool{}
-	}
-	before := len(s.rejected)
-	for _, m := range messages {
-		for _, p := range m.Parts {
-			if p.Signature != "" && m.Origin == s.Origin {
-				s.rejected[p.Signature] = true
-			}
-		}
-	}
-	return len(s.rejected) > before
+	return lessons
 }

@@ -27,7 +27,7 @@ type event struct {
 
 type candidate struct {
 	Content struct {
-		Parts []llm.Part `json:"parts"`
+		Parts []part `json:"parts"`
 	} `json:"content"`
 	FinishReason  string `json:"finishReason"`
 	FinishMessage string `json:"finishMessage"`
@@ -43,7 +43,7 @@ type candidate struct {
 
 type decoder struct{ event event }
 
-func (d *decoder) Event(data []byte, reply *llm.Reply) error {
+func (d *decoder) Event(data []byte, reply *remote.Draft) error {
 	e := &d.event
 	*e = event{Candidates: e.Candidates[:0]}
 	if err := jsonx.Unmarshal(data, e); err != nil {
@@ -65,19 +65,18 @@ func (d *decoder) Event(data []byte, reply *llm.Reply) error {
 	return e.Candidates[0].addTo(reply)
 }
 
-func (*decoder) End(*llm.Reply) error { return nil }
+func (*decoder) End(*remote.Draft) error { return nil }
 
-func (c *candidate) addTo(reply *llm.Reply) error {
+func (c *candidate) addTo(reply *remote.Draft) error {
 	for _, p := range c.Content.Parts {
+		out := llm.Part{Thought: p.Thought, Media: (*llm.Media)(p.Media), Signature: p.Signature}
+		if p.Text != nil {
+			out.Text = *p.Text
+		}
 		if p.Call != nil {
-			if p.Call.Name == "" {
-				return remote.Errorf(llm.BadReply, "The model made a tool call without a name.")
-			}
-			p.Call.Args = remote.Arguments(p.Call.Args)
+			out.Call = &llm.Call{ID: p.Call.ID, Name: p.Call.Name, Args: p.Call.Args}
 		}
-		if p.Result == nil && (p.Text != "" || p.Signature != "" || p.Call != nil || p.Media != nil) {
-			reply.Parts = append(reply.Parts, p)
-		}
+		reply.Add(out)
 	}
 	for _, chunk := range c.Grounding.Chunks {
 		if source := llm.Source(chunk.Web); source.URL != "" && !slices.Contains(reply.Sources, source) {
@@ -87,7 +86,7 @@ func (c *candidate) addTo(reply *llm.Reply) error {
 	return c.finish(reply)
 }
 
-func (c *candidate) finish(reply *llm.Reply) error {
+func (c *candidate) finish(reply *remote.Draft) error {
 	class := llm.Fatal
 	switch reason := c.FinishReason; reason {
 	case "", "FINISH_REASON_UNSPECIFIED":
@@ -98,7 +97,13 @@ func (c *candidate) finish(reply *llm.Reply) error {
 	case "MAX_TOKENS", "CONTINUATION":
 		reply.Stop = llm.StopMaxTokens
 		return nil
-	case "MALFORMED_FUNCTION_CALL", "MALFORMED_RESPONSE", "UNEXPECTED_TOOL_CALL", "MISSING_THOUGHT_SIGNATURE":
+	case "UNEXPECTED_TOOL_CALL":
+		if reply.HasCalls() { // of a tool that was not declared, as the model will be told
+			reply.Stop = llm.StopEnd
+			return nil
+		}
+		class = llm.BadReply
+	case "MALFORMED_FUNCTION_CALL", "MALFORMED_RESPONSE", "MISSING_THOUGHT_SIGNATURE":
 		class = llm.BadReply
 	default:
 		blocks := []string{"SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "ESCALATION", "MODEL_ARMOR"}

@@ -2,7 +2,6 @@ package gemini
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -16,7 +15,11 @@ type head struct {
 	System *content `json:"systemInstruction,omitzero"`
 	Tools  []tool   `json:"tools,omitempty"`
 	Config struct {
-		Thinking thinkingConfig `json:"thinkingConfig,omitzero"`
+		Thinking     thinkingConfig `json:"thinkingConfig,omitzero"`
+		Temperature  *float64       `json:"temperature,omitzero"`
+		TopP         *float64       `json:"topP,omitzero"`
+		TopK         int            `json:"topK,omitzero"`
+		OutputTokens int            `json:"maxOutputTokens,omitzero"`
 	} `json:"generationConfig,omitzero"`
 }
 
@@ -36,14 +39,24 @@ type content struct {
 	Parts []part   `json:"parts"`
 }
 
-// part differs from [llm.Part] in that it can hold an empty text.
 type part struct {
-	Text      *string    `json:"text,omitzero"`
-	Thought   bool       `json:"thought,omitzero"`
-	Media     *llm.Media `json:"inlineData,omitzero"`
-	Call      *llm.Call  `json:"functionCall,omitzero"`
-	Result    *result    `json:"functionResponse,omitzero"`
-	Signature string     `json:"thoughtSignature,omitzero"`
+	Text      *string `json:"text,omitzero"`
+	Thought   bool    `json:"thought,omitzero"`
+	Media     *blob   `json:"inlineData,omitzero"`
+	Call      *call   `json:"functionCall,omitzero"`
+	Result    *result `json:"functionResponse,omitzero"`
+	Signature string  `json:"thoughtSignature,omitzero"`
+}
+
+type blob struct {
+	MIME string `json:"mimeType"`
+	Data string `json:"data"`
+}
+
+type call struct {
+	ID   string    `json:"id,omitzero"`
+	Name string    `json:"name"`
+	Args jsonx.Raw `json:"args"`
 }
 
 type result struct {
@@ -56,24 +69,16 @@ type result struct {
 	Parts []part `json:"parts,omitempty"`
 }
 
-func (m *model) encode(req *llm.Request) (remote.Body, error) {
-	body, err := m.opening.Start(req, 0, func() (remote.Body, error) { return remote.NewBody(m.head(req), "contents") })
+// encode sends the first stale messages without their signatures.
+func (m *model) encode(req *llm.Request, stale int) (remote.Body, error) {
+	body, err := m.opening.Start(req, "", func() (remote.Body, error) { return remote.NewBody(m.head(req), "contents") })
 	if err != nil {
 		return nil, err
 	}
-	s := m.service
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	rejected := func(p llm.Part) bool { return s.rejected[p.Signature] }
-	var last dialect
-	name := last.String()
-	for _, message := range req.Messages {
-		d := dialect{nestedMedia: m.family.nestedMedia, ids: message.Origin == s.Origin}
-		d.signatures = d.ids && !slices.ContainsFunc(message.Parts, rejected)
-		if d != last {
-			last, name = d, d.String()
-		}
-		data, err := message.Encoded(name, d.encode)
+	for i, message := range req.Messages {
+		d := dialect{nestedMedia: m.family.nestedMedia, ids: message.Origin == m.service.Origin}
+		d.signatures = d.ids && i >= stale
+		data, err := llm.Encoded(message, d, dialect.encode)
 		if err != nil {
 			return nil, err
 		}
@@ -96,26 +101,26 @@ func (m *model) head(req *llm.Request) *head {
 		}
 		h.Tools = []tool{{Functions: functions}}
 	}
-	h.Config.Thinking = m.family.thinking(req.Thinking)
+	h.Config.Thinking = m.family.thinking(req.Thinking, req.Tuning.ThinkingBudget)
+	t := req.Tuning
+	h.Config.Temperature, h.Config.TopP, h.Config.TopK, h.Config.OutputTokens = t.Temperature, t.TopP, t.TopK, t.OutputTokens
 	return h
 }
 
 // dialect is all that a message's encoding depends on.
 type dialect struct{ nestedMedia, ids, signatures bool }
 
-func (d dialect) String() string { return fmt.Sprint("gemini", d.nestedMedia, d.ids, d.signatures) }
-
 func (d dialect) encode(m *llm.Message) ([]byte, error) {
 	var parts, media []part
 	firstCall := true
 	for _, p := range m.Parts {
-		out := part{Thought: p.Thought, Media: p.Media}
+		out := part{Thought: p.Thought, Media: (*blob)(p.Media)}
 		if d.signatures {
 			out.Signature = p.Signature
 		}
 		switch {
 		case p.Call != nil:
-			out.Call = &llm.Call{ID: d.id(p.Call.ID), Name: p.Call.Name, Args: remote.Arguments(p.Call.Args)}
+			out.Call = &call{ID: d.id(p.Call.ID), Name: p.Call.Name, Args: remote.Arguments(p.Call.Args)}
 			if firstCall {
 				out.Signature, firstCall = cmp.Or(out.Signature, remote.PlaceholderSignature), false
 			}
@@ -145,9 +150,9 @@ func (d dialect) result(r *llm.Result, beside []part) (*result, []part) {
 		switch {
 		case p.Media == nil:
 		case d.nestedMedia && slices.Contains([]string{"image/png", "image/jpeg", "image/webp", "application/pdf"}, p.Media.MIME):
-			out.Parts = append(out.Parts, part{Media: p.Media})
+			out.Parts = append(out.Parts, part{Media: (*blob)(p.Media)})
 		default:
-			beside = append(beside, part{Media: p.Media})
+			beside = append(beside, part{Media: (*blob)(p.Media)})
 		}
 	}
 	return out, beside

@@ -45,13 +45,14 @@ type opening struct {
 type openingKey struct {
 	system, thinking string
 	search           bool
-	variant          uint32
+	tuning           llm.Tuning
+	variant          string
 }
 
 // Start returns what encode returns, with room for the request's messages.
 // The variant must cover whatever else than the request encode depends on.
-func (o *Opening) Start(req *llm.Request, variant uint32, encode func() (Body, error)) (Body, error) {
-	key := openingKey{req.System, req.Thinking, req.Search, variant}
+func (o *Opening) Start(req *llm.Request, variant string, encode func() (Body, error)) (Body, error) {
+	key := openingKey{req.System, req.Thinking, req.Search, req.Tuning, variant}
 	same := func(a, b llm.ToolSpec) bool {
 		return a.Name == b.Name && a.Description == b.Description && bytes.Equal(a.Schema, b.Schema)
 	}
@@ -92,14 +93,9 @@ func (b Body) open() (io.ReadCloser, error) {
 // PlaceholderSignature is what Gemini models accept for a call that they did not sign.
 const PlaceholderSignature = "skip_thought_signature_validator"
 
+// CacheMark asks Claude to cache a request up to the block that has it.
+const CacheMark = `{"type":"ephemeral"}`
+
 // Nothing stands for a message of which no part can be sent, since servers
 // refuse an empty one.
 const Nothing = "(No content.)"
-
-// Arguments returns a call's arguments, or an empty object if it has none.
-func Arguments(args jsonx.Raw) jsonx.Raw {
-	if args.Kind() != '{' {
-		return jsonx.Raw("{}")
-	}
-	return args
-}

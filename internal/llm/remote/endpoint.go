@@ -24,6 +24,7 @@ type Endpoint struct {
 	Name    string // for messages, such as "the Gemini API"
 	URL     *url.URL
 	Header  http.Header // its values are secret
+	Plain   http.Header // more headers, which are not
 	Tokens  Tokens      // nil if Header is enough
 	Network transport.Network
 	Advice  Advice
@@ -58,16 +59,17 @@ func address(u *url.URL) string {
 
 // Call is one request for a streamed reply.
 type Call struct {
-	Path    string // escaped, below the endpoint's URL
-	Query   string
-	Body    Body
-	Request *llm.Request // what Body encodes
-	Decoder Decoder
-	OnText  func([]llm.Part) error
+	Path  string // escaped, below the endpoint's URL
+	Query string
+	Body  Body
+	// TextCalls looks for calls that the model wrote as text.
+	TextCalls bool
+	Request   *llm.Request // what Body encodes
+	Decoder   Decoder
+	OnText    func([]llm.Part) error
 }
 
-// Stream makes one attempt, as [llm.Model] describes.
-func (e *Endpoint) Stream(ctx context.Context, call Call) (*llm.Reply, error) {
+func (e *Endpoint) stream(ctx context.Context, call Call) (*llm.Reply, error) {
 	a := &attempt{Endpoint: e, Call: call}
 	if e.Tokens != nil {
 		var err error
@@ -150,6 +152,7 @@ func (a *attempt) request(ctx context.Context) *http.Request {
 		Header: http.Header{"Content-Type": {"application/json"}, "User-Agent": {userAgent}},
 	}
 	req.Body, _ = a.Body.open()
+	maps.Copy(req.Header, a.Plain)
 	maps.Copy(req.Header, a.token)
 	maps.Copy(req.Header, a.Header)
 	return req.WithContext(ctx)

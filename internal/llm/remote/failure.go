@@ -53,21 +53,22 @@ func (a *attempt) notAStream(what string) error {
 // classify describes a failure. The status is 0 for one in mid-stream.
 func (a *attempt) classify(p problem, status int, header http.Header) error {
 	e := &llm.Error{Status: cmp.Or(status, p.code)}
-	e.Class = p.class(cmp.Or(e.Status, http.StatusInternalServerError), slices.ContainsFunc(a.Request.Messages, hasMedia))
+	e.Class = p.class(cmp.Or(e.Status, p.impliedStatus()), slices.ContainsFunc(a.Request.Messages, hasMedia))
 	from, advice := a.Name, ""
 	switch {
 	case e.Class == llm.Transient:
 		e.RetryAfter = p.wait(header)
 	case e.Class == llm.Overflow:
 		e.Limit = p.window()
+	case e.Class == llm.Quota:
+		advice = "; this quota will not return soon, so raise it or choose another model"
+	case e.Class == llm.Filtered:
 	case e.Class == llm.Auth, e.Status == http.StatusForbidden:
 		advice = "; check " + a.Advice.Credential
 	case e.Class != llm.Fatal:
 	case e.Status == http.StatusNotFound, e.Status == http.StatusMethodNotAllowed, p.blamesModel(), p.mentions("unexpected endpoint"):
 		// The whole address shows a wrong model, project or path at a glance.
 		from, advice = a.Name+" at "+a.quote(address(a.target())), "; check "+a.Advice.Model
-	case e.Status == http.StatusTooManyRequests:
-		advice = "; this quota will not return soon, so raise it or choose another model"
 	}
 	words := cmp.Or(a.quote(p.message), http.StatusText(e.Status))
 	if advice != "" {
@@ -107,7 +108,7 @@ func (a *attempt) unreachable(err error) error {
 	if a.reached.Load() && (os.IsTimeout(err) || errors.Is(err, io.EOF) || isDNS && !dns.IsNotFound) {
 		class = llm.Transient
 	}
-	return Errorf(class, "Cannot reach %s at %s (%s); %s.", a.Name, a.Address(), cause, advice)
+	return &llm.Error{Class: class, Unreachable: true, Message: fmt.Sprintf("Cannot reach %s at %s (%s); %s.", a.Name, a.Address(), cause, advice)}
 }
 
 // quote makes text that a server or a library wrote into one line of modest

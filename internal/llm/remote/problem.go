@@ -22,8 +22,17 @@ type problem struct {
 }
 
 // parseProblem reads the shapes in use: Google's and OpenAI's "error" object,
-// the same inside an array, an "error" string, and a bare "message" or "detail".
+// the same inside an array or a "response", an "error" string, and a bare "message" or "detail".
 func parseProblem(data []byte) (problem, bool) {
+	// A failed response repeats the request's instructions, whose words must not count.
+	var failed struct {
+		Response struct {
+			Error jsonx.Raw `json:"error"`
+		} `json:"response"`
+	}
+	if jsonx.Unmarshal(data, &failed) == nil && Reports(failed.Response.Error) {
+		data = failed.Response.Error
+	}
 	p := problem{text: strings.ToLower(string(data))}
 	p.read(bytes.TrimSpace(data), 0)
 	return p, p.message != ""
@@ -35,6 +44,7 @@ func (p *problem) read(value jsonx.Raw, depth int) {
 		Error    jsonx.Raw `json:"error"`
 		Message  jsonx.Raw `json:"message"`
 		Detail   jsonx.Raw `json:"detail"`
+		Param    jsonx.Raw `json:"param"`
 		Code     jsonx.Raw `json:"code"`
 		Metadata struct {
 			Raw string `json:"raw"` // OpenRouter's copy of its upstream's error
@@ -55,6 +65,9 @@ func (p *problem) read(value jsonx.Raw, depth int) {
 				p.read(inner, depth+1)
 			}
 		}
+		if param := strings.Trim(string(object.Param), `"`); object.Param.Kind() == '"' && p.message != "" && !strings.Contains(p.message, param) {
+			p.message += " (" + param + ")"
+		}
 		if object.Metadata.Raw != "" {
 			p.message += ": " + object.Metadata.Raw
 		}
@@ -74,14 +87,18 @@ func (p problem) mentions(phrases ...string) bool {
 // Gemini answers a bad key with 400, and llama.cpp a bad image with 500.
 func (p problem) class(status int, hasMedia bool) llm.Class {
 	switch {
+	case status == http.StatusPaymentRequired, status != http.StatusUnauthorized && p.spent():
+		return llm.Quota
+	case status != http.StatusUnauthorized && status != http.StatusTooManyRequests && p.filtered():
+		return llm.Filtered
 	case status == http.StatusUnauthorized, p.mentions("api_key_invalid", "invalid_api_key", "api key not valid", "incorrect api key"),
 		status == http.StatusForbidden && p.mentions("api key"):
 		return llm.Auth
 	case p.mentions("request too large") && p.mentions("tokens per min"): // more than a minute's quota, so waiting is no use
 		return llm.Overflow
 	case status == http.StatusTooManyRequests:
-		if p.mentions("perday", "daily", "per day", "per-day", "insufficient_quota") || patterns().noQuota.MatchString(p.text) {
-			return llm.Fatal
+		if p.mentions("perday", "daily", "per day", "per-day") || patterns().noQuota.MatchString(p.text) {
+			return llm.Quota
 		}
 		return llm.Transient
 	case p.overflows():
@@ -97,7 +114,7 @@ func (p problem) class(status int, hasMedia bool) llm.Class {
 		return llm.Overflow
 	case p.mentions("tool_use_failed", "failed to parse tool call", "error parsing tool call"):
 		return llm.BadReply
-	case status == http.StatusBadRequest, status == http.StatusUnprocessableEntity:
+	case status == http.StatusBadRequest, status == http.StatusUnprocessableEntity, p.mentions("must alternate"):
 		return llm.Invalid
 	case status == http.StatusRequestTimeout, status == 499, // Google's CANCELLED
 		status >= 500 && status != http.StatusNotImplemented && status != http.StatusHTTPVersionNotSupported:
@@ -106,10 +123,35 @@ func (p problem) class(status int, hasMedia bool) llm.Class {
 	return llm.Fatal
 }
 
+// impliedStatus is for a failure in mid-stream, where Anthropic and OpenAI give only a word.
+func (p problem) impliedStatus() int {
+	switch {
+	case p.mentions("authentication_error"):
+		return http.StatusUnauthorized
+	case p.mentions("rate_limit"):
+		return http.StatusTooManyRequests
+	case p.mentions(`"invalid_`, `"image_`, "unsupported_image"):
+		return http.StatusBadRequest
+	}
+	return http.StatusInternalServerError
+}
+
+// spent reports a lack of money, which no wait mends.
+func (p problem) spent() bool {
+	return p.mentions("insufficient_quota", "spending cap", "spend cap", "spending limit", "spend limit", "api usage limits", "credit balance",
+		"credits are depleted", "prepayment credits", "insufficient credits", "insufficient balance", "billing_error", "billing_hard_limit", "key limit exceeded")
+}
+
+func (p problem) filtered() bool {
+	return p.mentions("content filter", "content_filter", "content policy", "content_policy", "content management policy", "usage policy", "usage policies",
+		"moderation", "flagged", "guardrail", "invalid_prompt", "policy_violation", "bio_policy", "data_inspection_failed", "content exists risk",
+		"inappropriate content", "prohibited content", "prohibited_content", "safety filter", "safety system", "model armor", "prompt injection")
+}
+
 func (p problem) overflows() bool {
 	return p.mentions("input token count", "context_length_exceeded", "context length", "context window", "context size",
 		"exceed_context_size", "maximum model length", "maximum prompt length", "prompt is too long", "input is too long",
-		"reduce the length of the messages")
+		"reduce the length of the messages", "exceed context limit")
 }
 
 func (p problem) blamesMedia(status int) bool {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"slices"
 	"strings"
 	"time"
 
@@ -17,16 +16,16 @@ import (
 // connection for the next request. They are not worth a long wait.
 const lingering = 2 * time.Second
 
-const maxEvent = 128 << 20 // an event may hold generated media
+const maxEvent = 2 * maxReplyBytes // escapes make it longer than what it holds
 
 // Decoder turns one API's events into a reply.
 type Decoder interface {
-	// Event adds to the reply. It sets Stop on seeing a finish reason, and only
-	// appends to Parts. An error other than an [*llm.Error] means that the event
-	// is a failure's description or is unreadable.
-	Event(data []byte, reply *llm.Reply) error
+	// Event adds to the reply. It sets Stop on seeing a finish reason. An error
+	// other than an [*llm.Error] means that the event is a failure's description
+	// or is unreadable.
+	Event(data []byte, reply *Draft) error
 	// End completes a reply whose Stop is set.
-	End(reply *llm.Reply) error
+	End(reply *Draft) error
 }
 
 // ErrReported is a [Decoder]'s result for an event that describes a failure.
@@ -41,8 +40,9 @@ type stream struct {
 	watchdog  *time.Timer
 	stall     time.Duration
 
-	reply  llm.Reply
-	passed int // how many of the reply's parts OnText has had
+	reply   Draft
+	written textCalls
+	passed  int // how many of the reply's parts OnText has had
 }
 
 func (s *stream) read(ctx context.Context) (*llm.Reply, error) {
@@ -55,7 +55,7 @@ func (s *stream) read(ctx context.Context) (*llm.Reply, error) {
 	case s.reply.Stop != "":
 		return s.finish()
 	case errors.Is(err, sse.ErrTooLarge):
-		err = Errorf(llm.Fatal, "The reply from %s has an event of over %d MiB.", s.Name, maxEvent>>20)
+		err = errTooLong()
 	case ctx.Err() != nil:
 		return nil, s.stalled(s.stall)
 	case err == nil && s.unstreamed():
@@ -64,7 +64,7 @@ func (s *stream) read(ctx context.Context) (*llm.Reply, error) {
 		err = s.cut()
 	}
 	// What the caller has seen of a failed reply must not depend on how it was split into packets.
-	if llm.ClassOf(err) != llm.BadReply && s.pass() != nil {
+	if llm.ClassOf(err) != llm.BadReply && s.reply.checkLimits() == nil && s.pass() != nil {
 		return nil, s.consumerErr
 	}
 	return nil, err
@@ -96,6 +96,9 @@ func (s *stream) Read(p []byte) (int, error) {
 
 func (s *stream) event(data []byte) error {
 	err := s.Decoder.Event(data, &s.reply)
+	if err == nil {
+		err = s.reply.checkLimits()
+	}
 	if _, classed := errors.AsType[*llm.Error](err); classed || err == nil {
 		return s.tidy(err)
 	}
@@ -123,39 +126,50 @@ func (s *stream) tidy(err error) error {
 
 // pass gives the consumer the text that it has not had.
 func (s *stream) pass() error {
-	fresh := s.reply.Parts[s.passed:]
-	s.passed = len(s.reply.Parts)
-	texts := make([]llm.Part, 0, len(fresh))
-	for _, p := range fresh {
-		if p.Text != "" {
-			texts = append(texts, llm.Part{Text: p.Text, Thought: p.Thought})
-		}
-	}
-	if len(texts) > 0 {
+	if texts := s.freshText(); len(texts) > 0 {
 		s.consumerErr = s.OnText(llm.Join(texts))
 	}
 	return s.consumerErr
 }
 
+func (s *stream) freshText() []llm.Part {
+	fresh := s.reply.Parts[s.passed:]
+	s.passed = len(s.reply.Parts)
+	texts := make([]llm.Part, 0, len(fresh))
+	for _, p := range fresh {
+		if s.seeksCalls() && !p.Thought {
+			p.Text = s.written.clear(p.Text)
+		}
+		if p.Text != "" {
+			texts = append(texts, llm.Part{Text: p.Text, Thought: p.Thought})
+		}
+	}
+	return texts
+}
+
+func (s *stream) seeksCalls() bool { return s.TextCalls && len(s.Request.Tools) > 0 }
+
 func (s *stream) finish() (*llm.Reply, error) {
-	reply := s.reply
-	if err := s.Decoder.End(&reply); err != nil {
+	reply := &s.reply
+	if err := s.Decoder.End(reply); err != nil {
 		return nil, s.tidy(err)
 	}
+	if s.seeksCalls() && reply.Stop == llm.StopEnd && !reply.HasCalls() {
+		s.freshText()
+		s.written.extract(reply, s.Request.Tools)
+	}
+	if err := reply.checkLimits(); err != nil {
+		return nil, err
+	}
+	reply.settleCalls(s.Request.Tools)
 	reply.Parts = llm.Join(reply.Parts)
-	if reply.Stop == llm.StopRefusal {
-		reply.Parts = slices.DeleteFunc(reply.Parts, func(p llm.Part) bool { return p.Call != nil })
-	}
-	answers := func(p llm.Part) bool {
-		return p.Call != nil || p.Media != nil || !p.Thought && strings.TrimSpace(p.Text) != ""
-	}
-	if reply.Stop == llm.StopEnd && !slices.ContainsFunc(reply.Parts, answers) {
+	if reply.Stop == llm.StopEnd && !reply.Answers() {
 		if s.unstreamed() {
 			return nil, s.notAStream(s.mediaType)
 		}
 		return nil, &llm.Error{Class: llm.Empty, Message: "The model's reply was empty: it held no answer and no tool call.", Usage: reply.Usage}
 	}
-	return &reply, nil
+	return new(reply.Reply), nil
 }
 
 // Reports tells whether an event's "error" member holds anything.

@@ -1,0 +1,95 @@
+package remote
+
+import (
+	"slices"
+	"strings"
+
+	"pollux/internal/llm"
+)
+
+// No model comes near these. They stop a server that has run away.
+const (
+	maxReplyBytes = 16 << 20
+	maxCalls      = 1000
+)
+
+// Draft is a reply in the making. A [Decoder] adds to it only through its
+// methods, which count its size.
+type Draft struct {
+	llm.Reply
+	size, calls int
+}
+
+// Add appends a part, unless it is empty. A call's Name is as the server sent
+// it, and its Args are whatever text the model wrote.
+func (d *Draft) Add(p llm.Part) {
+	if p == (llm.Part{Thought: p.Thought}) {
+		return
+	}
+	d.size += len(p.Text) + len(p.Signature)
+	if p.Media != nil {
+		d.size += len(p.Media.Data)
+	}
+	if p.Call != nil {
+		d.size += len(p.Call.Args)
+		d.calls++
+	}
+	d.Parts = append(d.Parts, p)
+}
+
+// Count notes bytes that the decoder keeps for later, or adds to a call.
+func (d *Draft) Count(bytes int) { d.size += bytes }
+
+// HasCalls reports whether a call was added.
+func (d *Draft) HasCalls() bool { return d.calls > 0 }
+
+// Answers reports whether the reply has more than thoughts and white space.
+func (d *Draft) Answers() bool {
+	return slices.ContainsFunc(d.Parts, func(p llm.Part) bool {
+		return p.Call != nil || p.Media != nil || !p.Thought && strings.TrimSpace(p.Text) != ""
+	})
+}
+
+// WindowFull describes a reply for which the request left no room.
+func (d *Draft) WindowFull() error {
+	return &llm.Error{Class: llm.Overflow, Message: "The conversation fills the model's window and leaves no room for a reply.", Limit: d.Usage.Total()}
+}
+
+func (d *Draft) checkLimits() error {
+	switch {
+	case d.size > maxReplyBytes:
+		return errTooLong()
+	case d.calls > maxCalls:
+		return Errorf(llm.Fatal, "The model's reply has over %d tool calls, so none was run; ask for less at a time.", maxCalls)
+	}
+	return nil
+}
+
+func errTooLong() error {
+	return Errorf(llm.Fatal, "The model's reply is over %d MiB, so it was stopped; ask for less at a time.", maxReplyBytes>>20)
+}
+
+// settleCalls gives each call its declared name, an id of its own or none, and
+// arguments that are an object. It drops those that were blocked or cut off.
+func (d *Draft) settleCalls(tools []llm.ToolSpec) {
+	issued := map[string]bool{}
+	d.Parts = slices.DeleteFunc(d.Parts, func(p llm.Part) bool {
+		call := p.Call
+		if call == nil {
+			return false
+		}
+		args, ok := readArguments(call.Args)
+		if d.Stop == llm.StopRefusal || d.Stop != llm.StopEnd && (!ok || len(call.Args) == 0) {
+			return true
+		}
+		if !ok {
+			call.Malformed = string(call.Args)
+		}
+		call.Name, call.Args = declaredName(tools, call.Name), Arguments(args)
+		if issued[call.ID] { // results are told apart by id, so a repeated one is none
+			call.ID = ""
+		}
+		issued[call.ID] = true
+		return false
+	})
+}
