@@ -2,7 +2,6 @@
 package catalog
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -12,11 +11,14 @@ import (
 	"pollux/internal/llm/remote"
 )
 
-// The ways to reach Gemini models, by their ids in ACP and in settings.
+// The ways to reach models, by their ids in ACP and in settings.
 const (
 	AuthAPIKey  = "gemini-api-key"
 	AuthVertex  = "vertex-ai"
 	AuthGateway = "gateway"
+
+	AuthAnthropic = "anthropic-api-key"
+	AuthOpenAI    = "openai-api-key"
 )
 
 // Options is everything that chooses providers and credentials.
@@ -25,9 +27,11 @@ type Options struct {
 	// AuthType is one of the Auth constants. Any other value, such as Gemini
 	// CLI's Google login, leaves the choice to the environment.
 	AuthType  string
-	APIKey    string  // from the client; it outranks the environment's
+	APIKey    string  // from the client, for AuthType; it outranks the environment's
 	Gateway   Gateway // from the client
 	Providers []Provider
+	// VertexRequestType and VertexSharedRequestType choose how Vertex AI bills.
+	VertexRequestType, VertexSharedRequestType string
 }
 
 // Gateway is a server of the Gemini API. It is sent these headers and no other credential.
@@ -36,47 +40,53 @@ type Gateway struct {
 	Headers map[string]string
 }
 
-// Provider is a server of Chat Completions. Its models are selected as "NAME/MODEL".
-type Provider struct {
-	Name          string
-	BaseURL       string
-	APIKeyEnv     string // the variable that holds its key, if it needs one
-	ContextWindow int
-	Models        []string // the ones to list; others can be selected too
-}
-
 // Catalog implements [llm.Catalog]. It is safe for concurrent use.
 type Catalog struct {
 	options Options
 	google  func() (*google, error)
 
 	mu     sync.Mutex
-	opened map[string]llm.Model // kept for what they have learnt about their servers
+	opened map[string]openModel // kept for what they have learnt about their servers
+}
+
+type openModel struct {
+	model      llm.Model
+	credential Credential
 }
 
 // New returns a catalog. It reads nothing until it is used.
 func New(options Options) *Catalog {
-	c := &Catalog{options: options, opened: map[string]llm.Model{}}
+	c := &Catalog{options: options, opened: map[string]openModel{}}
 	c.google = sync.OnceValues(c.findGoogle)
 	return c
 }
 
 // env forgives the space or line break that is often pasted with a value.
-func (c *Catalog) env(name string) string { return strings.TrimSpace(c.options.Getenv(name)) }
+func (c *Catalog) env(name string) string {
+	if name == "" {
+		return ""
+	}
+	return strings.TrimSpace(c.options.Getenv(name))
+}
 
 // Open implements [llm.Catalog].
 func (c *Catalog) Open(name string) (llm.Model, error) {
-	name = cmp.Or(strings.TrimSpace(name), "auto")
+	opened, err := c.openOnce(name)
+	return opened.model, err
+}
+
+func (c *Catalog) openOnce(name string) (openModel, error) {
+	name = c.spell(name)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if model, ok := c.opened[name]; ok {
-		return model, nil
+	if opened, ok := c.opened[name]; ok {
+		return opened, nil
 	}
-	model, _, err := c.open(name)
+	model, credential, err := c.open(name)
 	if err == nil {
-		c.opened[name] = model
+		c.opened[name] = openModel{model, credential}
 	}
-	return model, err
+	return openModel{model, credential}, err
 }
 
 // Credential describes how a model is reached. It holds no secret.
@@ -89,22 +99,31 @@ type Credential struct {
 // Credential tells, without using the network, how the named model would be
 // reached. It fails when [Catalog.Open] would.
 func (c *Catalog) Credential(model string) (Credential, error) {
-	_, credential, err := c.open(cmp.Or(strings.TrimSpace(model), "auto"))
-	return credential, err
+	opened, err := c.openOnce(model)
+	return opened.credential, err
 }
 
 // IsGemini reports whether the named model is reached through Google or a gateway to it.
 func (c *Catalog) IsGemini(model string) bool {
-	prefix, _, hasPrefix := strings.Cut(strings.TrimSpace(model), "/")
-	_, isProvider := c.provider(prefix)
-	return !hasPrefix || !isProvider
+	_, _, isProvider := c.serverOf(c.spell(model))
+	return !isProvider
+}
+
+// ID returns the name of the model that a short name, or none, now stands for.
+func (c *Catalog) ID(name string) string { return c.resolve(c.spell(name)) }
+
+func (c *Catalog) spell(name string) string {
+	if name = strings.TrimSpace(name); name == "" || name == auto {
+		return c.defaultModel()
+	}
+	return name
 }
 
 func (c *Catalog) open(name string) (llm.Model, Credential, error) {
-	prefix, id, hasPrefix := strings.Cut(name, "/")
-	if p, ok := c.provider(prefix); ok && hasPrefix {
-		return c.openChat(p, id)
+	if s, id, ok := c.serverOf(name); ok {
+		return c.openAt(s, id)
 	}
+	prefix, _, hasPrefix := strings.Cut(name, "/")
 	g, err := c.google()
 	// A gateway may have any name for a model; Google has only its resources.
 	if hasPrefix && !slices.Contains([]string{"models", "tunedModels", "projects", "publishers"}, prefix) && (err != nil || !g.custom) {
@@ -124,20 +143,26 @@ func (c *Catalog) open(name string) (llm.Model, Credential, error) {
 func (c *Catalog) List() []llm.Info {
 	var list []llm.Info
 	for _, name := range []string{
-		"auto", flash, flashLite, c.resolve("pro"), "gemini-4-hydrogen", "gemini-4-neon", "gemini-4-argon", "gemini-4-carbon",
+		auto, flash, flashLite, c.resolve("pro"), "gemini-4-hydrogen", "gemini-4-neon", "gemini-4-argon", "gemini-4-carbon",
 		"gemini-3-flash-preview", "gemini-2.5-pro",
 	} {
 		list = append(list, c.describeGemini(name))
 	}
-	for _, p := range c.options.Providers {
-		for _, id := range p.Models {
-			list = append(list, p.describe(id))
+	if _, err := c.google(); err != nil && c.defaultModel() != auto {
+		list = nil // none of them would work
+	} else if c.defaultModel() != auto {
+		list = list[1:]
+	}
+	for _, s := range c.servers() {
+		for _, id := range s.Models {
+			list = append(list, s.describe(id))
 		}
 	}
 	return list
 }
 
 const (
+	auto      = "auto"
 	flash     = "gemini-3.8-flash"
 	flashLite = "gemini-3.5-flash-lite"
 	pro       = "gemini-3.1-pro-preview"
@@ -145,7 +170,7 @@ const (
 
 func (c *Catalog) resolve(name string) string {
 	switch strings.ToLower(name) {
-	case "auto", "auto-gemini-3", "flash":
+	case auto, "auto-gemini-3", "flash":
 		return flash
 	case "flash-lite":
 		return flashLite

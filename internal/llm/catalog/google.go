@@ -29,7 +29,7 @@ func (c *Catalog) authType() string {
 		return selected
 	case c.options.Gateway.BaseURL != "":
 		return AuthGateway
-	case c.options.APIKey != "":
+	case c.clientKey() != "":
 		return AuthAPIKey
 	case strings.EqualFold(c.env("GOOGLE_GENAI_USE_VERTEXAI"), "true"), c.env("GOOGLE_GENAI_USE_VERTEXAI") == "1":
 		return AuthVertex
@@ -102,18 +102,26 @@ func (c *Catalog) useGeminiAPI(g *google) error {
 		e.Advice.Credential = cmp.Or(g.credential.Source, "GEMINI_API_KEY or GEMINI_CLI_CUSTOM_HEADERS")
 	case !hasKey:
 		login := ""
-		if c.options.AuthType != "" && c.options.AuthType != AuthAPIKey {
+		if c.options.AuthType != "" && !strings.HasSuffix(c.options.AuthType, "-api-key") {
 			login = "Gemini CLI's Google login is not open to other programs. "
 		}
-		return remote.Errorf(llm.Auth, "%sNo API key; set GEMINI_API_KEY (https://aistudio.google.com/apikey), "+
-			"or GOOGLE_GENAI_USE_VERTEXAI=true for Vertex AI, or choose a local model with OPENAI_BASE_URL and -m openai/NAME.", login)
+		return remote.Errorf(llm.Auth, "%sNo API key; set GEMINI_API_KEY (https://aistudio.google.com/apikey), or GOOGLE_GENAI_USE_VERTEXAI=true for Vertex AI. "+
+			"For other models set ANTHROPIC_API_KEY or OPENAI_API_KEY, or choose a local one with OPENAI_BASE_URL and -m openai/NAME.", login)
 	}
 	return nil
 }
 
+// clientKey returns the client's key if it was given for Google.
+func (c *Catalog) clientKey() string {
+	if c.options.AuthType == AuthAnthropic || c.options.AuthType == AuthOpenAI {
+		return ""
+	}
+	return strings.TrimSpace(c.options.APIKey)
+}
+
 // useKey sends the client's key, or else the variable's, and reports whether there is one.
 func (c *Catalog) useKey(g *google, variable string) bool {
-	key, source := strings.TrimSpace(c.options.APIKey), fromClient
+	key, source := c.clientKey(), fromClient
 	if key == "" {
 		key, source = c.env(variable), variable
 	}
@@ -134,6 +142,13 @@ func (c *Catalog) useVertex(g *google) error {
 	e, location := g.service.Endpoint, "global"
 	e.Name, e.Advice = "Vertex AI", remote.Advice{Address: address, Model: modelAdvice}
 	g.service.Version, g.service.Parent = "v1beta1", "publishers/google"
+	e.Plain = http.Header{}
+	if kind := c.options.VertexRequestType; kind != "" {
+		e.Plain.Set("X-Vertex-AI-LLM-Request-Type", kind)
+	}
+	if kind := c.options.VertexSharedRequestType; kind != "" {
+		e.Plain.Set("X-Vertex-AI-LLM-Shared-Request-Type", kind)
+	}
 	if !c.useKey(g, "GOOGLE_API_KEY") {
 		project := cmp.Or(c.env("GOOGLE_CLOUD_PROJECT"), c.env("GOOGLE_CLOUD_PROJECT_ID"))
 		location = strings.ToLower(cmp.Or(c.env("GOOGLE_CLOUD_LOCATION"), location))
