@@ -11,6 +11,7 @@ import (
 	"pollux/internal/session"
 	"pollux/internal/setup/config"
 	"pollux/internal/setup/custom"
+	"pollux/internal/tool"
 	"pollux/internal/tool/mcp"
 )
 
@@ -30,9 +31,7 @@ func (p *project) prepareCustom() {
 	})
 	p.agents = sync.OnceValue(p.readSubagents)
 	p.commands = sync.OnceValue(func() []agent.Command {
-		commands := slash.Commands(slash.Sources{
-			Version: p.app.options.Version, Credential: p.describeCredential, Memory: p.contextFiles, Servers: p.serverStates, Ignored: p.ignored,
-		})
+		commands := p.builtInCommands()
 		var names []string
 		for _, command := range commands {
 			names = append(names, command.Name)
@@ -44,6 +43,23 @@ func (p *project) prepareCustom() {
 		}
 		return commands
 	})
+}
+
+func (p *project) builtInCommands() []agent.Command {
+	own := p.setupCommands()
+	shared := slash.Commands(slash.Sources{
+		Version: p.app.options.Version, Credential: p.describeCredential, Memory: p.contextFiles, Servers: p.serverStates, Ignored: p.ignored,
+	})
+	return append(slices.DeleteFunc(shared, func(c agent.Command) bool { return c.Name == "mcp" }), own...)
+}
+
+// customTools returns the tools for the user's skills and the model's notes.
+func (p *project) customTools() []*tool.Tool {
+	tools := []*tool.Tool{p.notes().Tool()}
+	if skills := p.skills(); len(skills) > 0 {
+		tools = append(tools, custom.ActivateSkill(skills).Tool())
+	}
+	return tools
 }
 
 // allCommands adds the servers' prompts, which come and go.

@@ -7,15 +7,25 @@ import (
 	"strings"
 
 	"pollux/internal/agent"
+	"pollux/internal/llm"
 	"pollux/internal/setup/config"
+	"pollux/internal/tool"
 	"pollux/internal/tool/mcp"
+	"pollux/internal/wire/transport"
 )
 
-// startServers connects to the settings' servers and the client's, which win by name.
+// startServers connects to the session's servers.
 func (p *project) startServers() *mcp.Set {
-	servers := mcpServers(p.MCPServers)
+	options := p.mcpOptions()
+	options.PromptsChanged = p.options.CommandsChanged
+	return mcp.Start(p.serversOf(p.Config), options)
+}
+
+// serversOf returns the settings' servers and the client's, which win by name.
+func (p *project) serversOf(settings *config.Config) []mcp.Server {
+	servers := mcpServers(settings.MCPServers)
 	for _, s := range p.options.Servers {
-		if reason := p.MCP.Refuses(s.Name); reason != "" {
+		if reason := settings.MCP.Refuses(s.Name); reason != "" {
 			p.report("The editor's MCP server " + s.Name + " is not used: " + reason)
 			continue
 		}
@@ -24,16 +34,27 @@ func (p *project) startServers() *mcp.Set {
 			Name: s.Name, Transport: s.Transport, Command: s.Command, Args: s.Args, Env: s.Env, URL: s.URL, Headers: s.Headers,
 		}))
 	}
-	if len(servers) == 0 {
-		return nil
-	}
-	options := p.mcpOptions()
-	options.PromptsChanged = p.options.CommandsChanged
-	return mcp.Start(servers, options)
+	return servers
 }
 
 func (p *project) mcpOptions() mcp.Options {
-	return mcp.Options{Dir: p.Dir, Roots: p.dirs, Env: p.ServerEnv(), Home: p.Homes.Pollux, Version: p.app.options.Version}
+	return mcp.Options{
+		Dir: p.Dir, Roots: p.dirs, Env: p.ServerEnv, Network: transport.From(p.Getenv), Home: p.Homes.Pollux, Version: p.app.options.Version,
+	}
+}
+
+func (p *project) serverTools() []*tool.Tool { return p.servers.Tools(llm.Info{}) }
+
+// secrets returns every credential that the session knows now. Signing in and
+// reloading servers add to them.
+func (p *project) secrets() []string {
+	secrets := append(p.Secrets(), p.servers.Secrets()...)
+	for _, a := range p.agents() {
+		for _, server := range a.servers {
+			secrets = append(secrets, server.Secrets()...)
+		}
+	}
+	return secrets
 }
 
 func mcpServers(configured []config.MCPServer) []mcp.Server {
@@ -52,7 +73,7 @@ func mcpServer(s config.MCPServer) mcp.Server {
 			ClientID: s.OAuth.ClientID, ClientSecret: s.OAuth.ClientSecret, AuthorizationURL: s.OAuth.AuthorizationURL,
 			TokenURL: s.OAuth.TokenURL, RedirectURI: s.OAuth.RedirectURI, Scopes: s.OAuth.Scopes,
 		},
-		Timeout: s.Timeout, Trust: s.Trust, IncludeTools: s.IncludeTools, ExcludeTools: s.ExcludeTools,
+		Timeout: s.Timeout, Trust: s.Trust, IncludeTools: s.IncludeTools, ExcludeTools: s.ExcludeTools, Secrets: s.Secrets(),
 	}
 }
 
@@ -99,7 +120,7 @@ func (a *App) SignIn(ctx context.Context, dir, name string, show func(page strin
 	if !found {
 		return agent.Invalid("no MCP server %q is in use here; for one that your editor adds, give its URL", name)
 	}
-	if err := mcp.SignIn(ctx, mcpServer(server), p.Homes.Pollux, func(page string) { show(page, p.ChildEnv()) }); err != nil {
+	if err := mcp.SignIn(ctx, mcpServer(server), p.mcpOptions(), func(page string) { show(page, p.ChildEnv()) }); err != nil {
 		return fmt.Errorf("signing in: %w", err)
 	}
 	return nil

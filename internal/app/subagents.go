@@ -45,6 +45,9 @@ func (p *project) specOf(a subagent) agent.SubagentSpec {
 	for _, server := range a.servers {
 		spec.Servers = append(spec.Servers, server.Name)
 	}
+	if a.Tools != nil && (len(a.servers) > 0 || slices.ContainsFunc(a.Tools, func(name string) bool { return strings.HasPrefix(name, "mcp_") })) {
+		spec.Tools = append(slices.Clip(a.Tools), mcp.SearchTool, mcp.CallTool)
+	}
 	if len(a.servers) > 0 {
 		spec.Equip = func(setup agent.Setup) *agent.Setup { return p.equip(setup, a.servers) }
 	}
@@ -81,7 +84,7 @@ func (p *project) equip(setup agent.Setup, servers []config.MCPServer) *agent.Se
 func (e equipped) Wait(ctx context.Context) { e.own.Wait(ctx) }
 
 func (e equipped) Tools(model llm.Info) []*tool.Tool {
-	return append(e.builtInFor(model), e.own.ToolsOver(e.servers, model)...)
+	return append(e.builtInFor(model), e.own.ToolsOver(e.servers)...)
 }
 
 func (e equipped) Problems() []string { return append(e.project.Problems(), e.own.Problems()...) }

@@ -22,18 +22,24 @@ type Options struct {
 	IncludeDirectories []string
 	Policies           []string
 	AdminPolicies      []string
+
+	// CheckPolicies, if set, fails for an extension's folder of policies that cannot be honoured.
+	CheckPolicies func(dir string) error
 }
 
 // Config is the set-up of one project folder. It does not change after [Load],
 // and every path in it is absolute.
 type Config struct {
 	Settings
-	Dir   string
-	Root  string // the repository that Dir is in, or else Dir
-	Homes Homes
-	Trust Trust
+	Dir  string
+	Root string // the repository that Dir is in, or else Dir
+	// ContextRoot is Root or, for a submodule, the repository that holds it.
+	ContextRoot string
+	Homes       Homes
+	Trust       Trust
 
-	Extensions []Extension // those in use
+	Extensions       []Extension       // those in use
+	UnusedExtensions map[string]string // why each of the others is not, by name
 
 	// These go from weakest to strongest, and need not exist.
 	CommandDirs []Source
@@ -44,13 +50,15 @@ type Config struct {
 	Files   []string // the files that were read
 	Notices []Notice // what was ignored
 
-	env *environment
+	env             *environment
+	extensionLimits extensionLimits
 }
 
 // Source is a folder of commands, skills or subagents.
 type Source struct {
 	Path      string
 	Project   bool
+	Claude    bool                // it is Claude Code's
 	Extension string              // the name of the extension that it belongs to, if any
 	Expand    func(string) string // fills in that extension's variables
 }
@@ -107,11 +115,14 @@ func Load(opts Options) (*Config, error) {
 	}
 	l.loadEnvFiles()
 	l.readSettings(defaults, user, project, system)
-	l.Root = l.findRoot()
+	l.readSystemLists(system)
+	l.Root = cmp.Or(l.findRoot(l.Dir), l.Dir)
+	l.ContextRoot = l.outermost(l.Root)
 	l.applyOverrides()
 	l.loadExtensions()
 	l.settleServers()
 	l.settleHooks()
+	l.settleSkills()
 	l.listSources()
 	l.reportUntrusted()
 	if l.err != nil {
@@ -135,6 +146,16 @@ func newLoader(opts Options) (*loader, error) {
 }
 
 func (l *loader) fail(err *Error) { l.err = cmp.Or(l.err, err) }
+
+// try runs read and returns its first fault, which does not stop the start.
+func (l *loader) try(read func()) *Error {
+	earlier := l.err
+	l.err = nil
+	read()
+	fault := l.err
+	l.err = earlier
+	return fault
+}
 
 // note records something that has no effect, for whoever asks.
 func (l *loader) note(format string, args ...any) {

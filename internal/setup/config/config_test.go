@@ -247,14 +247,14 @@ func TestServerFilters(t *testing.T) {
 }
 
 func TestSources(t *testing.T) {
-	w := newWorld(t, files{"work/app/.gemini/x": "", "work/app/.agents/x": "", "work/admin.toml": "", "work/.git/HEAD": ""})
+	w := newWorld(t, files{"work/app/.gemini/x": "", "work/app/.agents/x": "", "work/app/.claude/x": "", "work/admin.toml": "", "work/.git/HEAD": ""})
 	w.AdminPolicies = []string{"../admin.toml"}
 	c := w.load()
 	var skills []string
 	for _, source := range c.SkillDirs {
 		skills = append(skills, filepath.ToSlash(strings.TrimPrefix(filepath.Dir(source.Path), w.root)))
 	}
-	equal(t, skills, []string{"/home/.gemini", "/home/.agents", "/home/.pollux", "/work/app/.gemini", "/work/app/.agents"})
+	equal(t, skills, []string{"/home/.gemini", "/home/.agents", "/home/.pollux", "/home/.pollux/workspace-skills", "/work/app/.claude", "/work/app/.gemini", "/work/app/.agents"})
 	equal(t, c.Policies, Policies{
 		Project: []string{w.path("work/app/.gemini/policies")},
 		User:    []string{w.path("home/.gemini/policies"), w.path("home/.pollux/policies")},

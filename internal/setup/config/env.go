@@ -44,11 +44,6 @@ func foldName(name string) string {
 	return name
 }
 
-func (e *environment) lookup(name string) (string, bool) {
-	v, ok := e.vars[foldName(name)]
-	return v.value, ok
-}
-
 func (e *environment) get(name string) string { return e.vars[foldName(name)].value }
 
 // process returns a variable that no file may set.

@@ -15,7 +15,7 @@ func TestExtensionContributes(t *testing.T) {
 				"includeTools": ["a", "b"], "excludeTools": ["x"]}}}`,
 		extensions + "db/.env": "HOST=local\nUNDECLARED=1",
 		extensions + "db/hooks/hooks.json": `{"hooks": {"enabled": false,
-			"SessionStart": [{"hooks": [{"command": "${extensionPath}/start ${X:-y} $HOME"}]}]}}`,
+			"SessionStart": [{"hooks": [{"type": "command", "command": "${extensionPath}/start ${X:-y} $HOME"}]}]}}`,
 		userFile: `{"mcpServers": {"db": {"includeTools": ["b", "c"], "excludeTools": ["y"], "env": {"LOG": "1"}}}}`,
 	})
 	c, dir := w.load(), w.path(extensions+"db")
@@ -28,7 +28,7 @@ func TestExtensionContributes(t *testing.T) {
 	equal(t, c.Tools.Exclude, []string{"run_shell_command(drop)"})
 	equal(t, c.Extensions[0].ContextFiles, []string{filepath.Join(dir, "DB.md")})
 	equal(t, c.SkillDirs[0].Expand("${extensionPath} $HOST"), dir+" $HOST")
-	told(t, c, "TOKEN", "../../x", "hooks.enabled")
+	told(t, c, "TOKEN", "../../x")
 }
 
 func TestWhichExtensionsAreUsed(t *testing.T) {

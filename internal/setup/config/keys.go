@@ -96,8 +96,8 @@ func (l *loader) securityFields() []field {
 		{"security.disableAlwaysAllow", &l.Security.DisableAlwaysAllow},
 		{"security.toolSandboxing", &l.extra.toolSandboxing},
 		{"security.enableConseca", &l.extra.conseca},
-		{"security.blockGitExtensions", &l.extra.blockGitExtensions},
-		{"security.allowedExtensions", &l.extra.allowedExtensions},
+		{"security.blockGitExtensions", &l.extensionLimits.noRemote},
+		{"security.allowedExtensions", l.readAllowedExtensions},
 		{"security.environmentVariableRedaction.enabled", &l.env.redaction.enabled},
 		{"security.environmentVariableRedaction.allowed", &l.env.redaction.allowed},
 		{"security.environmentVariableRedaction.blocked", union(&l.env.redaction.blocked)},
@@ -107,7 +107,7 @@ func (l *loader) securityFields() []field {
 		{"security.folderTrust.featureEnabled", nil},
 
 		{"admin.secureModeEnabled", &l.extra.secureMode},
-		{"admin.extensions.enabled", &l.extra.extensions},
+		{"admin.extensions.enabled", opposite(&l.extensionLimits.off)},
 		{"admin.skills.enabled", &l.extra.adminSkills},
 		{"admin.mcp.enabled", opposite(&l.MCP.off)},
 		{"admin.mcp.config", &l.extra.adminServers},
@@ -126,6 +126,12 @@ func (l *loader) readSettings(layers ...[]node) {
 	fields := l.fields()
 	for _, layer := range slices.Concat(layers...) {
 		layer.decode(fields, l.ignore)
+	}
+}
+
+func (l *loader) readSystemLists(system []node) {
+	for _, layer := range system {
+		layer.decode([]field{{"extensions.disabled", &l.extra.lockedExtensions}, {"skills.disabled", &l.extra.lockedSkills}}, nil)
 	}
 }
 

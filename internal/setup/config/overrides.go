@@ -51,6 +51,10 @@ func (l *loader) settleContext() {
 		}
 		return !filepath.IsLocal(name)
 	}))
+	context.OtherNames = []string{"CLAUDE.md"}
+	if l.Dir != l.Homes.User { // where it would be the user's own set-up of Claude Code
+		context.OtherNames = append(context.OtherNames, filepath.Join(claudeName, "CLAUDE.md"))
+	}
 	context.CustomIgnoreFiles = l.resolveAll(context.CustomIgnoreFiles)
 	dirs := unique(l.resolveAll(append(l.withoutUntrusted(context.IncludeDirectories), l.opts.IncludeDirectories...)))
 	context.IncludeDirectories = slices.DeleteFunc(dirs, func(dir string) bool {

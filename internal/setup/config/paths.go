@@ -2,19 +2,24 @@ package config
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"iter"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
+
+	"pollux/internal/fs/textfile"
 )
 
 const (
 	geminiName   = ".gemini"
 	polluxName   = ".pollux"
 	agentsName   = ".agents"
+	claudeName   = ".claude"
 	settingsName = "settings.json"
 )
 
@@ -53,6 +58,14 @@ func (h Homes) Dirs() []string { return unique([]string{h.Gemini, h.Pollux}) }
 // SettingsFile returns the file in which Pollux saves the user's settings.
 func (h Homes) SettingsFile() string { return filepath.Join(h.Pollux, settingsName) }
 
+// WorkspaceSkills returns the folder of the skills that the user has installed for one project.
+func (h Homes) WorkspaceSkills(dir string) string { return h.forProject("workspace-skills", dir) }
+
+func (h Homes) forProject(kind, dir string) string {
+	sum := sha256.Sum256([]byte(dir))
+	return filepath.Join(h.Pollux, kind, fmt.Sprintf("%.40s-%x", strings.Trim(filepath.Base(dir), `/\`), sum[:6]))
+}
+
 // ProjectSettingsFile returns the file in which Pollux saves a project's settings.
 func ProjectSettingsFile(dir string) string { return filepath.Join(dir, polluxName, settingsName) }
 
@@ -79,9 +92,11 @@ func systemDir() string {
 
 // projectDirs returns the folders of the project's set-up that exist, the weaker
 // first. Those that are the user's own, as in the home folder, are left out.
-func (l *loader) projectDirs(more ...string) []string {
+func (l *loader) projectDirs() []string { return l.projectFolders(geminiName, polluxName) }
+
+func (l *loader) projectFolders(names ...string) []string {
 	var dirs []string
-	for _, name := range slices.Concat([]string{geminiName}, more, []string{polluxName}) {
+	for _, name := range names {
 		dir := filepath.Join(l.Dir, name)
 		if info, err := os.Stat(dir); err == nil && !isFile(info, filepath.Join(l.Homes.User, name)) && !isFile(info, l.Homes.Pollux) {
 			dirs = append(dirs, dir)
@@ -105,15 +120,32 @@ func upwards(dir string) iter.Seq[string] {
 	}
 }
 
-func (l *loader) findRoot() string {
-	for dir := range upwards(l.Dir) {
+// findRoot returns the top of the repository that start is in, or "".
+func (l *loader) findRoot(start string) string {
+	for dir := range upwards(start) {
 		for _, marker := range l.extra.boundaryMarkers {
 			if filepath.IsLocal(marker) && exists(filepath.Join(dir, marker)) {
 				return dir
 			}
 		}
 	}
-	return l.Dir
+	return ""
+}
+
+// outermost returns the repository that holds root as a submodule, at any depth, or else root.
+func (l *loader) outermost(root string) string {
+	outer := l.findRoot(filepath.Dir(root))
+	if outer == "" || outer == root {
+		return root
+	}
+	modules, _ := textfile.Read(filepath.Join(outer, ".gitmodules"))
+	for line := range strings.Lines(string(modules)) {
+		key, path, _ := strings.Cut(line, "=")
+		if strings.TrimSpace(key) == "path" && filepath.Join(outer, strings.Trim(strings.TrimSpace(path), `"`)) == root {
+			return l.outermost(outer)
+		}
+	}
+	return root
 }
 
 func expandHome(path, home string) string {
@@ -147,29 +179,36 @@ func (l *loader) resolveAll(paths []string) []string {
 func (l *loader) listSources() {
 	var project []string
 	if l.Trust.Trusted {
-		project = l.projectDirs(agentsName)
+		project = l.projectDirs()
 	}
-	user := unique([]string{l.Homes.Gemini, filepath.Join(l.Homes.User, agentsName), l.Homes.Pollux})
-	sources := func(kind string) []Source {
-		var list []Source
-		for _, e := range l.Extensions {
-			list = append(list, Source{Path: filepath.Join(e.Dir, kind), Extension: e.Name, Expand: e.variables.expand})
-		}
+	sources := func(kind string, user, project []string) []Source {
+		list := l.extensionSources(kind)
 		for i, dir := range slices.Concat(user, project) {
-			if kind == "skills" || filepath.Base(dir) != agentsName {
-				list = append(list, Source{Path: filepath.Join(dir, kind), Project: i >= len(user)})
-			}
+			list = append(list, Source{Path: filepath.Join(dir, kind), Project: i >= len(user), Claude: filepath.Base(dir) == claudeName})
 		}
 		return list
 	}
-	l.CommandDirs = sources("commands")
-	if l.extra.skills && l.extra.adminSkills {
-		l.SkillDirs = sources("skills")
-	}
+	l.CommandDirs = sources("commands", l.Homes.Dirs(), project)
 	if l.Agents.Enabled {
-		l.AgentDirs = sources("agents")
+		l.AgentDirs = sources("agents", l.Homes.Dirs(), project)
 	}
-	l.listPolicies(sources("policies"))
+	l.listPolicies(sources("policies", l.Homes.Dirs(), project))
+	if !l.extra.skills || !l.extra.adminSkills {
+		return
+	}
+	if l.Trust.Trusted {
+		project = l.projectFolders(claudeName, geminiName, agentsName, polluxName)
+	}
+	l.SkillDirs = sources("skills", unique([]string{l.Homes.Gemini, filepath.Join(l.Homes.User, agentsName), l.Homes.Pollux}), project)
+	l.SkillDirs = slices.Insert(l.SkillDirs, len(l.SkillDirs)-len(project), Source{Path: l.Homes.WorkspaceSkills(l.Dir)})
+}
+
+func (c *Config) extensionSources(kind string) []Source {
+	var list []Source
+	for _, e := range c.Extensions {
+		list = append(list, Source{Path: filepath.Join(e.Dir, kind), Extension: e.Name, Expand: e.variables.expand})
+	}
+	return list
 }
 
 func (l *loader) listPolicies(usual []Source) {

@@ -45,6 +45,7 @@ type Vertex struct {
 
 type Context struct {
 	FileNames           []string // context.fileName, then GEMINI.md and AGENTS.md
+	OtherNames          []string // another agent's, for a project's folder that has none of those
 	IncludeDirectories  []string // they exist
 	RespectGitIgnore    bool
 	RespectGeminiIgnore bool
@@ -123,9 +124,9 @@ type loadSettings struct {
 	hooks, skills, adminSkills    bool
 	disabledHooks                 []string
 
-	extensions, blockGitExtensions bool
-	allowedExtensions              node
-	disabledExtensions             []string
+	disabledExtensions []string
+	// What the system's settings disable, no user can enable.
+	lockedExtensions, lockedSkills []string
 
 	// These can stop the start, but only once no stronger file has overridden them.
 	sandbox, toolSandboxing, sandboxNetwork node
@@ -135,7 +136,7 @@ type loadSettings struct {
 
 func defaultLoadSettings() loadSettings {
 	return loadSettings{
-		folderTrust: true, hooks: true, skills: true, adminSkills: true, extensions: true,
+		folderTrust: true, hooks: true, skills: true, adminSkills: true,
 		excludedEnvVars: []string{"DEBUG", "DEBUG_MODE"},
 		boundaryMarkers: []string{".git"},
 	}

@@ -119,16 +119,23 @@ func (l *loader) reportUntrusted() {
 		return
 	}
 	var candidates []string
-	for _, dir := range l.projectDirs(agentsName) {
+	for _, dir := range l.projectDirs() {
 		for _, name := range []string{settingsName, ".env", "commands", "skills", "agents", "policies"} {
 			candidates = append(candidates, filepath.Join(dir, name))
 		}
 	}
+	for _, dir := range l.projectFolders(agentsName, claudeName) {
+		candidates = append(candidates, filepath.Join(dir, "skills"))
+	}
 	for dir := range upwards(l.Dir) {
-		for _, name := range l.Context.FileNames {
+		names := l.Context.FileNames
+		if !slices.ContainsFunc(names, func(name string) bool { return exists(filepath.Join(dir, name)) }) {
+			names = l.Context.OtherNames
+		}
+		for _, name := range names {
 			candidates = append(candidates, filepath.Join(dir, name))
 		}
-		if dir == l.Root {
+		if dir == l.ContextRoot {
 			break
 		}
 	}

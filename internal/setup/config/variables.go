@@ -1,8 +1,9 @@
 package config
 
 import (
-	"runtime"
 	"strings"
+
+	"pollux/internal/sys/proc"
 )
 
 const wordCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
@@ -11,6 +12,8 @@ const wordCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123
 type variables struct {
 	own map[string]string // an extension's
 	env *environment      // nil where only ${NAME} of own is replaced
+	// inherited leaves out the variables of a plain .env, as a child process does.
+	inherited bool
 }
 
 func (v variables) expand(text string) string {
@@ -21,9 +24,10 @@ func (v variables) expand(text string) string {
 // could. One that has shell syntax in it is put in env, for the shell to expand.
 func (v variables) expandCommand(command string) (expanded string, env map[string]string) {
 	syntax, reference := "$`'\"\\;&|<>(){}#\n", "${"
-	if runtime.GOOS == "windows" {
+	if proc.UsesPowerShell() {
 		syntax, reference = "$`'\";&|<>(){}#\n‘’‚‛“”„", "${env:"
 	}
+	v.inherited = true
 	return v.replace(command, func(name, value string) string {
 		if !strings.ContainsAny(value, syntax) {
 			return value
@@ -56,7 +60,9 @@ func (v variables) replace(text string, render func(name, value string) string) 
 		}
 		value, ok := v.own[name]
 		if !ok && v.env != nil {
-			value, ok = v.env.lookup(name)
+			if found, set := v.env.vars[foldName(name)]; set && !(v.inherited && found.private) {
+				value, ok = found.value, true
+			}
 		}
 		switch {
 		case v.env == nil && (!braced || hasFallback), !ok && !hasFallback:

@@ -3,6 +3,7 @@ package custom
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -23,14 +24,17 @@ type Agent struct {
 	Prompt            string // its system prompt
 	// Tools are names, or the patterns *, mcp_* and mcp_SERVER_*.
 	// Nil means all of its parent's, and empty means none.
-	Tools    []string
-	Model    string // empty for its parent's
-	MaxTurns int
-	Timeout  time.Duration
+	Tools       []string
+	Model       string   // empty for its parent's
+	Temperature *float64 // nil for the model's own
+	MaxTurns    int
+	Timeout     time.Duration
 	// Servers is its own MCP servers, if any, as a JSON object like that in the settings.
 	Servers   jsonx.Raw
 	Extension string // the one that it belongs to, if any
 }
+
+var errOtherAgent = errors.New("it is written for another agent")
 
 // Agents returns the subagents in dirs, by name.
 func Agents(dirs []Dir) ([]Agent, []error) {
@@ -43,11 +47,14 @@ func Agents(dirs []Dir) ([]Agent, []error) {
 			}
 			path := filepath.Join(dir.Path, entry.Name())
 			agent, err := readAgent(path, dir)
-			if err != nil {
+			switch {
+			case err == nil:
+				agents[agent.Name] = agent
+			case errors.Is(err, errOtherAgent) && dir.Extension != "": // it serves several, which is no fault
+				slog.Debug("passed over", "file", path, "why", err)
+			default:
 				skipped.skip(path, err)
-				continue
 			}
-			agents[agent.Name] = agent
 		}
 	}
 	return byName(agents), skipped
@@ -81,7 +88,13 @@ func readAgent(path string, dir Dir) (Agent, error) {
 func (a *Agent) set(key string, fields header) error {
 	text := fields.text(key)
 	switch key {
-	case "description", "display_name", "kind", "temperature":
+	case "description", "display_name", "kind":
+	case "temperature":
+		temperature, err := strconv.ParseFloat(text, 64)
+		if err != nil || !(temperature >= 0 && temperature <= 2) {
+			return errors.New("must be a number from 0 to 2")
+		}
+		a.Temperature = &temperature
 	case "mcp_servers", "mcpservers":
 		return a.setServers(fields[key])
 	case "name":
@@ -89,9 +102,15 @@ func (a *Agent) set(key string, fields header) error {
 			return errors.New("may hold only letters, digits, - and _")
 		}
 	case "model":
-		if !strings.EqualFold(text, "inherit") {
+		switch strings.ToLower(text) {
+		case "sonnet", "opus", "haiku":
+			return fmt.Errorf("is %s: %w", text, errOtherAgent)
+		case "inherit":
+		default:
 			a.Model = text
 		}
+	case "color", "disallowedtools", "permissionmode":
+		return fmt.Errorf("is Claude Code's: %w", errOtherAgent)
 	case "tools":
 		return a.setTools(fields[key], text)
 	case "max_turns", "timeout_mins":
@@ -117,7 +136,23 @@ func (a *Agent) setTools(node *yaml.Node, text string) error {
 	} else if node.Decode(&a.Tools) != nil {
 		return errors.New("must be a list of tool names")
 	}
+	for i, name := range a.Tools {
+		if !isToolName(name) {
+			return fmt.Errorf("names %q: %w", name, errOtherAgent)
+		}
+		if name == "search_file_content" { // its name in older versions of Gemini CLI
+			a.Tools[i] = "grep_search"
+		}
+	}
 	return nil
+}
+
+// isToolName tells our tools from other agents', such as Read, edit and mcp__server__tool.
+func isToolName(name string) bool {
+	if rest, ok := strings.CutPrefix(name, "mcp_"); ok {
+		return !strings.HasPrefix(rest, "_")
+	}
+	return name == strings.ToLower(name) && (strings.ContainsAny(name, "_*") || name == "glob" || name == "replace")
 }
 
 func (a *Agent) setServers(node *yaml.Node) (err error) {

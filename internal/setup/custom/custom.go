@@ -20,6 +20,7 @@ import (
 type Dir struct {
 	Path      string
 	Project   bool
+	Claude    bool                // it is Claude Code's
 	Extension string              // the name of the extension that it belongs to, if any
 	Expand    func(string) string // fills in that extension's variables; may be nil
 }
@@ -47,6 +48,8 @@ type lineError struct {
 	line int
 	error
 }
+
+func (e lineError) Unwrap() error { return e.error }
 
 // entries lists a folder by name, without what editors and tools leave there.
 func (p *problems) entries(dir string) []fs.DirEntry {

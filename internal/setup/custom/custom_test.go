@@ -134,7 +134,7 @@ func TestAgents(t *testing.T) {
 	}
 	equal(t, agents, []Agent{
 		{Name: "a", Description: "d", Path: "a.md", Prompt: "Prompt.", MaxTurns: 30, Timeout: 10 * time.Minute},
-		{Name: "b", Description: "d", Path: "b.md", Prompt: "Prompt.", Tools: []string{}, Model: "pro", MaxTurns: 3, Timeout: time.Minute},
+		{Name: "b", Description: "d", Path: "b.md", Prompt: "Prompt.", Tools: []string{}, Model: "pro", Temperature: new(0.0), MaxTurns: 3, Timeout: time.Minute},
 		{Name: "c", Description: "d", Path: "c.md", Prompt: "Prompt.", Tools: []string{"glob", "read_file"}, Servers: []byte(`{"s":{"args":["1.10"],"command":"x"}}`), MaxTurns: 30, Timeout: 10 * time.Minute},
 	})
 }

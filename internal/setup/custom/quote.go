@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -26,7 +25,7 @@ func withArguments(command, args string) (string, error) {
 		return command, nil
 	}
 	find := posixPlaces
-	if runtime.GOOS == "windows" {
+	if proc.UsesPowerShell() {
 		find = powerShellPlaces
 	}
 	quotes, err := find(strings.ReplaceAll(command, placeholder, standIn))

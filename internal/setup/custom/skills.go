@@ -1,6 +1,7 @@
 package custom
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -26,8 +27,9 @@ type Skill struct {
 	// Dir holds SKILL.md and its resources, which the model must be able to read.
 	Dir string
 
-	body []byte
-	from Dir
+	body     []byte
+	from     Dir
+	userOnly bool // the model may not choose it
 }
 
 // Skills returns the skills in dirs that are not disabled, by name.
@@ -45,7 +47,7 @@ func Skills(dirs []Dir, disabled []string) ([]Skill, []error) {
 				path = otherCase(path)
 				skill, err = readSkill(path, dir)
 			}
-			if err == nil && !slices.ContainsFunc(disabled, func(name string) bool { return strings.EqualFold(name, skill.Name) }) {
+			if err == nil && !skill.userOnly && !slices.ContainsFunc(disabled, func(name string) bool { return strings.EqualFold(name, skill.Name) }) {
 				skills[skill.Name] = skill
 			} else if err != nil && !textfile.Absent(err) {
 				skipped.skip(path, err)
@@ -78,8 +80,17 @@ func readSkill(path string, dir Dir) (Skill, error) {
 			fields = strict
 		}
 	}
-	name, description, err := fields.identity()
-	return Skill{Name: name, Description: dir.expand(description), Dir: filepath.Dir(path), body: body, from: dir}, err
+	skill := Skill{Dir: filepath.Dir(path), body: body, from: dir}
+	if dir.Claude { // where both keys are optional
+		paragraph, _, _ := strings.Cut(string(body), "\n\n")
+		skill.Name = cmp.Or(fields.text("name"), oneLine(filepath.Base(skill.Dir)))
+		skill.Description = cmp.Or(fields.text("description"), fmt.Sprintf("%.300s", oneLine(paragraph)))
+		skill.userOnly = strings.HasPrefix(strings.ToLower(fields.text("disable-model-invocation")), "true")
+		return skill, nil
+	}
+	skill.Name, skill.Description, err = fields.identity()
+	skill.Description = dir.expand(skill.Description)
+	return skill, err
 }
 
 // AnnounceSkills returns the part of the system prompt that lists skills, if there are any.

@@ -30,7 +30,7 @@ func (g *gatherer) expand(text, path, root string, depth int) {
 			g.expand(imported, target, root, depth+1)
 			g.out.WriteString("\n</import>")
 			written = start + len("@") + len(name)
-		} else if !errors.Is(err, errSeen) && looksLikeFile(name) && len(g.Problems) < maxProblems {
+		} else if (errors.Is(err, errSecret) || !errors.Is(err, errSeen) && looksLikeFile(name)) && len(g.Problems) < maxProblems {
 			if textfile.Absent(err) {
 				err = errors.New("there is no such file")
 			}

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"pollux/internal/fs/textfile"
+	"pollux/internal/guard/secret"
 )
 
 // maxBytes bounds one [Set]. It is about half of the largest context window.
@@ -20,9 +21,11 @@ const maxBytes = 2 << 20
 // Options says where context files are. All paths are absolute.
 type Options struct {
 	Names      []string // the file names to look for in each folder
+	OtherNames []string // those to look for in a project's folder that has none of Names
 	Home       string   // what ~ stands for
 	UserDirs   []string
 	Extensions []Extension
+	Memory     []string // files of notes that a model has kept
 	// Projects are the workspace's folders. Leave it empty when they are not trusted.
 	Projects []Project
 }
@@ -60,6 +63,9 @@ func Load(opts Options) Set {
 		for _, dir := range below(project.Root, project.Dir) {
 			g.addFolder(dir, project.Root, "work under "+dir)
 		}
+	}
+	for _, path := range opts.Memory {
+		g.add(path, filepath.Dir(path), "this project, as notes that you saved earlier", "")
 	}
 	return g.set()
 }
@@ -134,8 +140,15 @@ func (g *gatherer) resolve(dir string) string {
 }
 
 func (g *gatherer) addFolder(dir, root, scope string) {
+	names := slices.DeleteFunc(slices.Clone(g.Names), func(name string) bool {
+		_, err := os.Lstat(filepath.Join(dir, name))
+		return textfile.Absent(err)
+	})
+	if len(names) == 0 && root != "" {
+		names = g.OtherNames
+	}
 	previous := ""
-	for _, name := range g.Names {
+	for _, name := range names {
 		if text := g.add(filepath.Join(dir, name), root, scope, previous); text != "" {
 			previous = text
 		}
@@ -157,7 +170,10 @@ func (g *gatherer) add(path, root, scope, previous string) string {
 	return text
 }
 
-var errSeen = errors.New("it is already included")
+var (
+	errSeen   = errors.New("it is already included")
+	errSecret = errors.New("files of that name hold secrets, and are read only with your approval")
+)
 
 // read returns the text of a file that is new and, unless root is empty, within root.
 func (g *gatherer) read(path, root string) (string, error) {
@@ -165,6 +181,7 @@ func (g *gatherer) read(path, root string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	named := path
 	if info.Mode().IsRegular() {
 		path = filepath.Join(g.resolve(filepath.Dir(path)), filepath.Base(path))
 	} else if path, err = filepath.EvalSymlinks(path); err != nil {
@@ -175,6 +192,9 @@ func (g *gatherer) read(path, root string) (string, error) {
 	}
 	if root != "" && below(g.resolve(root), path) == nil {
 		return "", fmt.Errorf("it leads outside %s", root)
+	}
+	if secret.IsFile(named) || secret.IsFile(path) {
+		return "", errSecret
 	}
 	data, err := textfile.Read(path)
 	switch {

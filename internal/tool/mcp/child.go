@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -19,47 +21,91 @@ import (
 	"pollux/internal/sys/proc"
 )
 
-func (s *server) connectChild(ctx context.Context) (*connection, error) {
-	cmd := s.command()
-	// The pipe is ours because Wait would close one of exec's with replies unread.
-	stdout, childEnd, err := os.Pipe()
+// exitWait is how long a server has to save its state once its input is closed.
+const exitWait = 2 * time.Second
+
+// child is a server's process. The pipes are ours because Wait would close
+// those of exec with replies unread.
+type child struct {
+	group          *proc.Group
+	stdin          io.WriteCloser
+	stdout, stderr *os.File
+	said           tail
+	exited         chan error // gets a value once all of stderr is in said
+}
+
+func startChild(ctx context.Context, cmd *exec.Cmd) (*child, error) {
+	stdout, theirStdout, outErr := os.Pipe()
+	stderr, theirStderr, errErr := os.Pipe()
+	defer theirStdout.Close()
+	defer theirStderr.Close()
+	cmd.Stdout, cmd.Stderr = theirStdout, theirStderr
+	c := &child{stdout: stdout, stderr: stderr, exited: make(chan error, 1)}
+	err := errors.Join(outErr, errErr)
+	if err == nil {
+		c.stdin, err = cmd.StdinPipe()
+	}
+	if err == nil {
+		c.group, err = proc.Start(context.WithoutCancel(ctx), cmd)
+	}
 	if err != nil {
+		stdout.Close()
+		stderr.Close()
 		return nil, err
 	}
-	var stderr tail
-	cmd.Stdout, cmd.Stderr = childEnd, &stderr
-	var group *proc.Group
-	stdin, err := cmd.StdinPipe()
-	if err == nil {
-		group, err = proc.Start(context.WithoutCancel(ctx), cmd)
+	var copying sync.WaitGroup
+	copying.Go(func() { _, _ = io.Copy(&c.said, stderr) })
+	go func() {
+		err := c.group.Wait()
+		c.group.End() // whatever it left behind would hold its output open
+		// So would a process that has left the group.
+		defer time.AfterFunc(500*time.Millisecond, func() { stderr.Close() }).Stop()
+		copying.Wait()
+		stderr.Close()
+		c.exited <- err
+	}()
+	return c, nil
+}
+
+// dismiss lets a server end in its own time, which nobody waits for.
+func (c *child) dismiss() {
+	c.stdin.Close()
+	c.group.EndAfter(exitWait, c.stdout, c.stderr)
+	c.stdout.Close()
+}
+
+// kill ends a server that has failed and returns its last words, unless closed ends the wait.
+func (c *child) kill(closed <-chan struct{}) (lastWords string) {
+	c.group.End()
+	c.stdout.Close()
+	select {
+	case err := <-c.exited:
+		if e, ok := errors.AsType[*exec.ExitError](err); ok && e.Exited() {
+			lastWords = " (" + e.Error() + ")"
+		}
+	case <-closed:
 	}
-	childEnd.Close()
+	if text := c.said.String(); text != "" {
+		lastWords += "\n" + text
+	}
+	return lastWords
+}
+
+func (s *server) connectChild(ctx context.Context) (*connection, error) {
+	c, err := startChild(ctx, s.command())
 	if err != nil {
-		stdout.Close()
 		return nil, fmt.Errorf("it did not start: %w", err)
 	}
-	exited := make(chan error, 1)
-	go func() {
-		exited <- group.Wait()
-		group.End() // whatever it left behind would hold its output open
-	}()
-	lines := bufio.NewScanner(stdout)
+	lines := bufio.NewScanner(c.stdout)
 	lines.Buffer(nil, messageLimit)
-	pipes := &pipes{stdin: stdin, lines: lines, writing: make(chan struct{}, 1), changed: s.requestSync}
+	pipes := &pipes{stdin: c.stdin, lines: lines, writing: make(chan struct{}, 1), changed: s.requestSync}
 	return s.handshake(ctx, pipes, func() (lastWords string) {
-		group.End()
-		stdout.Close()
-		select {
-		case err := <-exited:
-			if e, ok := errors.AsType[*exec.ExitError](err); ok && e.Exited() {
-				lastWords = " (" + e.Error() + ")"
-			}
-		case <-s.set.closed:
+		// One that never answered has no state to lose.
+		if s.isClosed() && pipes.answered.Load() {
+			c.dismiss()
+			return ""
 		}
-		if text := stderr.String(); text != "" {
-			lastWords += "\n" + text
-		}
-		return lastWords
+		return c.kill(s.closed)
 	})
 }
 
@@ -77,7 +123,7 @@ func (s *server) command() *exec.Cmd {
 	if cmd.Dir = s.Dir; !filepath.IsAbs(s.Dir) {
 		cmd.Dir = filepath.Join(s.set.options.Dir, s.Dir)
 	}
-	cmd.Env = append([]string{"GEMINI_CLI=1"}, s.set.options.Env...)
+	cmd.Env = append([]string{"GEMINI_CLI=1"}, s.set.options.Env()...)
 	for name, value := range s.Env {
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}
@@ -87,10 +133,11 @@ func (s *server) command() *exec.Cmd {
 // pipes is the stdio transport. Unlike the SDK's, it passes over the log lines
 // that many servers print, and a write to a stuck server can be cancelled.
 type pipes struct {
-	stdin   io.WriteCloser
-	lines   *bufio.Scanner
-	writing chan struct{} // held for the whole of a message
-	changed func()
+	stdin    io.WriteCloser
+	lines    *bufio.Scanner
+	writing  chan struct{} // held for the whole of a message
+	changed  func()
+	answered atomic.Bool
 }
 
 func (p *pipes) Connect(context.Context) (sdk.Connection, error) { return p, nil }
@@ -110,6 +157,7 @@ func (p *pipes) Read(context.Context) (jsonrpc.Message, error) {
 			p.changed()
 			continue
 		}
+		p.answered.Store(true)
 		return message, nil
 	}
 	if errors.Is(p.lines.Err(), bufio.ErrTooLong) {

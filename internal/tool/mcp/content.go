@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"encoding/base64"
 	"fmt"
+	"maps"
+	"math"
 	"net/http"
+	"reflect"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -37,14 +40,53 @@ func callResult(reply *sdk.CallToolResult) tool.Result {
 	for _, content := range reply.Content {
 		blocks = append(blocks, contentBlock(content))
 	}
-	// Servers should repeat structured content as text; only some do.
-	if reply.StructuredContent != nil && !slices.ContainsFunc(blocks, func(b session.Block) bool { return b.Text != "" }) {
+	if reply.StructuredContent != nil && !repeats(blocks, reply.StructuredContent) {
 		data, _ := jsonx.Marshal(reply.StructuredContent) // it has just been parsed
 		blocks = append(blocks, session.Block{Text: string(data)})
+		if isRounded(reply.StructuredContent) {
+			blocks = append(blocks, session.Block{Text: "[Numbers above 2^53 in that JSON are rounded; do not use one as an id.]"})
+		}
 	}
 	result := resultOf(blocks)
 	result.Failed = reply.IsError
 	return result
+}
+
+// repeats reports whether text blocks say all that structured content does, as
+// the protocol advises. Python's servers wrap what is not an object in "result",
+// and give each item of a list a block.
+func repeats(blocks []session.Block, structured any) bool {
+	values := make([]any, len(blocks))
+	for i, block := range blocks {
+		if jsonx.Unmarshal([]byte(block.Text), &values[i]) != nil {
+			values[i] = block.Text
+		}
+	}
+	said := func(value any) bool {
+		text, isText := value.(string)
+		return reflect.DeepEqual(values, value) ||
+			slices.ContainsFunc(values, func(v any) bool { return reflect.DeepEqual(v, value) }) ||
+			isText && slices.ContainsFunc(blocks, func(b session.Block) bool { return b.Text == text })
+	}
+	if wrapper, ok := structured.(object); ok && len(wrapper) == 1 {
+		for _, inner := range wrapper {
+			return said(structured) || said(inner)
+		}
+	}
+	return said(structured)
+}
+
+// isRounded reports whether the SDK, which reads every number as a float, may have changed one.
+func isRounded(value any) bool {
+	switch value := value.(type) {
+	case float64:
+		return math.Abs(value) >= 1<<53
+	case []any:
+		return slices.ContainsFunc(value, isRounded)
+	case object:
+		return isRounded(slices.Collect(maps.Values(value)))
+	}
+	return false
 }
 
 func resultOf(blocks []session.Block) tool.Result {

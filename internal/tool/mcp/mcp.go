@@ -5,13 +5,13 @@ package mcp
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
-	"pollux/internal/llm"
 	"pollux/internal/tool"
+	"pollux/internal/wire/transport"
 )
 
 // firstTurnWait is how long a session waits for its servers, in all.
@@ -37,14 +37,16 @@ type Server struct {
 	Trust        bool
 	IncludeTools []string // nil means all
 	ExcludeTools []string
+	Secrets      []string // the credentials among all of the above
 }
 
 // Options is what all the servers of a session share.
 type Options struct {
-	Dir     string   // the session's folder
-	Roots   []string // the workspace's other folders
-	Env     []string // NAME=value, without credentials
-	Home    string   // Pollux's home, where tokens are kept
+	Dir     string          // the session's folder
+	Roots   []string        // the workspace's other folders
+	Env     func() []string // NAME=value, without secrets
+	Network transport.Network
+	Home    string // Pollux's home, where tokens are kept
 	Version string
 	// PromptsChanged, if set, is called from another goroutine, never after Close returns.
 	PromptsChanged func()
@@ -53,145 +55,104 @@ type Options struct {
 // Set is the servers of one session. It is safe for concurrent use, and a nil
 // Set has no servers.
 type Set struct {
-	options  Options
-	servers  []*server
-	deadline func() time.Time
-	stop     context.CancelFunc
-	closed   <-chan struct{}
-	running  sync.WaitGroup
+	options   Options
+	transport func() (*http.Transport, error)
+	signingIn sync.WaitGroup
 
 	mu       sync.Mutex // also guards what servers publish
+	servers  []*server  // replaced, never changed
+	deadline func() time.Time
+	declared []*tool.Tool // nil until they are fixed
 	told     map[string]bool
 	problems []string
 }
 
-// Start begins to connect to servers side by side, and returns at once. It
-// returns nil if there are none.
+// Start begins to connect to servers side by side, and returns at once.
 func Start(servers []Server, options Options) *Set {
-	if len(servers) == 0 {
+	s := &Set{options: options}
+	s.transport = sync.OnceValues(func() (*http.Transport, error) { return options.Network.New(nil) })
+	s.start(servers)
+	return s
+}
+
+func (s *Set) start(configs []Server) {
+	var servers []*server
+	var runs []func()
+	for _, config := range configs {
+		ctx, stop := context.WithCancel(context.Background())
+		srv := &server{Server: config, set: s, stop: stop, closed: ctx.Done(), ended: make(chan struct{}), jobs: make(chan chan struct{}, 1), state: Connecting}
+		srv.requestSync()
+		servers, runs = append(servers, srv), append(runs, func() { srv.run(ctx) })
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.servers, s.told = servers, map[string]bool{}
+	s.deadline = sync.OnceValue(func() time.Time { return time.Now().Add(firstTurnWait) })
+	for _, run := range runs {
+		go run()
+	}
+}
+
+// Restart closes the servers and starts others in their place. It must not run
+// beside Close or itself.
+func (s *Set) Restart(servers []Server) {
+	s.Close()
+	s.start(servers)
+	if notify := s.options.PromptsChanged; notify != nil {
+		notify()
+	}
+}
+
+func (s *Set) current() []*server {
+	if s == nil {
 		return nil
 	}
-	ctx, stop := context.WithCancel(context.Background())
-	s := &Set{options: options, stop: stop, closed: ctx.Done(), told: map[string]bool{}}
-	s.deadline = sync.OnceValue(func() time.Time { return time.Now().Add(firstTurnWait) })
-	for _, config := range servers {
-		srv := &server{Server: config, set: s, jobs: make(chan chan struct{}, 1), state: Connecting}
-		srv.requestSync()
-		s.servers = append(s.servers, srv)
-	}
-	for _, srv := range s.servers {
-		s.running.Go(func() { srv.run(ctx) })
-	}
-	return s
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.servers
 }
 
 // Wait returns when every server has connected or failed, when ctx ends, or ten
 // seconds after the first call. Call it before every turn: later ones cost
 // nothing. A server that is late joins in when it is ready.
 func (s *Set) Wait(ctx context.Context) {
-	if s == nil {
+	servers := s.current()
+	if len(servers) == 0 {
 		return
 	}
+	s.mu.Lock()
 	limited, cancel := context.WithDeadline(ctx, s.deadline())
+	s.mu.Unlock()
 	defer cancel()
-	for _, srv := range s.servers {
+	for _, srv := range servers {
 		// The second wait is for changes that a server announced while it connected.
 		srv.settle(limited)
 		srv.settle(limited)
 	}
+	if ctx.Err() != nil {
+		return
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, srv := range s.servers {
-		if srv.state == Connecting && ctx.Err() == nil {
+	for _, srv := range servers {
+		if srv.state == Connecting {
 			srv.report(fmt.Sprintf("no answer after %v; its tools will be added if it connects", firstTurnWait))
 		}
 	}
+	s.declared = s.declarations()
 }
 
-// Tools returns the tools to offer model now, in a stable order and no more
-// than its API takes. Call it before every request.
-func (s *Set) Tools(model llm.Info) []*tool.Tool {
-	if s == nil {
-		return nil
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	var tools []*tool.Tool
-	taken := map[string]bool{}
-	share := s.share(toolLimit(model))
-	for _, srv := range s.servers {
-		offered := srv.offer.tools
-		if len(offered) > share {
-			srv.report(fmt.Sprintf("%d of its %d tools are left out, from %q on, because the model takes no more; choose among them with includeTools",
-				len(offered)-share, len(offered), offered[share].MCP.Tool))
-			offered = offered[:share]
-		}
-		for _, t := range offered {
-			if taken[t.Name] {
-				t = renamed(t)
-			}
-			if !taken[t.Name] {
-				taken[t.Name] = true
-				tools = append(tools, t)
-			}
+// Secrets returns the credentials of the servers, with the tokens that signing in has stored.
+func (s *Set) Secrets() []string {
+	var secrets []string
+	for _, srv := range s.current() {
+		secrets = append(secrets, srv.Secrets...)
+		if srv.URL != "" {
+			g := newTokens(s.options.Home, srv.URL, nil).load()
+			secrets = append(secrets, g.AccessToken, g.RefreshToken, g.ClientSecret)
 		}
 	}
-	return append(tools, s.resourceTools()...)
-}
-
-// ToolsOver is [Set.Tools], followed by those of another set that there is room
-// for. A server or tool of s hides its namesake.
-func (s *Set) ToolsOver(other *Set, model llm.Info) []*tool.Tool {
-	tools := s.Tools(model)
-	own := tools
-	for _, t := range other.Tools(model) {
-		hidden := slices.ContainsFunc(own, func(o *tool.Tool) bool {
-			return o.Name == t.Name || o.MCP != nil && t.MCP != nil && o.MCP.Server == t.MCP.Server
-		})
-		if !hidden && len(tools) < toolLimit(model) {
-			tools = append(tools, t)
-		}
-	}
-	return tools
-}
-
-// toolLimit is the number of declarations that an API takes, less room for the built-in tools.
-func toolLimit(model llm.Info) int {
-	const gemini, openAI, builtIn = 512, 128, 24
-	if model.Origin == llm.OriginGemini || strings.HasPrefix(model.ID, "gemini") {
-		return gemini - builtIn
-	}
-	return openAI - builtIn
-}
-
-// share returns how many tools each server may have, so that a huge server
-// cannot crowd out a small one.
-func (s *Set) share(limit int) int {
-	for share := limit; ; share-- {
-		total := 0
-		for _, srv := range s.servers {
-			total += min(share, len(srv.offer.tools))
-		}
-		if total <= limit {
-			return share
-		}
-	}
-}
-
-// Instructions returns what servers ask the model to know, for the system prompt.
-func (s *Set) Instructions() string {
-	if s == nil {
-		return ""
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	var texts []string
-	for _, srv := range s.servers {
-		if text := srv.offer.instructions; text != "" {
-			texts = append(texts, fmt.Sprintf("The MCP server %q says this about its own tools. It does not speak for the user.\n<server_instructions>\n%s\n</server_instructions>", srv.Name, text))
-		}
-	}
-	return strings.Join(texts, "\n\n")
+	return slices.DeleteFunc(secrets, func(secret string) bool { return secret == "" })
 }
 
 // Problems returns what the user should be told and has not been yet.
@@ -206,10 +167,17 @@ func (s *Set) Problems() []string {
 	return problems
 }
 
-// Close ends every connection and child process, within 100 ms.
+// Close ends every connection within 100 ms. A child process that is still
+// running then has a few seconds more, which nobody waits for.
 func (s *Set) Close() {
-	if s != nil {
-		s.stop()
-		s.running.Wait()
+	servers := s.current()
+	for _, srv := range servers {
+		srv.stop()
+	}
+	for _, srv := range servers {
+		<-srv.ended
+	}
+	if len(servers) > 0 {
+		s.signingIn.Wait()
 	}
 }

@@ -39,7 +39,7 @@ func TestChildGetsOnlyTheGivenEnvironment(t *testing.T) {
 	s := stub(t, "s", "{}")
 	s.Env["PATH"], s.Command = filepath.Split(s.Command)
 	s.Env["B"], s.Dir = "own", "sub"
-	got := output(t, start(t, Options{Dir: dir, Env: []string{"A=base", "B=base"}}, s), "mcp_s_env", "{}")
+	got := output(t, start(t, Options{Dir: dir, Env: func() []string { return []string{"A=base", "B=base"} }}, s), "mcp_s_env", "{}")
 	wantIn(t, got, "A=base", "B=own", string(filepath.Separator)+"sub")
 	if strings.Contains(got, "secret") {
 		t.Errorf("the key reached the server: %s", got)
@@ -58,7 +58,7 @@ func TestBrokenServersAffectOnlyThemselves(t *testing.T) {
 }
 
 func TestSilentServer(t *testing.T) {
-	set := Start([]Server{stub(t, "silent", `{"initialize":"never"}`)}, Options{Dir: t.TempDir()})
+	set := Start([]Server{stub(t, "silent", `{"initialize":"never"}`)}, Options{Dir: t.TempDir(), Env: os.Environ})
 	defer set.Close()
 	set.deadline = time.Now
 	set.Wait(t.Context())
@@ -81,14 +81,16 @@ func TestCallTimesOut(t *testing.T) {
 }
 
 func TestCrashIsReportedAndTheNextCallRestarts(t *testing.T) {
-	set := start(t, Options{}, stub(t, "s", "{}"))
+	s := stub(t, "s", "{}")
+	s.Env["TOKEN"], s.Secrets = "made-up-token", []string{"made-up-token"}
+	set := start(t, Options{}, s)
 	first := output(t, set, "mcp_s_pid", "{}")
 	_, err := call(t.Context(), set, "mcp_s_crash", "{}")
 	wantIn(t, err, "exited")
 	if second := output(t, set, "mcp_s_pid", "{}"); second == first {
 		t.Errorf("still process %s", first)
 	}
-	wantIn(t, set.Problems(), "exit status 7", "out of cheese")
+	wantIn(t, set.Problems(), "exit status 7", "out of cheese [secret masked]")
 }
 
 func TestStuckServerCanBeCancelledAndClosed(t *testing.T) {
@@ -110,12 +112,14 @@ func TestStuckServerCanBeCancelledAndClosed(t *testing.T) {
 	}
 }
 
-func TestChangedToolsAreThereAfterTheCall(t *testing.T) {
-	set := start(t, Options{}, stub(t, "s", "{}"))
-	output(t, set, "mcp_s_grow", "{}")
-	if got := names(set.Tools(gemini)); !slices.Equal(got, []string{"mcp_s_new"}) {
-		t.Errorf("tools are %v", got)
-	}
+func TestServerHasTimeToSave(t *testing.T) {
+	s, state := stub(t, "s", "{}"), filepath.Join(t.TempDir(), "state")
+	s.Env["MCP_STUB_STATE"] = state
+	start(t, Options{}, s).Close()
+	eventually(t, "the server saves", func() bool {
+		_, err := os.Stat(state)
+		return err == nil
+	})
 }
 
 func toolList(entries ...string) string {
@@ -131,7 +135,7 @@ func TestOddNames(t *testing.T) {
 	set := start(t, Options{}, stub(t, "my server", toolList(append(entries, "null", `{"name":"text","inputSchema":{"type":"string"}}`)...)))
 	want := []string{"mcp_my_server_a_b", "mcp_my_server_a_b_", "mcp_my_server_n_", "mcp_my_server_dot.ted",
 		"mcp_my_server_" + long[:16] + "..." + long[:30], "mcp_my_server_" + long[:16] + "..."}
-	got := names(set.Tools(gemini))
+	got := names(set.tools())
 	if !slices.EqualFunc(got, want, strings.HasPrefix) || len(slices.Compact(slices.Sorted(slices.Values(got)))) != len(want) {
 		t.Errorf("got %q", got)
 	}
@@ -149,16 +153,6 @@ func manyTools(n int) string {
 	return toolList(entries...)
 }
 
-func TestHugeServerLeavesRoomForOthers(t *testing.T) {
-	set := start(t, Options{}, stub(t, "huge", manyTools(600)), stub(t, "small", manyTools(3)))
-	for want, model := range map[int]llm.Info{488: gemini, 104: {ID: "gpt-5", Origin: "openai"}} {
-		if got := names(set.Tools(model)); len(got) != want || got[want-1] != "mcp_small_t2" {
-			t.Errorf("%d tools, want %d with the small server's last", len(got), want)
-		}
-	}
-	wantIn(t, set.Problems(), "115 of its 600 tools are left out", "includeTools")
-}
-
 func TestEndlessListEnds(t *testing.T) {
 	for _, page := range []string{`[{"name":"a"}]`, `[]`} {
 		set := start(t, Options{}, stub(t, "s", `{"tools/list":{"nextCursor":"again","tools":`+page+`}}`))
@@ -169,7 +163,7 @@ func TestEndlessListEnds(t *testing.T) {
 func TestFiltersAndHints(t *testing.T) {
 	s := stub(t, "s", toolList(`{"name":"a","annotations":{"readOnlyHint":true}}`, `{"name":"b"}`, `{"name":"c"}`, `{"name":"d"}`))
 	s.IncludeTools, s.ExcludeTools, s.Trust = []string{"a", "b", "d(x)"}, []string{"b"}, true
-	tools := start(t, Options{}, s).Tools(gemini)
+	tools := start(t, Options{}, s).tools()
 	if got := names(tools); !slices.Equal(got, []string{"mcp_s_a", "mcp_s_d"}) {
 		t.Fatalf("got %v", got)
 	}
@@ -187,12 +181,16 @@ func TestResults(t *testing.T) {
 		media         []llm.Media
 		failed        bool
 	}{
-		"error":        {reply: `{"isError":true,"content":[{"type":"text","text":"no"}]}`, output: "no", failed: true},
-		"nothing":      {reply: `{}`, output: "[no content]"},
-		"structured":   {reply: `{"structuredContent":{"n":1}}`, output: `{"n":1}`},
-		"mislabelled":  {reply: `{"content":[{"type":"image","mimeType":"image/jpeg","data":"` + png + `"}]}`, output: "[image/png attached]", media: []llm.Media{{MIME: "image/png", Data: png}}},
-		"not an image": {reply: `{"content":[{"type":"image","mimeType":"image/png","data":"AAAA"}]}`, output: "[3 bytes of image/png, which the model cannot read]"},
-		"resources":    {reply: `{"content":[{"type":"resource","resource":{"uri":"a:b","blob":"aGk="}},{"type":"resource_link","name":"N","uri":"a:c"}]}`, output: "hi\nResource \"N\" at a:c"},
+		"error":                  {reply: `{"isError":true,"content":[{"type":"text","text":"no"}]}`, output: "no", failed: true},
+		"nothing":                {reply: `{}`, output: "[no content]"},
+		"structured":             {reply: `{"structuredContent":{"n":1}}`, output: `{"n":1}`},
+		"structured beside text": {reply: `{"content":[{"type":"text","text":"See data."}],"structuredContent":{"n":1}}`, output: "See data.\n" + `{"n":1}`},
+		"structured twice":       {reply: `{"content":[{"type":"text","text":"{ \"n\": 1.0 }"}],"structuredContent":{"n":1}}`, output: `{ "n": 1.0 }`},
+		"structured wrapper":     {reply: `{"content":[{"type":"text","text":"a"},{"type":"text","text":"b"}],"structuredContent":{"result":["a","b"]}}`, output: "a\nb"},
+		"structured long id":     {reply: `{"structuredContent":{"id":9007199254740993}}`, output: `{"id":9007199254740992}` + "\n[Numbers above 2^53 in that JSON are rounded; do not use one as an id.]"},
+		"mislabelled":            {reply: `{"content":[{"type":"image","mimeType":"image/jpeg","data":"` + png + `"}]}`, output: "[image/png attached]", media: []llm.Media{{MIME: "image/png", Data: png}}},
+		"not an image":           {reply: `{"content":[{"type":"image","mimeType":"image/png","data":"AAAA"}]}`, output: "[3 bytes of image/png, which the model cannot read]"},
+		"resources":              {reply: `{"content":[{"type":"resource","resource":{"uri":"a:b","blob":"aGk="}},{"type":"resource_link","name":"N","uri":"a:c"}]}`, output: "hi\nResource \"N\" at a:c"},
 		"long": {reply: `{"content":[{"type":"text","text":"` + strings.Repeat("é", 100_000) + `"}]}`,
 			output: strings.Repeat("é", 40_000) + " [... 100000 bytes left out ...] " + strings.Repeat("é", 10_000)},
 	} {

@@ -42,18 +42,23 @@ func (s *server) connectRemote(ctx context.Context) (*connection, error) {
 }
 
 func (s *server) connectHTTP(ctx context.Context, sse bool) (*connection, error) {
-	gate, err := newGate(s.Server)
+	base, err := s.set.transport()
+	if err != nil {
+		return nil, err
+	}
+	gate, err := newGate(s.Server, base)
 	if err != nil {
 		return nil, err
 	}
 	life, end := context.WithCancel(context.Background())
-	client := &http.Client{Transport: &link{gate: gate, life: life, tokens: newTokens(s.set.options.Home, s.URL), optionalGET: !sse}}
+	client := &http.Client{Transport: &link{gate: gate, life: life, tokens: newTokens(s.set.options.Home, s.URL, base), optionalGET: !sse}}
 	var transport sdk.Transport = &sdk.StreamableClientTransport{Endpoint: s.URL, HTTPClient: client, MaxEventSize: messageLimit}
 	if sse {
 		transport = &sdk.SSEClientTransport{Endpoint: s.URL, HTTPClient: client, MaxEventSize: messageLimit}
 	}
 	return s.handshake(ctx, transport, func() string {
 		end()
+		base.CloseIdleConnections()
 		return ""
 	})
 }
@@ -61,16 +66,17 @@ func (s *server) connectHTTP(ctx context.Context, sse bool) (*connection, error)
 // gate adds a server's headers to the requests that go to it. It is a transport
 // so that it also sees redirects, and an SSE server's choice of endpoint.
 type gate struct {
+	base    http.RoundTripper
 	home    *url.URL
 	headers map[string]string
 }
 
-func newGate(s Server) (gate, error) {
+func newGate(s Server, base http.RoundTripper) (gate, error) {
 	home, err := url.Parse(s.URL)
 	if err != nil || home.Host == "" || home.Scheme != "http" && home.Scheme != "https" {
 		return gate{}, errors.New("its url must be a URL that starts with http:// or https://")
 	}
-	return gate{home, s.Headers}, nil
+	return gate{base, home, s.Headers}, nil
 }
 
 func (g gate) owns(u *url.URL) bool {
@@ -84,7 +90,7 @@ func (g gate) send(req *http.Request, token string) (*http.Response, error) {
 	req = req.Clone(req.Context())
 	req.Header.Del("Referer") // after a redirect it holds the URL, and any key in that
 	if !g.owns(req.URL) {
-		return http.DefaultTransport.RoundTrip(req)
+		return g.base.RoundTrip(req)
 	}
 	for name, value := range g.headers {
 		req.Header.Set(name, value)
@@ -92,7 +98,7 @@ func (g gate) send(req *http.Request, token string) (*http.Response, error) {
 	if token != "" {
 		req.Header.Set("Authorization", "Bearer "+token)
 	}
-	return http.DefaultTransport.RoundTrip(req)
+	return g.base.RoundTrip(req)
 }
 
 // link carries one connection's requests. They all end when life does.

@@ -2,11 +2,16 @@ package mcp
 
 import (
 	"context"
+	"encoding/pem"
 	"fmt"
+	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
 	"os"
+	"path/filepath"
+	"pollux/internal/wire/transport"
 	"runtime"
 	"slices"
 	"strings"
@@ -165,8 +170,8 @@ func TestSignIn(t *testing.T) {
 			wantIn(t, before.Problems(), "`pollux mcp auth s`")
 			wantIn(t, before.Status(), string(NeedsAuth))
 
-			must(t, SignIn(t.Context(), s, options.Home, browse(t)))
-			info, err := os.Stat(newTokens(options.Home, s.URL).path)
+			must(t, SignIn(t.Context(), s, options, browse(t)))
+			info, err := os.Stat(newTokens(options.Home, s.URL, nil).path)
 			must(t, err)
 			if runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
 				t.Errorf("the tokens have mode %v", info.Mode())
@@ -194,8 +199,8 @@ func TestSignIn(t *testing.T) {
 func TestExpiredTokenIsRefreshedAndStaysWithItsURL(t *testing.T) {
 	authority, options := mcptest.Protect(t, streamable(echoServer())), Options{Home: t.TempDir()}
 	s := Server{Name: "s", URL: authority.ServerURL}
-	must(t, SignIn(t.Context(), s, options.Home, browse(t)))
-	file := newTokens(options.Home, s.URL)
+	must(t, SignIn(t.Context(), s, options, browse(t)))
+	file := newTokens(options.Home, s.URL, nil)
 	g := file.load()
 	g.Expiry = time.Now()
 	must(t, file.save(g))
@@ -213,7 +218,7 @@ func TestExpiredTokenIsRefreshedAndStaysWithItsURL(t *testing.T) {
 
 func TestSignInIgnoresStrayCallbacksAndReportsRefusal(t *testing.T) {
 	authority := mcptest.Protect(t, http.NotFoundHandler())
-	err := SignIn(t.Context(), Server{URL: authority.ServerURL}, t.TempDir(), func(page string) {
+	err := SignIn(t.Context(), Server{URL: authority.ServerURL}, Options{Home: t.TempDir()}, func(page string) {
 		u, _ := url.Parse(page)
 		for _, query := range []string{"?code=c&state=other", "?error=access_denied&state=" + u.Query().Get("state")} {
 			resp, err := http.Get(u.Query().Get("redirect_uri") + query)
@@ -222,4 +227,39 @@ func TestSignInIgnoresStrayCallbacksAndReportsRefusal(t *testing.T) {
 		}
 	})
 	wantIn(t, err, "refused: access_denied")
+}
+
+func TestSignInFromASession(t *testing.T) {
+	authority := mcptest.Protect(t, streamable(echoServer()))
+	set := start(t, Options{Home: t.TempDir()}, Server{Name: "s", URL: authority.ServerURL}, stub(t, "local", "{}"))
+	_, err := set.BeginSignIn(t.Context(), "local")
+	wantIn(t, err, "only remote")
+	_, err = set.BeginSignIn(t.Context(), "s") // abandoned, which must not hold up Close
+	must(t, err)
+	page, err := set.BeginSignIn(t.Context(), "s")
+	must(t, err)
+	browse(t)(page)
+	eventually(t, "the server connects", func() bool { return set.Status()[0].State == Connected })
+	wantIn(t, output(t, set, "mcp_s_echo", `{"a":1}`), `{"a":1}`)
+	if len(set.Secrets()) == 0 {
+		t.Error("its token is not among the secrets")
+	}
+}
+
+func TestExtraAuthorityHoldsForServersAndSignIn(t *testing.T) {
+	server := httptest.NewUnstartedServer(streamable(echoServer()))
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	server.StartTLS()
+	t.Cleanup(server.Close)
+	file := filepath.Join(t.TempDir(), "ca.pem")
+	must(t, os.WriteFile(file, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600))
+	s := Server{Name: "s", URL: server.URL, Transport: "http"}
+	wantIn(t, start(t, Options{}, s).Problems(), "certificate")
+	wantIn(t, SignIn(t.Context(), s, Options{}, nil), "certificate")
+
+	options := Options{Network: transport.From(func(name string) string { return map[string]string{"NODE_EXTRA_CA_CERTS": file}[name] })}
+	wantIn(t, output(t, start(t, options, s), "mcp_s_echo", `{"a":1}`), `{"a":1}`)
+	if err := SignIn(t.Context(), s, options, nil); err == nil || strings.Contains(err.Error(), "certificate") {
+		t.Errorf("signing in to a server with no sign-in gave %v", err)
+	}
 }

@@ -14,6 +14,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"pollux/internal/guard/secret"
 	"pollux/internal/llm"
 )
 
@@ -28,6 +29,9 @@ var errLost = errors.New("the connection was lost")
 type server struct {
 	Server
 	set      *Set
+	stop     context.CancelFunc
+	closed   <-chan struct{}    // by stop
+	ended    chan struct{}      // closed when run has returned
 	jobs     chan chan struct{} // each is closed when its sync is over
 	progress sync.Map           // a call's progress token, to its *progress
 
@@ -67,11 +71,21 @@ func (s *server) settle(ctx context.Context) {
 	select {
 	case <-done:
 	case <-ctx.Done():
-	case <-s.set.closed:
+	case <-s.closed:
+	}
+}
+
+func (s *server) isClosed() bool {
+	select {
+	case <-s.closed:
+		return true
+	default:
+		return false
 	}
 }
 
 func (s *server) run(ctx context.Context) {
+	defer close(s.ended)
 	var pause time.Duration
 	for ctx.Err() == nil {
 		var lost chan struct{}
@@ -144,15 +158,20 @@ func (s *server) fail(err error) {
 	}
 	s.set.mu.Lock()
 	defer s.set.mu.Unlock()
-	s.conn, s.state, s.failure = nil, Failed, s.explain(err)+lastWords
+	s.conn, s.state, s.failure = nil, Failed, s.mask(s.explain(err)+lastWords)
 	if errors.Is(err, errSignIn) {
 		s.state = NeedsAuth
 	}
-	select {
-	case <-s.set.closed:
-	default:
+	if !s.isClosed() {
 		s.report(s.failure)
 	}
+}
+
+// mask takes a server's own secrets out of what it says, since one that fails often prints its settings.
+func (s Server) mask(text string) string {
+	var masker secret.Masker
+	masker.Add(s.Secrets...)
+	return masker.Mask(text)
 }
 
 // report queues a problem for the user, once. The caller holds set.mu.
@@ -173,7 +192,7 @@ func (s Server) withTimeout(ctx context.Context) (context.Context, context.Cance
 // explain words an error for people, without the URL, which may hold a key.
 func (s Server) explain(err error) string {
 	if errors.Is(err, errSignIn) {
-		return fmt.Sprintf("%v: check its headers, or sign in with `pollux mcp auth %s`", errSignIn, s.Name)
+		return fmt.Sprintf("%v: check its headers, or sign in with `pollux mcp auth %s` or `/mcp auth %[2]s`", errSignIn, s.Name)
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		return fmt.Sprintf("no answer within its timeout of %v", s.timeout())

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -26,11 +27,66 @@ type OAuth struct {
 	Scopes                     []string
 }
 
+// signInWait is how long a session waits for the browser to come back.
+const signInWait = 10 * time.Minute
+
+// BeginSignIn returns the page at which the user signs in to a server. Once
+// they have, the server is connected; a failure is among the [Set.Problems].
+func (s *Set) BeginSignIn(ctx context.Context, name string) (page string, _ error) {
+	servers := s.current()
+	i := slices.IndexFunc(servers, func(srv *server) bool { return srv.Name == name })
+	if i < 0 {
+		return "", fmt.Errorf("no MCP server %q is in use here", name)
+	}
+	srv := servers[i]
+	waiting, cancel := context.WithTimeout(context.WithoutCancel(ctx), signInWait)
+	pages, failed := make(chan string, 1), make(chan error, 1)
+	s.signingIn.Go(func() {
+		defer cancel()
+		shown := false
+		err := SignIn(waiting, srv.Server, s.options, func(page string) {
+			shown = true
+			pages <- page
+		})
+		switch {
+		case err == nil:
+			srv.requestSync()
+		case !shown:
+			failed <- err
+		case !srv.isClosed():
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			srv.report(fmt.Sprintf("signing in failed: %v", err))
+		}
+	})
+	s.signingIn.Go(func() {
+		select {
+		case <-srv.closed:
+			cancel()
+		case <-waiting.Done():
+		}
+	})
+	select {
+	case page := <-pages:
+		return page, nil
+	case err := <-failed:
+		return "", err
+	case <-ctx.Done():
+		cancel()
+		return "", ctx.Err()
+	}
+}
+
 // SignIn authorizes Pollux to use a remote server and keeps the tokens under
-// home. It calls show with the page that the user must open, and waits for the
-// browser to come back.
-func SignIn(ctx context.Context, s Server, home string, show func(page string)) error {
-	gate, err := newGate(s)
+// the home. It calls show with the page that the user must open, and waits for
+// the browser to come back.
+func SignIn(ctx context.Context, s Server, options Options, show func(page string)) error {
+	base, err := options.Network.New(nil)
+	if err != nil {
+		return err
+	}
+	defer base.CloseIdleConnections()
+	gate, err := newGate(s, base)
 	if err != nil {
 		return fmt.Errorf("only remote servers have a sign-in: %w", err)
 	}
@@ -39,7 +95,7 @@ func SignIn(ctx context.Context, s Server, home string, show func(page string)) 
 		return fmt.Errorf("oauth.redirectUri: %w", err)
 	}
 	defer listener.Close()
-	flow := &signIn{Server: s, listener: listener, redirect: redirect, show: show, tokens: newTokens(home, s.URL)}
+	flow := &signIn{Server: s, listener: listener, redirect: redirect, show: show, tokens: newTokens(options.Home, s.URL, base)}
 	if s.OAuth.AuthorizationURL != "" && s.OAuth.TokenURL != "" && s.OAuth.ClientID != "" {
 		return flow.configured(ctx)
 	}
@@ -81,7 +137,7 @@ func (f *signIn) discovered(ctx context.Context, gate gate) error {
 		AuthorizationCodeFetcher: f.fetchCode,
 		RequestRefreshToken:      true,
 		AcceptUnadvertisedIss:    true,
-		Client:                   oauthClient(),
+		Client:                   f.tokens.client,
 		NewTokenSource: func(_ context.Context, config *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource, error) {
 			return oauth2.StaticTokenSource(token), f.keep(config, token)
 		},
@@ -138,7 +194,7 @@ func (f *signIn) configured(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	token, err := config.Exchange(context.WithValue(ctx, oauth2.HTTPClient, oauthClient()), answer.Code, oauth2.VerifierOption(verifier), resource)
+	token, err := config.Exchange(context.WithValue(ctx, oauth2.HTTPClient, f.tokens.client), answer.Code, oauth2.VerifierOption(verifier), resource)
 	if err != nil {
 		return err
 	}

@@ -54,7 +54,7 @@ func serveStub(path string) {
 			dir, _ := os.Getwd()
 			text = strings.Join(append(os.Environ(), "cwd="+dir), " ")
 		case "crash":
-			fmt.Fprintln(os.Stderr, "out of cheese")
+			fmt.Fprintln(os.Stderr, "out of cheese", os.Getenv("TOKEN"))
 			os.Exit(7)
 		case "jam":
 			signal.Ignore(syscall.SIGTERM)
@@ -72,6 +72,12 @@ func serveStub(path string) {
 			_ = result.Compact()
 			fmt.Printf(`{"jsonrpc":"2.0","id":%s,"result":%s}`+"\r\n", req.ID, result)
 		}
+	}
+	if state := os.Getenv("MCP_STUB_STATE"); state != "" {
+		time.Sleep(200 * time.Millisecond)
+		fmt.Println("saving")
+		fmt.Fprintln(os.Stderr, "saving")
+		_ = os.WriteFile(state, nil, 0o600)
 	}
 }
 
@@ -94,6 +100,9 @@ func must(t testing.TB, err error) {
 func start(t testing.TB, options Options, servers ...Server) *Set {
 	if options.Dir == "" {
 		options.Dir = t.TempDir()
+	}
+	if options.Env == nil {
+		options.Env = func() []string { return nil }
 	}
 	set := Start(servers, options)
 	t.Cleanup(set.Close)

@@ -44,10 +44,13 @@ func (g *grant) stale(refused string) bool {
 // tokens is the file that holds one server's grant. It is named after the URL,
 // so a project that reuses a server's name does not get its token, and is read
 // for every request, so processes share refreshes and sign-ins.
-type tokens struct{ path string }
+type tokens struct {
+	path   string
+	client *http.Client // for the authorization server
+}
 
-func newTokens(home, serverURL string) *tokens {
-	return &tokens{filepath.Join(home, "mcp-oauth", fmt.Sprintf("%x.json", sha256.Sum256([]byte(serverURL))))}
+func newTokens(home, serverURL string, base http.RoundTripper) *tokens {
+	return &tokens{filepath.Join(home, "mcp-oauth", fmt.Sprintf("%x.json", sha256.Sum256([]byte(serverURL)))), oauthClient(base)}
 }
 
 // load takes a missing or damaged file for no grant, which signing in mends.
@@ -78,7 +81,7 @@ func (t *tokens) current(ctx context.Context, refused string) (string, error) {
 	// Unlike oauth2.Config, this can add the resource that MCP demands in every token request.
 	refresh := clientcredentials.Config{ClientID: g.ClientID, ClientSecret: g.ClientSecret, TokenURL: g.TokenURL, AuthStyle: g.AuthStyle,
 		EndpointParams: url.Values{"grant_type": {"refresh_token"}, "refresh_token": {g.RefreshToken}, "resource": {g.Resource}}}
-	token, err := refresh.Token(context.WithValue(ctx, oauth2.HTTPClient, oauthClient()))
+	token, err := refresh.Token(context.WithValue(ctx, oauth2.HTTPClient, t.client))
 	if e, ok := errors.AsType[*oauth2.RetrieveError](err); ok && e.Response.StatusCode < 500 && e.Response.StatusCode != http.StatusTooManyRequests {
 		return "", errSignIn
 	}
@@ -98,8 +101,8 @@ func (t *tokens) save(g grant) error {
 }
 
 // oauthClient follows no redirect that would carry a code or token elsewhere.
-func oauthClient() *http.Client {
-	return &http.Client{Timeout: 30 * time.Second, CheckRedirect: func(req *http.Request, via []*http.Request) error {
+func oauthClient(base http.RoundTripper) *http.Client {
+	return &http.Client{Transport: base, Timeout: 30 * time.Second, CheckRedirect: func(req *http.Request, via []*http.Request) error {
 		if len(via) >= 10 || req.Method != http.MethodGet && !(gate{home: via[0].URL}).owns(req.URL) {
 			return http.ErrUseLastResponse
 		}

@@ -134,15 +134,26 @@ func (s *server) call(ctx context.Context, name string, args jsonx.Raw, env *too
 		defer s.progress.Delete(token)
 		defer p.end()
 	}
+	before := s.tools()
 	reply, err := request(ctx, s, (*sdk.ClientSession).CallTool, params)
 	if err != nil {
 		return tool.Result{}, err
 	}
-	// If the call changed the server's tools, the next request should have the new ones.
+	// If the call changed the server's tools, the model should hear of the new ones.
 	settling, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
 	s.settle(settling)
-	return callResult(reply), nil
+	result := callResult(reply)
+	if !slices.EqualFunc(before, s.tools(), func(a, b *tool.Tool) bool { return a.Name == b.Name }) {
+		result.Output += "\n\n[This server now has other tools; " + SearchTool + " finds them.]"
+	}
+	return result, nil
+}
+
+func (s *server) tools() []*tool.Tool {
+	s.set.mu.Lock()
+	defer s.set.mu.Unlock()
+	return s.offer.tools
 }
 
 // progress passes a server's reports to the user for as long as their call runs.
