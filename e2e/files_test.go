@@ -97,7 +97,7 @@ func TestFilesThatGitTracksAreNotIgnored(t *testing.T) {
 	id := e.newSession()
 	equal(t, e.use(id, llmtest.Call{Name: "grep_search", Args: obj{"pattern": "needle"}}), "dist/kept.js\n1:needle\n")
 	equal(t, e.use(id, readCall("dist/kept.js")), "needle")
-	contains(t, e.use(id, readCall("dist/built.js")), "is ignored by")
+	equal(t, e.use(id, readCall("dist/built.js")), "needle")
 }
 
 func TestFilesEditsOfOneReplyBuildOnEachOther(t *testing.T) {

@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -10,16 +11,17 @@ import (
 	"pollux/internal/llm"
 	"pollux/internal/session"
 	"pollux/internal/setup/config"
+	"pollux/internal/tool"
 	"pollux/internal/tool/files"
 )
 
 func (p *project) prepareFiles() {
 	p.workspace = sync.OnceValue(func() *workspace.Workspace {
-		readOnly := []string{p.scratch.dir}
+		var readOnly []string
 		for _, skill := range p.skills() {
 			readOnly = append(readOnly, skill.Dir)
 		}
-		return workspace.New(workspace.Options{Root: p.Dir, Dirs: p.dirs, ReadOnly: readOnly, Editor: p.options.Editor})
+		return workspace.New(workspace.Options{Root: p.Dir, Dirs: p.dirs, ReadOnly: readOnly, Scratch: p.scratch.dir, Editor: p.options.Editor})
 	})
 	p.files = sync.OnceValue(func() *files.Files { return files.New(p.workspace(), fileOptions(p.Config)) })
 }
@@ -35,20 +37,59 @@ func fileOptions(settings *config.Config) files.Options {
 	return files.Options{NoGitIgnore: !c.RespectGitIgnore, NoGeminiIgnore: !c.RespectGeminiIgnore, IgnoreFiles: c.CustomIgnoreFiles}
 }
 
+// Mask takes our credentials and the values of secret files out of text.
+func (p *project) Mask(text string) string {
+	return p.files().Mask(text, slices.Concat(p.Secrets(), p.loginSecrets())...)
+}
+
+// ExpectSecrets prepares [project.Mask] for what an action that is about to run may print.
+func (p *project) ExpectSecrets(action *tool.Action) { p.files().ExpectSecrets(action) }
+
+// Media returns piped or pasted bytes as an image or document, or nil if they are neither.
+func Media(ctx context.Context, data []byte) (*llm.Media, error) { return files.Media(ctx, data) }
+
 // Attachments implements [agent.Context].
 func (p *project) Attachments(ctx context.Context, blocks []session.Block) []llm.Part {
-	var parts []llm.Part
+	return p.Attached(ctx, blocks).Parts
+}
+
+// Attached returns the files that a prompt mentions or links, masked.
+func (p *project) Attached(ctx context.Context, blocks []session.Block) (all tool.Attached) {
 	for _, block := range blocks {
 		switch {
 		case block.URI == "":
-			parts = append(parts, p.files().Mentions(ctx, block.Text[block.Piped:])...)
+			all.Add(p.masked(p.files().Mentions(ctx, block.Text[block.Piped:])))
 		case block.Link && strings.HasPrefix(block.URI, "file:"):
-			attached, err := p.files().Attach(ctx, block.URI)
+			attached, err := p.attachPath(ctx, block.URI)
 			if err != nil {
-				attached = []llm.Part{{Text: fmt.Sprintf("\n(%s could not be attached: %v)", block.URI, err)}}
+				missed := fmt.Sprintf("%s could not be attached: %v", block.URI, err)
+				attached = tool.Attached{Parts: []llm.Part{{Text: "\n(" + missed + ")"}}, Missed: []string{missed}}
 			}
-			parts = append(parts, attached...)
+			all.Add(attached)
 		}
 	}
-	return parts
+	return all
+}
+
+func (p *project) attachPath(ctx context.Context, name string) (tool.Attached, error) {
+	attached, err := p.files().AttachPath(ctx, name)
+	return p.masked(attached), err
+}
+
+// masked joins each run of text first, since every call of Mask looks at the disk.
+func (p *project) masked(attached tool.Attached) tool.Attached {
+	var parts []llm.Part
+	var text strings.Builder
+	for i, part := range attached.Parts {
+		text.WriteString(part.Text)
+		if text.Len() > 0 && (part.Media != nil || i == len(attached.Parts)-1) {
+			parts = append(parts, llm.Part{Text: p.Mask(text.String())})
+			text.Reset()
+		}
+		if part.Media != nil {
+			parts = append(parts, part)
+		}
+	}
+	attached.Parts = parts
+	return attached
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/git-pkgs/gitignore"
@@ -22,6 +23,8 @@ type Options struct {
 	NoGit    bool     // leave out .gitignore and git's exclude files
 	NoGemini bool     // leave out .geminiignore
 	Files    []string // more files of rules for the top folder, absolute or relative to it
+	// Included are folders that the user has added, which no git rule from above hides.
+	Included []string
 }
 
 // Rules are the rules in force in one folder. They do not change, so the
@@ -105,6 +108,12 @@ func (r Rules) Enter(dir string, has func(name string) bool) Rules {
 		} else {
 			r.excludedBy, _ = r.match(dir)
 		}
+		// A name that no rule has tells whether the rules hide all that is inside, as dir/* does.
+		if slices.Contains(r.options.Included, dir) {
+			if _, byGit := r.match(dir + "\x01"); byGit {
+				r.git, r.excludedBy = r.global.at(dir), ""
+			}
+		}
 		if has(".gitignore") {
 			r.git = r.git.add(dir, dir+".gitignore")
 		}
@@ -122,10 +131,15 @@ func (r Rules) HiddenBy(entry string) string {
 		return "git"
 	}
 	source, byGit := r.match(entry)
-	if byGit && r.index.tracks(entry) {
+	if byGit && (r.index.tracks(entry) || r.leadsToIncluded(entry)) {
 		return ""
 	}
 	return source
+}
+
+func (r Rules) leadsToIncluded(entry string) bool {
+	return strings.HasSuffix(entry, "/") &&
+		slices.ContainsFunc(r.options.Included, func(dir string) bool { return strings.HasPrefix(dir, entry) })
 }
 
 // match is HiddenBy for an entry that is not tracked.

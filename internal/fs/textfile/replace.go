@@ -25,5 +25,5 @@ func Replace(path string, data []byte, mode fs.FileMode) error {
 	if err = cmp.Or(err, temp.Chmod(mode), temp.Sync(), temp.Close()); err != nil {
 		return err
 	}
-	return os.Rename(temp.Name(), path)
+	return RetryWhileHeld(func() error { return os.Rename(temp.Name(), path) })
 }

@@ -62,7 +62,7 @@ func (w *Workspace) writeToEditor(ctx context.Context, p Path, data []byte) (don
 // editorCanHold reports whether a file, given how reading it from disk went,
 // can pass through the protocol unharmed.
 func editorCanHold(p Path, saved []byte, diskErr error) bool {
-	return !p.ReadOnly && (diskErr == nil && fitsEditor(saved) || errors.Is(diskErr, fs.ErrNotExist))
+	return !p.ReadOnly && !p.Outside && !p.inScratch && (diskErr == nil && fitsEditor(saved) || errors.Is(diskErr, fs.ErrNotExist))
 }
 
 func fitsEditor(data []byte) bool {

@@ -7,6 +7,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 func within(dir, path string) (rel string, ok bool) {
@@ -77,4 +80,40 @@ func spelledAsOnDisk(dir, rel string) string {
 		dir = filepath.Join(dir, names[i])
 	}
 	return filepath.Join(names...)
+}
+
+// inExistingForm returns path with each name that does not exist put in the
+// Unicode form of one that does. The forms of é look alike, and a model can
+// type only one, so it would otherwise miss the file or make a twin of it.
+func inExistingForm(path string) string {
+	parent, name := filepath.Dir(path), filepath.Base(path)
+	if utf8.RuneCountInString(path) == len(path) || parent == path || exists(path) {
+		return path
+	}
+	parent = inExistingForm(parent)
+	if path = filepath.Join(parent, name); exists(path) {
+		return path
+	}
+	entries, _ := os.ReadDir(parent) // nothing can be told of a folder that cannot be listed
+	for _, e := range entries {
+		if norm.NFC.String(e.Name()) == norm.NFC.String(name) {
+			return filepath.Join(parent, e.Name())
+		}
+	}
+	return path
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+func existingFolderAbove(path string) string {
+	for {
+		parent := filepath.Dir(path)
+		if info, err := os.Stat(parent); parent == path || err == nil && info.IsDir() {
+			return parent
+		}
+		path = parent
+	}
 }

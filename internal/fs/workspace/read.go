@@ -19,14 +19,14 @@ func (w *Workspace) Read(ctx context.Context, name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return w.read(ctx, p)
+	return w.ReadPath(ctx, p)
 }
 
 // Open is [Workspace.Read] for a file of any size.
 func (w *Workspace) Open(ctx context.Context, p Path) (io.ReadCloser, error) {
 	if w.editor.ReadText != nil {
 		if info, err := p.Stat(); err != nil || info.Size() <= editorLimit {
-			data, err := w.read(ctx, p)
+			data, err := w.ReadPath(ctx, p)
 			return io.NopCloser(bytes.NewReader(data)), err
 		}
 	}
@@ -37,7 +37,8 @@ func (w *Workspace) Open(ctx context.Context, p Path) (io.ReadCloser, error) {
 	return file, nil
 }
 
-func (w *Workspace) read(ctx context.Context, p Path) ([]byte, error) {
+// ReadPath is [Workspace.Read] for a place that has been found.
+func (w *Workspace) ReadPath(ctx context.Context, p Path) ([]byte, error) {
 	saved, diskErr := p.readDisk(MaxSize)
 	if w.editor.ReadText == nil || !editorCanHold(p, saved, diskErr) {
 		return saved, diskErr

@@ -27,13 +27,16 @@ type Options struct {
 	Root     string   // absolute; relative names start here
 	Dirs     []string // more folders to read and write
 	ReadOnly []string // more folders to read, such as a skill's
-	Editor   tool.Editor
+	// Scratch is a private folder to read and write, which is made when it is first written to.
+	Scratch string
+	Editor  tool.Editor
 }
 
 // Workspace implements [tool.Files]. It holds nothing open and is safe for
 // concurrent use. Names may be absolute, relative to the root, or start with ~.
 type Workspace struct {
-	folders  []string // the root, the other writable ones, then the read-only ones
+	folders  []string // the root, the added ones, the scratch folder, then the read-only ones
+	project  int      // how many come before the scratch folder
 	writable int
 	// resolved gives the folders without links. They are fixed at first use, so
 	// that a command cannot move the workspace by replacing one with a link.
@@ -45,8 +48,13 @@ var _ tool.Files = (*Workspace)(nil)
 
 // New returns a workspace, without touching the disk.
 func New(o Options) *Workspace {
-	w := &Workspace{folders: []string{filepath.Clean(o.Root)}, writable: 1 + len(o.Dirs), editor: o.Editor}
-	for _, dir := range slices.Concat(o.Dirs, o.ReadOnly) {
+	w := &Workspace{folders: []string{filepath.Clean(o.Root)}, project: 1 + len(o.Dirs), editor: o.Editor}
+	writable := o.Dirs
+	if o.Scratch != "" {
+		writable = append(slices.Clip(writable), o.Scratch)
+	}
+	w.writable = 1 + len(writable)
+	for _, dir := range slices.Concat(writable, o.ReadOnly) {
 		w.folders = append(w.folders, w.Abs(dir))
 	}
 	w.resolved = sync.OnceValue(func() []string {
@@ -62,8 +70,11 @@ func New(o Options) *Workspace {
 // Root returns the folder that relative names start from.
 func (w *Workspace) Root() string { return w.folders[0] }
 
-// Dirs returns the writable folders, the root first.
-func (w *Workspace) Dirs() []string { return slices.Clone(w.folders[:w.writable]) }
+// Dirs returns the root and the added folders.
+func (w *Workspace) Dirs() []string { return slices.Clone(w.folders[:w.project]) }
+
+// Added returns the added folders, with links resolved.
+func (w *Workspace) Added() []string { return slices.Clone(w.resolved()[1:w.project]) }
 
 // Abs returns a name's absolute form. It does no I/O and confines nothing.
 func (w *Workspace) Abs(name string) string {
@@ -94,8 +105,10 @@ type Path struct {
 	Rel      string // from Folder, with links resolved
 	Abs      string // by way of the folder's given name, which is how an editor knows it
 	ReadOnly bool
+	// Outside says that it is not in the workspace after all. Folder is then the nearest one above it.
+	Outside bool
 
-	inRoot bool
+	inRoot, inScratch bool
 }
 
 // Real returns the absolute path with every symbolic link resolved.
@@ -104,23 +117,42 @@ func (p Path) Real() string { return filepath.Join(p.Folder, p.Rel) }
 // Resolve finds where a name leads, and fails with [ErrOutside] if that is
 // not in the workspace.
 func (w *Workspace) Resolve(name string) (Path, error) {
+	p, err := w.Locate(name)
+	if p.Outside {
+		return Path{}, w.outside(name)
+	}
+	return p, err
+}
+
+func (w *Workspace) outside(name string) error {
+	return fmt.Errorf("%s leads %w (%s); the user can add a folder with --include-directories",
+		name, ErrOutside, strings.Join(w.Dirs(), ", "))
+}
+
+// Locate is [Workspace.Resolve] for a caller that will ask the user about a path that is [Path.Outside].
+func (w *Workspace) Locate(name string) (Path, error) {
 	abs := w.Abs(name)
-	if !isForeignShare(abs, w.folders) {
-		target, err := resolveLinks(abs)
-		if err != nil {
-			return Path{}, fmt.Errorf("%s: %w", name, err)
-		}
-		for i, folder := range w.resolved() {
-			if rel, ok := within(folder, target); ok {
-				if runtime.GOOS == "darwin" {
-					rel = spelledAsOnDisk(folder, rel)
-				}
-				return Path{Folder: folder, Rel: rel, Abs: filepath.Join(w.folders[i], rel), ReadOnly: i >= w.writable, inRoot: i == 0}, nil
+	if isForeignShare(abs, w.folders) {
+		return Path{}, w.outside(name)
+	}
+	target, err := resolveLinks(inExistingForm(abs))
+	if err != nil {
+		return Path{}, fmt.Errorf("%s: %w", name, err)
+	}
+	for i, folder := range w.resolved() {
+		if rel, ok := within(folder, target); ok {
+			if runtime.GOOS == "darwin" {
+				rel = spelledAsOnDisk(folder, rel)
 			}
+			return Path{
+				Folder: folder, Rel: rel, Abs: filepath.Join(w.folders[i], rel),
+				ReadOnly: i >= w.writable, inRoot: i == 0, inScratch: i >= w.project && i < w.writable,
+			}, nil
 		}
 	}
-	return Path{}, fmt.Errorf("%s leads %w (%s); the user can add a folder with --include-directories",
-		name, ErrOutside, strings.Join(w.Dirs(), ", "))
+	folder := existingFolderAbove(target)
+	rel, err := filepath.Rel(folder, target)
+	return Path{Folder: folder, Rel: rel, Abs: target, Outside: true}, err
 }
 
 // ResolveWritable is [Workspace.Resolve] for a place that is to be changed.
@@ -139,6 +171,9 @@ func (w *Workspace) Dir(name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if err := p.makeScratch(); err != nil {
+		return "", err
+	}
 	info, err := p.Stat()
 	if err != nil {
 		return "", err
@@ -147,6 +182,13 @@ func (w *Workspace) Dir(name string) (string, error) {
 		return "", fmt.Errorf("%s is not a folder", p.Abs)
 	}
 	return p.Abs, nil
+}
+
+func (p Path) makeScratch() error {
+	if !p.inScratch {
+		return nil
+	}
+	return os.MkdirAll(p.Folder, 0o700)
 }
 
 // Stat describes what is on disk at p.

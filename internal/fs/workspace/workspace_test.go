@@ -63,7 +63,7 @@ func TestResolve(t *testing.T) {
 	for _, name := range []string{"..", "../app-2/f", "out/f", "out/new/file", "dangling-out", "~", top} {
 		_, readErr := w.Read(t.Context(), name)
 		_, dirErr := w.Dir(name)
-		for _, err := range []error{readErr, dirErr, w.Write(t.Context(), name, nil), w.Remove(name)} {
+		for _, err := range []error{readErr, dirErr, w.Write(t.Context(), name, nil)} {
 			if !errors.Is(err, ErrOutside) {
 				t.Errorf("%q gave %v", name, err)
 			}
@@ -205,5 +205,20 @@ func TestEditor(t *testing.T) {
 		if _, err := w.Read(t.Context(), "missing"); !errors.Is(err, fs.ErrNotExist) {
 			t.Errorf("after %v, got %v", b.failure, err)
 		}
+	}
+}
+
+func TestRemoveFollowsNoFinalLink(t *testing.T) {
+	top := layout(t, map[string]string{"app/f": "kept", "app/alias": "-> f", "app/away": "-> ../out", "out/f": "kept"})
+	w := New(Options{Root: filepath.Join(top, "app")})
+	for _, name := range []string{"away/f", "../out/f"} {
+		if err := w.Remove(name); !errors.Is(err, ErrOutside) {
+			t.Errorf("%s gave %v", name, err)
+		}
+	}
+	must(t, w.Remove("alias"))
+	must(t, w.Remove("away"))
+	if left, _ := filepath.Glob(filepath.Join(top, "*", "*")); len(left) != 2 || filepath.Base(left[0]) != "f" || filepath.Base(left[1]) != "f" {
+		t.Errorf("left are %v", left)
 	}
 }

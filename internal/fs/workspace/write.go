@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"pollux/internal/fs/textfile"
 )
 
 // Write replaces or creates a file, and the folders above it. Text goes through
@@ -19,7 +21,15 @@ func (w *Workspace) Write(ctx context.Context, name string, data []byte) error {
 	if err != nil {
 		return err
 	}
+	return w.WritePath(ctx, p, data)
+}
+
+// WritePath is [Workspace.Write] for a place that has been found.
+func (w *Workspace) WritePath(ctx context.Context, p Path, data []byte) error {
 	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if err := p.makeScratch(); err != nil {
 		return err
 	}
 	root, err := os.OpenRoot(p.Folder)
@@ -36,21 +46,25 @@ func (w *Workspace) Write(ctx context.Context, name string, data []byte) error {
 	return p.explain(p.replace(root, data))
 }
 
-// Remove deletes a file.
+// Remove deletes a file. Of a symbolic link it deletes the link, never the target.
 func (w *Workspace) Remove(name string) error {
-	p, err := w.ResolveWritable(name)
+	abs := w.Abs(name)
+	p, err := w.ResolveWritable(filepath.Dir(abs))
 	if err != nil {
 		return err
 	}
+	p.Rel, p.Abs = filepath.Join(p.Rel, filepath.Base(abs)), abs
 	root, err := os.OpenRoot(p.Folder)
 	if err != nil {
 		return p.explain(err)
 	}
 	defer root.Close()
-	if _, err := p.statRegular(root); err != nil {
-		return p.explain(err)
+	if info, err := root.Lstat(p.Rel); err != nil || info.Mode()&fs.ModeSymlink == 0 {
+		if _, err := p.statRegular(root); err != nil {
+			return p.explain(err)
+		}
 	}
-	if err := root.Remove(p.Rel); err != nil {
+	if err := textfile.RetryWhileHeld(func() error { return root.Remove(p.Rel) }); err != nil {
 		return p.explain(err)
 	}
 	return syncDir(root, filepath.Dir(p.Rel))
@@ -80,7 +94,7 @@ func (p Path) replace(root *os.Root, data []byte) error {
 	}
 	err = errors.Join(fill(file, data, old, p.Real()), file.Close())
 	if err == nil {
-		err = root.Rename(temp, p.Rel)
+		err = textfile.RetryWhileHeld(func() error { return root.Rename(temp, p.Rel) })
 	}
 	if err != nil {
 		_ = root.Remove(temp)

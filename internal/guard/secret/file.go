@@ -87,9 +87,10 @@ func isInCredentialFolder(folder, name string) bool {
 	switch folder + "/" + name {
 	case ".aws/credentials", ".cargo/credentials", ".gem/credentials", "git/credentials", ".docker/config.json",
 		"containers/auth.json", ".codex/auth.json", ".composer/auth.json", ".kube/config", "gh/hosts.yml",
-		"gcloud/credentials.db", "gcloud/access_tokens.db", ".azure/msal_token_cache.json", "huggingface/token":
+		"gcloud/credentials.db", "gcloud/access_tokens.db", ".azure/msal_token_cache.json", "huggingface/token",
+		".pollux/extension-settings.json":
 		return true
 	}
-	return folder == "private-keys-v1.d" || folder == ".ssh" && name != "" && name != "config" &&
+	return folder == "private-keys-v1.d" || folder == "mcp-oauth" && strings.HasSuffix(name, ".json") || folder == ".ssh" && name != "" && name != "config" &&
 		!strings.HasSuffix(name, ".pub") && !strings.HasPrefix(name, "known_hosts") && !strings.HasPrefix(name, "authorized_keys")
 }

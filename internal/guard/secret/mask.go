@@ -114,7 +114,7 @@ func (m *Masker) find(text string) (spans []span) {
 		}
 		next := i
 		for _, p := range m.pieces[text[i:i+window]] {
-			if s, ok := p.match(text, i); ok {
+			if s, ok := p.match(text, i); ok && !strings.Contains(Mark, text[s.start:s.end]) {
 				spans, next = append(spans, s), max(next, s.end-window)
 			}
 		}

@@ -3,7 +3,9 @@ package files
 import (
 	"fmt"
 	"net/url"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -28,17 +30,17 @@ func TestMentions(t *testing.T) {
 		"@lib/@x/b":                 "\n\n<file path=\"lib/@x/b\">\nb\n</file>",
 		"@bin":                      "\n\n[@bin is not attached: bin is a binary file; only text, images and PDFs can be read]",
 	} {
-		if got := llm.Text(p.Mentions(t.Context(), prompt)); got != want {
+		if got := llm.Text(p.Mentions(t.Context(), prompt).Parts); got != want {
 			t.Errorf("%s\n got %q\nwant %q", prompt, got, want)
 		}
 	}
-	if got := llm.Text(p.Mentions(t.Context(), "@key @dist/c")); strings.Count(got, "is ignored by") != 2 {
+	if got := llm.Text(p.Mentions(t.Context(), "@key @dist/c").Parts); strings.Count(got, "is ignored by") != 1 || !strings.Contains(got, "\nc\n</file>") {
 		t.Errorf("got %q", got)
 	}
-	if parts, err := p.Attach(t.Context(), "dist"); err != nil || !strings.Contains(llm.Text(parts), "\nc\n</file>") {
+	if parts, err := p.attach("dist"); err != nil || !strings.Contains(llm.Text(parts), "\nc\n</file>") {
 		t.Errorf("got %v, %v", parts, err)
 	}
-	if parts, err := p.Attach(t.Context(), "key"); err == nil {
+	if parts, err := p.attach("key"); err == nil {
 		t.Errorf("got %v", parts)
 	}
 }
@@ -47,7 +49,7 @@ func TestAttachFolder(t *testing.T) {
 	p := newProject(t, map[string]string{
 		"d/a": "first", "d/big": strings.Repeat("x\n", folderText), "d/e/c": "second", "d/p.png": samplePNG(), "d/.env": "x", ".gitignore": ".env",
 	})
-	parts, err := p.Attach(t.Context(), "d")
+	parts, err := p.attach("d")
 	want := "\n\n<folder path=\"d\">\nd/a\nd/big\nd/e/\nd/e/c\nd/p.png\n</folder>" +
 		"\n\n<file path=\"d/a\">\nfirst\n</file>\n\n<file path=\"d/e/c\">\nsecond\n</file>" +
 		"\n\n[2 files of d only named, being too large or not text.]"
@@ -61,13 +63,13 @@ func TestAttachURI(t *testing.T) {
 	uri := func(name, fragment string) string {
 		return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(p.root), "/") + "/" + name, Fragment: fragment}).String()
 	}
-	if parts, err := p.Attach(t.Context(), uri("a b#c", "L2:2")); err != nil || !strings.Contains(llm.Text(parts), "of 3.]\n2\n</file>") {
+	if parts, err := p.attach(uri("a b#c", "L2:2")); err != nil || !strings.Contains(llm.Text(parts), "of 3.]\n2\n</file>") {
 		t.Errorf("got %v, %v", parts, err)
 	}
-	if parts, err := p.Attach(t.Context(), uri("p", "")); err != nil || len(parts) != 2 || parts[1].Media.MIME != "image/png" {
+	if parts, err := p.attach(uri("p", "")); err != nil || len(parts) != 2 || parts[1].Media.MIME != "image/png" {
 		t.Errorf("got %v, %v", parts, err)
 	}
-	if _, err := p.Attach(t.Context(), uri("missing", "")); !isMissing(err) {
+	if _, err := p.attach(uri("missing", "")); !isMissing(err) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -79,7 +81,7 @@ func TestMentionsAreBounded(t *testing.T) {
 		p.write(fmt.Sprint(i), strings.Repeat(strings.Repeat("x", 99)+"\n", 1000))
 		fmt.Fprintf(&prompt, "@%d ", i)
 	}
-	if got := llm.Text(p.Mentions(t.Context(), prompt.String())); len(got) > attachedText+2000 || !strings.Contains(got, "@11 is not attached") {
+	if got := llm.Text(p.Mentions(t.Context(), prompt.String()).Parts); len(got) > attachedText+2000 || !strings.Contains(got, "@11 is not attached") {
 		t.Errorf("got %d bytes, ending in %q", len(got), got[len(got)-100:])
 	}
 }
@@ -98,4 +100,25 @@ func FuzzMentioned(f *testing.F) {
 			t.Fatal("got no path and no error")
 		}
 	})
+}
+
+func TestImagesAreAttachedFromAnywhereAndReported(t *testing.T) {
+	p := newProject(t, map[string]string{"a.go": "1\n"})
+	outside, err := filepath.EvalSymlinks(t.TempDir())
+	p.must(err)
+	shot, notes := filepath.Join(outside, "Shot 1.png"), filepath.Join(outside, "notes.png")
+	p.must(os.WriteFile(shot, []byte(samplePNG()), 0o600))
+	p.must(os.WriteFile(notes, []byte("private"), 0o600))
+	escaped := strings.ReplaceAll(shot, " ", `\ `)
+	for _, prompt := range []string{escaped + " what is this", "see '" + shot + "'.", "@" + escaped, "(file://" + strings.ReplaceAll(shot, " ", "%20") + ")"} {
+		got := p.Mentions(t.Context(), prompt)
+		if len(got.Parts) != 2 || got.Parts[1].Media == nil || !slices.Equal(got.Notices, []string{"Attached " + shot + " (image/png)."}) {
+			t.Errorf("%s: got %v, %v", prompt, got.Notices, got.Missed)
+		}
+	}
+	got := p.Mentions(t.Context(), "@a.go @b.go @someone /no/such.png @"+notes)
+	if fmt.Sprint(got.Notices) != "[Attached a.go (text).]" || len(got.Missed) != 2 || strings.Contains(llm.Text(got.Parts), "private") ||
+		!strings.Contains(got.Missed[0], "@b.go") || !strings.Contains(got.Missed[1], "outside the workspace") {
+		t.Errorf("got %+v", got)
+	}
 }

@@ -18,7 +18,7 @@ func BenchmarkSearch(b *testing.B) {
 	if root == "" {
 		b.Skip("set POLLUX_BENCH_TREE")
 	}
-	p := &project{New(workspace.New(workspace.Options{Root: root}), Options{}), b, root}
+	p := &project{Files: New(workspace.New(workspace.Options{Root: root}), Options{}), t: b, root: root}
 	for _, c := range []struct {
 		name, tool string
 		args       args

@@ -6,12 +6,13 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"io"
-	"os"
+	"io/fs"
 	"strings"
+	"unicode/utf8"
 
-	"pollux/internal/fs/workspace"
+	"pollux/internal/guard/secret"
 	"pollux/internal/tool"
+	"pollux/internal/wire/jsonx"
 )
 
 var (
@@ -64,100 +65,26 @@ func (f *Files) writeTool() *tool.Tool {
 	}.Tool()
 }
 
-// edit is a change to one file, in the making.
-type edit struct {
-	tool.Change
-	path workspace.Path
-	name string
-}
-
-func (f *Files) beginEdit(ctx context.Context, name string) (*edit, error) {
-	if name == "" {
-		return nil, required("file_path")
-	}
-	if strings.HasSuffix(name, "/") {
-		return nil, fmt.Errorf("%s names a folder; folders are made along with the files in them", name)
-	}
-	p, err := f.ws.ResolveWritable(name)
-	if err != nil {
-		return nil, err
-	}
-	before, err := f.ws.Read(ctx, p.Real())
-	if err != nil && !isMissing(err) {
-		return nil, err
-	}
-	return &edit{tool.Change{Path: p.Real(), Before: before, Created: err != nil}, p, f.ws.Short(name)}, nil
-}
-
-// action writes after, provided that the file is still the one that was approved.
-func (f *Files) action(e *edit, after []byte, report string) *tool.Action {
-	e.After = after
-	return &tool.Action{Changes: []tool.Change{e.Change}, Run: func(ctx context.Context, _ *tool.Env) (tool.Result, error) {
-		same, err := f.isUnchanged(ctx, e)
-		if err != nil {
-			return tool.Result{}, err
-		}
-		if !same {
-			return tool.Result{}, fmt.Errorf("%s changed while this edit waited, so nothing was written; read it again", e.name)
-		}
-		old, _ := e.path.Stat() // nil for a new file
-		if err := f.ws.Write(ctx, e.Path, after); err != nil {
-			return tool.Result{}, err
-		}
-		if old != nil && workspace.HasHardLinks(old) {
-			if now, err := e.path.Stat(); err == nil && !os.SameFile(old, now) {
-				note := "The other hard links to " + e.name + " keep the old content."
-				return tool.Result{Output: report + " " + note, Display: note}, nil
-			}
-		}
-		return tool.Result{Output: report}, nil
-	}}
-}
-
-// isUnchanged compares the file piece by piece, since two copies of it are in memory already.
-func (f *Files) isUnchanged(ctx context.Context, e *edit) (bool, error) {
-	p, err := f.ws.ResolveWritable(e.Path)
-	if err != nil || p.Real() != e.Path {
-		return false, err
-	}
-	file, err := f.ws.Open(ctx, p)
-	if isMissing(err) {
-		return e.Created, nil
-	} else if err != nil {
-		return false, err
-	}
-	defer file.Close()
-	rest, piece := e.Before, make([]byte, min(len(e.Before)+1, 64<<10))
-	for same := !e.Created; same; {
-		n, err := file.Read(piece)
-		if rest, same = bytes.CutPrefix(rest, piece[:n]); errors.Is(err, io.EOF) {
-			return same && len(rest) == 0, nil
-		} else if err != nil {
-			return false, err
-		}
-	}
-	return false, nil
-}
-
 func (f *Files) prepareWrite(ctx context.Context, args writeArgs) (*tool.Action, error) {
 	if args.Content == nil {
 		return nil, required("content")
 	}
-	e, err := f.beginEdit(ctx, args.Path)
-	if err != nil {
-		return nil, err
-	}
-	return f.overwrite(e, *args.Content), nil
+	return f.prepareEdit(ctx, args.Path, func(e *edit) error { return e.overwrite(*args.Content) })
 }
 
 // overwrite keeps the file's encoding and line ends, which the model has not seen.
-func (f *Files) overwrite(e *edit, content string) *tool.Action {
-	if e.Created {
-		return f.action(e, []byte(content), "Created "+e.name+".")
-	}
+func (e *edit) overwrite(content string) error {
 	doc, err := parseDocument(e.Before)
-	if err != nil {
-		return f.action(e, []byte(content), "Overwrote "+e.name+".")
+	switch {
+	case err != nil:
+		return fmt.Errorf("%s is a binary file, which you cannot have read; if it is meant to go, delete it first", e.name)
+	case !utf8.ValidString(doc.text):
+		return fmt.Errorf("%s: %swriting it whole would lose text; change its ASCII parts with replace", e.name, unknownEncoding)
+	case isNotebook(e.Path) && parseCells(doc.text) != nil:
+		e.isNotebook = true
+	}
+	if err := checkWhole(doc.text, content); err != nil {
+		return err
 	}
 	if doc.mark != "" {
 		content = strings.TrimPrefix(content, "\ufeff")
@@ -166,53 +93,100 @@ func (f *Files) overwrite(e *edit, content string) *tool.Action {
 	if !strings.Contains(content, "\r\n") {
 		text = apply(doc.text, []change{{0, len(withLF(doc.text)), content}})
 	}
-	after, err := doc.encode(text)
-	if err != nil {
-		return f.action(e, text, "Overwrote "+e.name+" as UTF-8, since its old encoding, Windows-1252, cannot hold the new text.")
+	if e.report = "Overwrote " + e.name + "."; e.Created {
+		e.report = "Created " + e.name + "."
 	}
-	return f.action(e, after, "Overwrote "+e.name+".")
+	e.After, err = doc.encode(text)
+	if strings.TrimSpace(doc.text) != "" && !bytes.Equal(e.After, e.Before) {
+		e.overwritten = doc.text
+	}
+	return err
 }
 
 func (f *Files) prepareReplace(ctx context.Context, args replaceArgs) (*tool.Action, error) {
 	if args.Old == nil || args.New == nil {
 		return nil, errors.New("old_string and new_string are both required")
 	}
-	e, err := f.beginEdit(ctx, args.Path)
-	switch {
-	case err != nil:
-		return nil, err
-	case *args.Old == "" && len(e.Before) == 0:
-		return f.overwrite(e, *args.New), nil
-	case *args.Old == "":
-		return nil, fmt.Errorf("old_string is empty, but %s is not; quote the text to change, or use write_file", e.name)
-	case e.Created:
-		return nil, fmt.Errorf("%s does not exist; create it with write_file", e.name)
-	}
+	return f.prepareEdit(ctx, args.Path, func(e *edit) error {
+		switch {
+		case *args.Old == "" && len(e.Before) == 0:
+			return e.overwrite(*args.New)
+		case *args.Old == "":
+			return fmt.Errorf("old_string is empty, but %s is not; quote the text to change, or use write_file", e.name)
+		case e.Created:
+			return f.withNeighbours(ctx, args.Path, fmt.Errorf("%s: %w; write_file would create it", e.name, fs.ErrNotExist))
+		}
+		searched, err := e.replace(withLF(*args.Old), withLF(*args.New), args.Multiple)
+		switch {
+		case errors.Is(err, errNotFound) && strings.Contains(*args.Old, secret.Mark):
+			err = fmt.Errorf("%w: %s stands for a secret that you were not shown; quote only the text around it", err, secret.Mark)
+		case errors.Is(err, errNotFound) && f.placeOf(e.path, true).HiddenBy() == "":
+			err = fmt.Errorf("%w. %s", err, nearest(ctx, searched, withLF(*args.Old)))
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", e.name, err)
+		}
+		return nil
+	})
+}
+
+// replace also returns the text in which it looked for old.
+func (e *edit) replace(old, replacement string, multiple bool) (searched string, err error) {
 	doc, err := parseDocument(e.Before)
 	if err != nil {
-		return nil, fmt.Errorf("cannot edit %s: %w", e.name, err)
+		return "", err
 	}
-	text, old, replacement := withLF(doc.text), withLF(*args.Old), withLF(*args.New)
+	text := withLF(doc.text)
 	if doc.mark != "" && strings.HasPrefix(old, "\ufeff") && old != "\ufeff" {
 		old, replacement = strings.TrimPrefix(old, "\ufeff"), strings.TrimPrefix(replacement, "\ufeff")
 	}
-	changes, loose, err := locate(text, old, replacement, args.Multiple)
-	if errors.Is(err, errNotFound) && f.placeOf(e.path, true).HiddenBy() == "" {
-		err = fmt.Errorf("%w. %s", err, nearest(ctx, text, old))
+	var changes []change
+	var cells []cell
+	if isNotebook(e.Path) {
+		cells = parseCells(text)
+	}
+	if cells == nil {
+		searched = text
+		changes, err = e.locateInText(text, old, replacement, multiple)
+	} else {
+		searched = showCells(cells)
+		changes, err = e.locateInNotebook(text, cells, old, replacement, multiple)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", e.name, err)
+		return searched, err
 	}
-	after, err := doc.encode(apply(doc.text, changes))
-	if err != nil {
-		return nil, fmt.Errorf("%s is in Windows-1252, which cannot hold all of new_string; use an escape or other characters", e.name)
+	if err := checkWhole(old, replacement); err != nil {
+		return "", err
 	}
-	if bytes.Equal(after, e.Before) {
-		return nil, fmt.Errorf("this would leave %s as it is; line endings are kept whatever new_string has", e.name)
+	if !utf8.ValidString(text) {
+		if err := checkUnknownEncoding(text, changes); err != nil {
+			return "", err
+		}
 	}
-	report := fmt.Sprintf("Edited %s at %s.", e.name, lineList(text, changes))
-	if loose {
-		report += " The whitespace of old_string differed from the file's; new_string was indented to fit."
+	if e.After, err = doc.encode(apply(doc.text, changes)); err == nil && bytes.Equal(e.After, e.Before) {
+		err = errors.New("this would leave it as it is; line endings are kept whatever new_string has")
 	}
-	return f.action(e, after, report), nil
+	e.partial = true
+	return "", err
+}
+
+func (e *edit) locateInText(text, old, replacement string, multiple bool) ([]change, error) {
+	changes, loose, err := locate(text, old, replacement, multiple)
+	if e.report = fmt.Sprintf("Edited %s at %s.", e.name, lineList(text, changes)); loose {
+		e.report += " The whitespace of old_string differed from the file's; new_string was indented to fit."
+	}
+	return changes, err
+}
+
+// locateInNotebook looks in the cells and, for the sake of metadata, then in the JSON itself.
+func (e *edit) locateInNotebook(text string, cells []cell, old, replacement string, multiple bool) ([]change, error) {
+	changes, numbers, err := editCells(text, cells, old, replacement, multiple)
+	if !errors.Is(err, errNotFound) {
+		e.report = fmt.Sprintf("Edited %s in cell %s. Outputs stay as they were until the notebook is run.", e.name, strings.Join(numbers, ", "))
+		return changes, err
+	}
+	if changes, err = e.locateInText(text, old, replacement, multiple); err == nil && !jsonx.Raw(apply(text, changes)).IsValid(jsonx.Options()) {
+		err = errors.New("this would leave JSON that is not valid; quote a cell's text as read_file shows it")
+	}
+	return changes, err
 }

@@ -26,9 +26,9 @@ func TestReplace(t *testing.T) {
 		{"mixed ends", "a\r\nb\nc\r\nd\n", "a\nb\nc\nd", "a\nx\nb\nC\nd", "a\r\nx\nb\nC\r\nd\n"},
 		{"starts at a line end", "a\r\nb\r\n", "\nb", "", "a\r\n"},
 		{"lone CR", "a\rb\nc\n", "c", "d", "a\rb\nd\n"},
-		{"Latin-1", "caf\xe9 cr\xe8me\n", "café", "thé", "th\xe9 cr\xe8me\n"},
-		{"bytes that Windows-1252 lacks", "\x81\x8d a\n", "a", "b", "\x81\x8d b\n"},
-		{"UTF-8 with a stray byte", "é \xff a\n", "a", "è", "é \xff è\n"},
+		{"Latin-1", "caf\xe9 noir\n", "noir", "fort", "caf\xe9 fort\n"},
+		{"an unknown encoding", "\x81\x8d a\n", "a", "b", "\x81\x8d b\n"},
+		{"UTF-8 with a stray byte", "é \xff a\n", "é", "é é", "é é \xff a\n"},
 		{"UTF-16", "\xff\xfea\x00\r\x00\n\x00b\x00", "b", "é\nc", "\xff\xfea\x00\r\x00\n\x00\xe9\x00\r\x00\n\x00c\x00"},
 		{"empty file", "", "", "text", "text"},
 		{"spaces for tabs", "{\n\tif x {\n\t\ty()\n\t}\n}\n", "  if x {\n    y()\n  }", "  if x {\n    if z {\n      y()\n    }\n  }", "{\n\tif x {\n\t\tif z {\n\t\t\ty()\n\t\t}\n\t}\n}\n"},
@@ -68,7 +68,12 @@ func TestReplaceRefuses(t *testing.T) {
 		{"a", args{"file_path": "f", "old_string": "a"}, "required"},
 		{"a", args{"file_path": "g", "old_string": "a", "new_string": "b"}, "does not exist"},
 		{"a\x00", replace("a", "b"), "binary"},
-		{"caf\xe9", replace("caf", "→"), "cannot hold"},
+		{"caf\xe9", replace("caf", "→"), "must be ASCII"},
+		{"\x90\xdd\x92\xe8 a", replace("a", "番号"), "must be ASCII"},
+		{"\x95\x5c", replace(`\`, "/"), "middle of a character"},
+		{"It is 5\u00a0euros.\n", replace("is 5 euros", ""), "U+00A0 (no-break space) where old_string has U+0020 (space)"},
+		{"total\u200b = price\n", replace("total = price", ""), "U+200B (an invisible character)"},
+		{strings.Repeat("a", 1<<16), args{"file_path": "f", "old_string": "a", "new_string": strings.Repeat("b", 1<<16), "allow_multiple": true}, "64 MiB"},
 	} {
 		p := newProject(t, map[string]string{"f": c.before})
 		p.wantError("replace", c.args, c.want)
@@ -99,12 +104,11 @@ func TestWriteFile(t *testing.T) {
 		{"\ufeffa\n", "\ufeffb\n", "\ufeffb\n"},
 		{"a\r\nb\nc\r\n", "b\nc\n", "b\nc\r\n"},
 		{"a\n", "a\r\n", "a\r\n"},
-		{"caf\xe9\n", "thé\n", "th\xe9\n"},
-		{"caf\xe9\n", "→é\n", "→é\n"},
-		{"\x00\r\n", "a\n", "a\n"},
+		{"\xff\xfea\x00", "é", "\xff\xfe\xe9\x00"},
 		{"a", "", ""},
 	} {
 		p := newProject(t, map[string]string{"f": c.before})
+		p.mustRun("read_file", args{"file_path": "f"})
 		_, err := p.run("write_file", args{"file_path": "f", "content": c.content})
 		if got := p.onDisk("f"); err != nil || got != c.after {
 			t.Errorf("%q over %q gave %q, %v; want %q", c.content, c.before, got, err, c.after)

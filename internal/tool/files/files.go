@@ -3,17 +3,18 @@
 package files
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
 	"pollux/internal/fs/ignore"
 	"pollux/internal/fs/workspace"
+	"pollux/internal/guard/secret"
 	"pollux/internal/tool"
 )
 
@@ -29,25 +30,22 @@ type Options struct {
 
 // Files is the model's access to one workspace. It is safe for concurrent use.
 type Files struct {
-	ws     *workspace.Workspace
-	ignore ignore.Options
+	ws            *workspace.Workspace
+	ignore        ignore.Options
+	sourceFolders func() []string
+	secrets       func() *secret.Watcher
 }
 
 // New returns the access to ws, without touching the disk.
 func New(ws *workspace.Workspace, o Options) *Files {
-	return &Files{ws, ignore.Options{NoGit: o.NoGitIgnore, NoGemini: o.NoGeminiIgnore, Files: o.IgnoreFiles}}
+	f := &Files{ws: ws, ignore: ignore.Options{NoGit: o.NoGitIgnore, NoGemini: o.NoGeminiIgnore, Files: o.IgnoreFiles}}
+	f.sourceFolders, f.secrets = sync.OnceValue(findSourceFolders), sync.OnceValue(f.newWatcher)
+	return f
 }
 
 // Tools returns the file tools, always in the same order.
 func (f *Files) Tools() []*tool.Tool {
 	return []*tool.Tool{f.readTool(), f.listTool(), f.globTool(), f.grepTool(), f.replaceTool(), f.writeTool()}
-}
-
-// reading makes the Prepare of a tool that has nothing to show before it runs.
-func reading[A any](run func(context.Context, A) (tool.Result, error)) func(context.Context, A) (*tool.Action, error) {
-	return func(_ context.Context, args A) (*tool.Action, error) {
-		return &tool.Action{Run: func(ctx context.Context, _ *tool.Env) (tool.Result, error) { return run(ctx, args) }}, nil
-	}
 }
 
 // fileSummary announces a call about one file.

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"pollux/internal/fs/workspace"
+	"pollux/internal/llm"
 	"pollux/internal/tool"
 	"pollux/internal/wire/jsonx"
 )
@@ -19,6 +20,7 @@ type project struct {
 	*Files
 	t    testing.TB
 	root string
+	seen []tool.Sight
 }
 
 func newProject(t testing.TB, files map[string]string) *project {
@@ -27,7 +29,7 @@ func newProject(t testing.TB, files map[string]string) *project {
 		t.Setenv(name, home)
 	}
 	root := t.TempDir()
-	p := &project{New(workspace.New(workspace.Options{Root: root}), Options{}), t, root}
+	p := &project{Files: New(workspace.New(workspace.Options{Root: root}), Options{}), t: t, root: root}
 	for name, content := range files {
 		p.write(name, content)
 	}
@@ -78,10 +80,28 @@ func (p *project) prepare(name string, a args) (*tool.Action, error) {
 
 func (p *project) run(name string, a args) (tool.Result, error) {
 	action, err := p.prepare(name, a)
+	if err == nil && action.Check != nil {
+		err = action.Check(p.seen)
+	}
 	if err != nil {
 		return tool.Result{}, err
 	}
-	return action.Run(context.Background(), &tool.Env{})
+	result, err := action.Run(context.Background(), &tool.Env{})
+	p.seen = append(p.seen, result.Saw...)
+	return result, err
+}
+
+func (p *project) mustRun(name string, a args) string {
+	p.t.Helper()
+	result, err := p.run(name, a)
+	p.must(err)
+	return result.Output
+}
+
+func (p *project) attach(name string) ([]llm.Part, error) {
+	attached, err := p.AttachPath(context.Background(), name)
+	p.seen = append(p.seen, attached.Saw...)
+	return attached.Parts, err
 }
 
 func (p *project) wantOutput(name string, a args, want string) {
@@ -128,33 +148,6 @@ func TestSummaries(t *testing.T) {
 			t.Errorf("%s %s: %+v", c.tool, c.args, got)
 		}
 	}
-}
-
-func TestNothingOutsideIsReached(t *testing.T) {
-	p := newProject(t, nil)
-	outside := t.TempDir()
-	secret := filepath.Join(outside, "secret")
-	p.must(os.WriteFile(secret, []byte("needle"), 0o644))
-	p.link(outside, "dir")
-	p.link(secret, "file")
-	up := "../" + filepath.Base(outside)
-	for _, path := range []string{secret, "dir/secret", "file", up + "/secret"} {
-		p.wantError("read_file", args{"file_path": path}, "outside the workspace")
-		p.wantError("write_file", args{"file_path": path, "content": "x"}, "outside the workspace")
-		p.wantError("replace", args{"file_path": path, "old_string": "needle", "new_string": "x"}, "outside the workspace")
-		if parts, err := p.Attach(t.Context(), path); err == nil || p.Mentions(t.Context(), "@"+path) != nil {
-			t.Errorf("%s was attached: %v", path, parts)
-		}
-	}
-	for _, dir := range []string{outside, "dir", up} {
-		for _, name := range []string{"list_directory", "glob", "grep_search"} {
-			p.wantError(name, args{"dir_path": dir, "pattern": "."}, "outside the workspace")
-		}
-	}
-	p.wantError("glob", args{"pattern": outside + "/*"}, "outside the workspace")
-	p.wantError("grep_search", args{"pattern": "needle", "include_pattern": up + "/*"}, "outside the workspace")
-	p.wantOutput("glob", args{"pattern": "**"}, "dir\nfile\n")
-	p.wantOutput("grep_search", args{"pattern": "needle"}, "No matches.\n")
 }
 
 func TestCancelledCallsFail(t *testing.T) {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strings"
 
-	"pollux/internal/fs/walk"
 	"pollux/internal/tool"
 )
 
@@ -35,8 +34,13 @@ func (f *Files) globTool() *tool.Tool {
 		Kind:     tool.Search,
 		ReadOnly: true,
 		Describe: func(args globArgs) tool.Summary { return f.searchSummary("Find "+quoted(args.Pattern), args.Dir) },
-		Prepare:  reading(f.glob),
+		Prepare:  reading(f, f.globStart, f.glob),
 	}.Tool()
+}
+
+func (f *Files) globStart(args globArgs) string {
+	dir, _ := f.splitBase(args.Dir, args.Pattern)
+	return dir
 }
 
 func (f *Files) glob(ctx context.Context, args globArgs) (tool.Result, error) {
@@ -50,7 +54,7 @@ func (f *Files) glob(ctx context.Context, args globArgs) (tool.Result, error) {
 	}
 	places, err := f.scope(dir)
 	if err != nil {
-		return tool.Result{}, err
+		return tool.Result{}, f.withNeighbours(ctx, dir, err)
 	}
 	if places[0].IsFile {
 		return tool.Result{}, fmt.Errorf("%s is a file, not a folder", dir)
@@ -59,14 +63,7 @@ func (f *Files) glob(ctx context.Context, args globArgs) (tool.Result, error) {
 		places[i].Keep = pattern.keep
 		args.apply(&places[i].Ignore)
 	}
-	result, err := collect(ctx, places, maxGlobbed, "respect_git_ignore to false", func(p place) walk.Visitor[string] {
-		return func(e *walk.Entry, found []string) ([]string, error) {
-			if e.Type.IsDir() {
-				return found, nil
-			}
-			return append(found, p.name(e.Path)), nil
-		}
-	})
+	result, err := collect(ctx, places, maxGlobbed, fileNames)
 	if err != nil {
 		return tool.Result{}, err
 	}
@@ -74,8 +71,8 @@ func (f *Files) glob(ctx context.Context, args globArgs) (tool.Result, error) {
 	output := strings.Join(result.Found, "\n") + "\n"
 	switch {
 	case result.More:
-		summary = "More than " + summary
-		output += fmt.Sprintf("[Cut at %d files. Narrow the pattern or dir_path for the rest.]\n", maxGlobbed)
+		summary = fmt.Sprintf("%d of %s files", maxGlobbed, total(ctx, places, maxGlobbed+1, countFiles))
+		output += "[Cut at " + summary + ". Narrow the pattern or dir_path for the rest.]\n"
 	case len(result.Found) == 0 && !pattern.deep && len(pattern.folders) == 0:
 		output = "No files match in the folder itself. Start the pattern with **/ to search below it.\n"
 	case len(result.Found) == 0:

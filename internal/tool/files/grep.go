@@ -69,7 +69,10 @@ func (f *Files) grepTool() *tool.Tool {
 			}
 			return summary
 		},
-		Prepare: reading(f.grep),
+		Prepare: reading(f, func(args grepArgs) string {
+			dir, _, _ := f.grepStart(args)
+			return dir
+		}, f.grep),
 	}.Tool()
 }
 
@@ -106,19 +109,27 @@ func (a grepArgs) searcher() (s grep.Searcher, err error) {
 	return s, nil
 }
 
-// grepScope reads include_pattern as ripgrep does: without a slash it is for
+// grepStart reads include_pattern as ripgrep does: without a slash it is for
 // names at any depth, and a leading ! turns it round.
-func (f *Files) grepScope(args grepArgs) ([]place, error) {
-	glob, negated := strings.CutPrefix(args.Include, "!")
+func (f *Files) grepStart(args grepArgs) (dir, glob string, negated bool) {
+	glob, negated = strings.CutPrefix(args.Include, "!")
 	if !strings.Contains(filepath.ToSlash(glob), "/") {
 		glob = "**/" + glob
 	}
-	dir, glob := f.splitBase(args.Dir, glob)
+	dir, glob = f.splitBase(args.Dir, glob)
+	return dir, glob, negated
+}
+
+func (f *Files) grepScope(ctx context.Context, args grepArgs) ([]place, error) {
+	dir, glob, negated := f.grepStart(args)
 	include, err := compilePath(glob, false)
 	if err != nil {
 		return nil, err
 	}
 	places, err := f.scope(dir)
+	if err != nil {
+		return nil, f.withNeighbours(ctx, dir, err)
+	}
 	for i := range places {
 		p := &places[i]
 		p.Ignore.NoGit = p.Ignore.NoGit || args.NoIgnore
@@ -128,7 +139,7 @@ func (f *Files) grepScope(args grepArgs) ([]place, error) {
 			p.Keep = include.keep
 		}
 	}
-	return places, err
+	return places, nil
 }
 
 // hit is a match in a file.
@@ -143,39 +154,44 @@ func (f *Files) grep(ctx context.Context, args grepArgs) (tool.Result, error) {
 	if err != nil {
 		return tool.Result{}, err
 	}
-	places, err := f.grepScope(args)
+	places, err := f.grepScope(ctx, args)
 	if err != nil {
 		return tool.Result{}, err
 	}
 	timed, cancel := context.WithTimeout(ctx, searchTime)
 	defer cancel()
-	result, err := collect(timed, places, args.limit(), "no_ignore", func(p place) walk.Visitor[hit] {
-		return hitsIn(timed, p, searcher, args.PerFile)
+	var secrets secretsMet
+	result, err := collect(timed, places, args.limit(), func(p place) walk.Visitor[hit] {
+		return hitsIn(timed, p, searcher, args.PerFile, &secrets)
 	})
 	late := errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil
 	if err != nil && !late {
 		return tool.Result{}, err
 	}
 	output, shown := formatHits(result.Found, args.NamesOnly, searcher.Before+searcher.After > 0)
-	summary := count(shown, "match", "matches")
+	one, many := "match", "matches"
 	if args.NamesOnly {
-		summary = count(shown, "file", "files")
+		one, many = "file", "files"
 	}
+	summary := count(shown, one, many)
 	switch {
 	case late:
 		output += fmt.Sprintf("[Stopped after %v, so matches may be missing. Narrow dir_path, or put more literal text in the pattern.]\n", searchTime)
 	case result.More || shown < len(result.Found):
+		all := total(ctx, places, shown+1, func(ctx context.Context, p place) func(*walk.Entry) int {
+			return countHits(ctx, p, searcher, args.NamesOnly, &secrets)
+		})
+		summary = fmt.Sprintf("%d of %s %s", shown, all, many)
 		output += "[Cut at " + summary + ". Narrow the search for the rest.]\n"
-		summary = "More than " + summary
 	case shown == 0:
 		output = "No matches.\n"
 	}
-	return tool.Result{Output: output + unreadableNote(result.Unreadable), Display: summary}, nil
+	return tool.Result{Output: output + secrets.note() + unreadableNote(result.Unreadable), Display: summary}, nil
 }
 
-func hitsIn(ctx context.Context, p place, searcher grep.Searcher, perFile int) walk.Visitor[hit] {
+func hitsIn(ctx context.Context, p place, searcher grep.Searcher, perFile int, secrets *secretsMet) walk.Visitor[hit] {
 	return func(e *walk.Entry, hits []hit) ([]hit, error) {
-		if !e.Type.IsRegular() {
+		if !e.Type.IsRegular() || secrets.leavesOut(p, e) {
 			return hits, nil
 		}
 		file, err := e.Open()
@@ -195,6 +211,17 @@ func hitsIn(ctx context.Context, p place, searcher grep.Searcher, perFile int) w
 	}
 }
 
+func countHits(ctx context.Context, p place, searcher grep.Searcher, namesOnly bool, secrets *secretsMet) func(*walk.Entry) int {
+	if searcher.Before, searcher.After = 0, 0; !namesOnly {
+		searcher.Limit = maxCounted
+	}
+	visit := hitsIn(ctx, p, searcher, 0, secrets)
+	return func(e *walk.Entry) int {
+		hits, _ := visit(e, nil) // the search itself reports what cannot be read
+		return len(hits)
+	}
+}
+
 // formatHits writes as many hits as fit, under a heading for each file.
 func formatHits(hits []hit, namesOnly, withContext bool) (text string, shown int) {
 	var out strings.Builder
@@ -206,10 +233,10 @@ func formatHits(hits []hit, namesOnly, withContext bool) (text string, shown int
 			}
 			text := legible(line.Text)
 			if line.CutLeft {
-				text = "[…]" + text
+				text = cutMark + text
 			}
 			if line.CutRight {
-				text += "[…]"
+				text += cutMark
 			}
 			fmt.Fprintf(&out, "%d%c%s\n", line.Number, mark, text)
 			last = line.Number

@@ -20,7 +20,7 @@ func reindent(old, found []string, replacement string) (string, bool) {
 	if bareFirst {
 		levels, ok = levelsOf(old[1:], found[1:])
 	}
-	if !ok {
+	if !ok || slices.ContainsFunc(found, func(line string) bool { return len(indentOf(line)) > maxIndent }) {
 		return "", false
 	}
 	kept := map[string][]string{} // lines that stay also keep their trailing blanks
@@ -65,7 +65,11 @@ func levelsOf(old, found []string) ([]level, bool) {
 	return levels, len(levels) > 0
 }
 
-const tabWidth = 4
+const (
+	tabWidth = 4
+	// maxIndent keeps a file's blanks from multiplying the size of a replacement.
+	maxIndent = 200
+)
 
 func width(indent string) int { return len(indent) + (tabWidth-1)*strings.Count(indent, "\t") }
 
@@ -85,6 +89,7 @@ func translate(levels []level, indent string) string {
 	if len(levels) > 1 {
 		extra = extra * (width(levels[1].actual) - width(levels[0].actual)) / (width(levels[1].written) - width(levels[0].written))
 	}
+	extra = min(extra, maxIndent)
 	unit, n := " ", extra
 	if tabs {
 		unit, n = "\t", (max(extra, -extra)+tabWidth-1)/tabWidth

@@ -38,14 +38,17 @@ func (f *Files) listTool() *tool.Tool {
 		Kind:     tool.Search,
 		ReadOnly: true,
 		Describe: func(args listArgs) tool.Summary { return tool.Summary{Title: "List " + oneLine(f.ws.Short(args.Dir))} },
-		Prepare:  reading(f.list),
+		Prepare:  reading(f, func(args listArgs) string { return args.Dir }, f.list),
 	}.Tool()
 }
 
 func (f *Files) list(ctx context.Context, args listArgs) (tool.Result, error) {
+	if err := checkGlobs(args.Ignore...); err != nil {
+		return tool.Result{}, err
+	}
 	p, err := f.find(args.Dir)
 	if err != nil {
-		return tool.Result{}, err
+		return tool.Result{}, f.withNeighbours(ctx, args.Dir, err)
 	}
 	if p.IsFile {
 		return tool.Result{}, fmt.Errorf("%s is a file; use read_file", args.Dir)
@@ -59,7 +62,7 @@ func (f *Files) list(ctx context.Context, args listArgs) (tool.Result, error) {
 	}
 	result, err := entries(ctx, p, maxEntries)
 	if err != nil {
-		return tool.Result{}, p.explain(err, "file_filtering_options.respect_git_ignore to false")
+		return tool.Result{}, p.explain(err)
 	}
 	var folders, files strings.Builder
 	for _, e := range result.Found {
@@ -74,7 +77,7 @@ func (f *Files) list(ctx context.Context, args listArgs) (tool.Result, error) {
 	}
 	switch {
 	case result.More:
-		fmt.Fprintf(&files, "[Cut at %d entries. Use glob for the rest.]\n", maxEntries)
+		fmt.Fprintf(&files, "[Cut at %d of %s entries. Use glob for the rest.]\n", maxEntries, total(ctx, []place{p}, maxEntries+1, countEntries))
 	case result.Ignored > 0:
 		fmt.Fprintf(&files, "[%s left out.]\n", count(result.Ignored, "ignored entry is", "ignored entries are"))
 	case len(result.Found) == 0:
@@ -91,7 +94,7 @@ func (f *Files) List(ctx context.Context, limit int) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	result, err := collect(ctx, places, limit, "", func(p place) walk.Visitor[string] {
+	result, err := collect(ctx, places, limit, func(p place) walk.Visitor[string] {
 		return func(e *walk.Entry, found []string) ([]string, error) { return append(found, p.name(e.Path)), nil }
 	})
 	return result.Found, err

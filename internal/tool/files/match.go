@@ -6,9 +6,16 @@ import (
 	"iter"
 	"strconv"
 	"strings"
+
+	"pollux/internal/fs/workspace"
 )
 
-var errNotFound = errors.New("old_string was not found")
+const maxReplaced = 1_000_000
+
+var (
+	errNotFound = errors.New("old_string was not found")
+	errTooLarge = errors.New("the file would be larger than 64 MiB, so nothing was written")
+)
 
 // locate returns the changes that put replacement in place of old. All three
 // texts have LF line ends. If old is not there as written but is there once
@@ -17,7 +24,13 @@ func locate(text, old, replacement string, multiple bool) (changes []change, loo
 	// To be unique, a match must not even overlap another.
 	step, enough := 1, maxListed+1
 	if multiple {
-		step, enough = len(old), len(text)
+		step, enough = len(old), strings.Count(text, old)
+		if enough > maxReplaced {
+			return nil, false, fmt.Errorf("old_string occurs %d times, and one call replaces %d at most", enough, maxReplaced)
+		}
+		if len(text)+enough*(len(replacement)-len(old)) > workspace.MaxSize {
+			return nil, false, errTooLarge
+		}
 	}
 	for at := 0; len(changes) < enough; at += step {
 		i := strings.Index(text[at:], old)

@@ -12,9 +12,12 @@ import (
 	"image/png"
 	"io"
 	"net/http"
+	"runtime"
 	"strings"
+	"sync"
 
 	"golang.org/x/image/webp"
+	"golang.org/x/sync/semaphore"
 
 	"pollux/internal/llm"
 )
@@ -79,13 +82,45 @@ func decodes(config func(io.Reader) (image.Config, error), decode func(io.Reader
 			return fmt.Errorf("it has %d×%d pixels, over the limit of %d million; make a smaller copy", size.Width, size.Height, maxPixels/1_000_000)
 		}
 		if err == nil {
-			_, err = decode(interruptible{ctx, bytes.NewReader(data)})
+			err = withMemoryFor(ctx, size, func() error {
+				_, err := decode(interruptible{ctx, bytes.NewReader(data)})
+				return err
+			})
 		}
 		if err != nil {
 			return fmt.Errorf("it does not decode: %w", err)
 		}
 		return nil
 	}
+}
+
+// decodingPixels is shared by every session in the process.
+var decodingPixels = sync.OnceValue(func() *semaphore.Weighted { return semaphore.NewWeighted(maxPixels) })
+
+// withMemoryFor has an image wait until those being decoded leave room for it.
+func withMemoryFor(ctx context.Context, size image.Config, decode func() error) error {
+	pixels := int64(size.Width) * int64(size.Height)
+	if err := decodingPixels().Acquire(ctx, pixels); err != nil {
+		return err
+	}
+	defer decodingPixels().Release(pixels)
+	if pixels > maxPixels/4 {
+		defer runtime.GC() // or the next image would get fresh memory beside this one's
+	}
+	return decode()
+}
+
+// Media returns data as an image or document for the model, or nil if it is neither.
+func Media(ctx context.Context, data []byte) (*llm.Media, error) {
+	format := mediaFormatOf(data[:min(len(data), binaryProbe)])
+	if format == nil {
+		return nil, nil
+	}
+	media, err := format.load(ctx, bytes.NewReader(data))
+	if err != nil {
+		return nil, fmt.Errorf("the %s cannot be shown to the model: %w", format.mime, err)
+	}
+	return &media, nil
 }
 
 var errCutShort = errors.New("it is damaged or cut short")

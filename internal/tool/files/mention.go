@@ -2,29 +2,38 @@ package files
 
 import (
 	"context"
+	"fmt"
+	"regexp"
+	"runtime"
+	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
-	"pollux/internal/llm"
+	"pollux/internal/tool"
 )
 
-// maxMentions is how many different @words of a prompt are looked up.
-const maxMentions = 1000
+const (
+	// maxMentions is how many different @words of a prompt are looked up.
+	maxMentions = 1000
+	// maxMissed keeps pasted code, with its decorators, from filling the screen with notices.
+	maxMissed = 5
+)
 
-// Mentions returns the parts to add to a typed prompt for each @path in it. A
-// path with spaces is in double quotes or has a backslash before each, and a
-// range of lines may follow, as in @main.go:10-20. An @word that names nothing
-// in the workspace is just text. Ignored files are not attached, since the text
-// may have been pasted or piped in.
-func (f *Files) Mentions(ctx context.Context, prompt string) []llm.Part {
+// Mentions attaches each @path in a typed prompt, and each image whose full
+// path is in it. A path with spaces is in quotes or has a backslash before
+// each, and a range of lines may follow, as in @main.go:10-20. An @word that
+// names nothing is just text.
+func (f *Files) Mentions(ctx context.Context, prompt string) tool.Attached {
 	a := f.newAttacher()
 	type excerpt struct {
 		path  string
 		lines page
 	}
 	seen, attached := map[string]bool{}, map[excerpt]bool{}
-	for _, word := range mentioned(prompt) {
+	words := mentioned(prompt)
+	for i, word := range append(words, droppedImages(prompt)...) {
 		if len(seen) >= maxMentions || ctx.Err() != nil {
 			break
 		}
@@ -33,16 +42,50 @@ func (f *Files) Mentions(ctx context.Context, prompt string) []llm.Part {
 		}
 		seen[word] = true
 		name, want, ok := f.named(word)
+		if !ok && i < len(words) && strings.ContainsAny(strings.TrimRightFunc(word, unicode.IsPunct), `./\`) && len(a.Missed) < maxMissed {
+			a.Missed = append(a.Missed, fmt.Sprintf("Nothing was found at @%s, so it is sent as text.", oneLine(word)))
+		}
 		key := excerpt{f.ws.Abs(name), want}
 		if !ok || attached[key] {
 			continue
 		}
-		attached[key] = true
+		attached[key], want.imageOnly = true, i >= len(words)
 		if err := a.add(ctx, name, want); err != nil {
 			a.say("[@%s is not attached: %v]", oneLine(name), err)
+			a.Missed = append(a.Missed, fmt.Sprintf("%s is not attached: %v", oneLine(name), err))
 		}
 	}
-	return a.parts
+	return a.Attached
+}
+
+// droppedPath is a full path of an image, in the forms that terminals give to a file that is dragged in.
+var droppedPath = sync.OnceValue(func() *regexp.Regexp {
+	const start, ending = `(?:/|~/|[a-z]:\\|file://)`, `\.(?:png|jpe?g|webp|hei[cf]|gif|bmp)`
+	return regexp.MustCompile(`(?i)(?:^|[\s(])(?:'(` + start + `[^'\n]*` + ending + `)'|"(` + start + `[^"\n]*` + ending + `)"|(` +
+		start + `(?:\\.|\S)*` + ending + `)\b)`)
+})
+
+func droppedImages(prompt string) (paths []string) {
+	lower := strings.ToLower(prompt)
+	if !slices.ContainsFunc([]string{".png", ".jp", ".webp", ".hei", ".gif", ".bmp"}, func(s string) bool { return strings.Contains(lower, s) }) {
+		return nil
+	}
+	for _, match := range droppedPath().FindAllStringSubmatch(prompt, maxMentions) {
+		path := match[1] + match[2] + unescaped(match[3])
+		if strings.HasPrefix(path, "file:") {
+			path, _, _ = parseFileURI(path) // one that does not parse names nothing
+		}
+		paths = append(paths, path)
+	}
+	return paths
+}
+
+// unescaped takes a shell's backslashes out of a path.
+func unescaped(path string) string {
+	if runtime.GOOS == "windows" {
+		return path
+	}
+	return strings.NewReplacer(`\\`, `\`, `\`, "").Replace(path)
 }
 
 // mentioned returns the words of a prompt that start with @, unquoted.

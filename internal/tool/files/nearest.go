@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 const (
@@ -29,15 +31,69 @@ func nearest(ctx context.Context, text, old string) string {
 	for differs < len(found)-1 && strings.TrimSuffix(found[differs], "\n") == want[differs] {
 		differs++
 	}
+	unseen := ""
+	if differs < len(found) {
+		unseen = invisibleDifference(strings.TrimSuffix(found[differs], "\n"), want[differs])
+	}
 	from := max(0, min(differs-maxQuoted/2, len(found)-maxQuoted))
 	found = found[from:min(len(found), from+maxQuoted)]
 	var hint strings.Builder
+	hint.WriteString(unseen)
 	fmt.Fprintf(&hint, "The nearest text is lines %d-%d, which first differ at line %d:\n", start+from+1, start+from+len(found), start+differs+1)
 	for _, line := range found {
-		shown, _ := showLine([]byte(line))
+		shown, _ := showLine([]byte(line), maxLineChars)
 		hint.WriteString(shown)
 	}
 	return hint.String()
+}
+
+// invisibleDifference names the character at which a line stops matching what
+// was sought in it, if the eye could miss that.
+func invisibleDifference(line, sought string) string {
+	line, sought = line[:min(len(line), maxCompared)], strings.TrimLeft(sought, " \t")
+	same := 0
+	for same < len(sought) {
+		_, size := utf8.DecodeRuneInString(sought[same:])
+		if !strings.Contains(line, sought[:same+size]) {
+			break
+		}
+		same += size
+	}
+	rest := strings.TrimLeft(line, " \t")
+	if same > 0 {
+		_, rest, _ = strings.Cut(line, sought[:same])
+	}
+	has, _ := utf8.DecodeRuneInString(rest)
+	wanted, _ := utf8.DecodeRuneInString(sought[same:])
+	obvious := func(r rune) bool { return r >= ' ' && r <= '~' }
+	switch {
+	case rest != "" && !obvious(has) && sought[same:] == "":
+		return fmt.Sprintf("The file has %s where the line of old_string ends. ", describe(has))
+	case rest == "" || sought[same:] == "" || obvious(has) && obvious(wanted):
+		return ""
+	}
+	return fmt.Sprintf("The file has %s where old_string has %s. ", describe(has), describe(wanted))
+}
+
+func describe(r rune) string {
+	kind := string(r)
+	switch {
+	case r == ' ':
+		kind = "space"
+	case r == '\t':
+		kind = "tab"
+	case r == '\u00a0' || r == '\u202f':
+		kind = "no-break space"
+	case r == utf8.RuneError:
+		kind = "or bytes that are not UTF-8, which cannot be quoted"
+	case unicode.Is(unicode.Zs, r):
+		kind = "a space of another width"
+	case unicode.Is(unicode.Mn, r):
+		kind = "a combining mark"
+	case !unicode.IsGraphic(r):
+		kind = "an invisible character"
+	}
+	return fmt.Sprintf("%U (%s)", r, kind)
 }
 
 // mostLinesInCommon returns the line, from 0, where want shares most text with the file.

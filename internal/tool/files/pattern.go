@@ -22,6 +22,9 @@ type pathPattern struct {
 
 func compilePath(glob string, fold bool) (pathPattern, error) {
 	p := pathPattern{glob: strings.TrimPrefix(filepath.ToSlash(glob), "./"), fold: fold}
+	if err := checkGlobs(withRoutes(p.glob)); err != nil {
+		return p, err
+	}
 	if !doublestar.ValidatePattern(p.glob) {
 		return p, fmt.Errorf("%q is not a valid glob; escape a literal [ or { with a backslash", glob)
 	}
@@ -44,6 +47,50 @@ func compilePath(glob string, fold bool) (pathPattern, error) {
 		}
 		p.folders, rest = append(p.folders, segment), after
 	}
+}
+
+const (
+	maxGlobSize = 4096
+	// maxAlternatives bounds the work for each file, since every way through the braces is tried.
+	maxAlternatives = 256
+)
+
+func checkGlobs(globs ...string) error {
+	ways := 0
+	for _, glob := range globs {
+		if len(glob) > maxGlobSize {
+			return fmt.Errorf("a glob may have %d bytes at most", maxGlobSize)
+		}
+		if ways += alternatives(glob); ways > maxAlternatives {
+			return fmt.Errorf("the globs and their braces stand for more than %d patterns; use * or several calls", maxAlternatives)
+		}
+	}
+	return nil
+}
+
+// alternatives returns how many patterns a glob's braces stand for, or some number over the limit.
+func alternatives(glob string) int {
+	type group struct{ finished, current int }
+	open := []group{{0, 1}}
+	for i := 0; i < len(glob); i++ {
+		switch g := &open[len(open)-1]; {
+		case glob[i] == '\\':
+			i++
+		case glob[i] == '[' && strings.Contains(glob[i:], "]"):
+			i += strings.IndexByte(glob[i:], ']')
+		case glob[i] == '{':
+			open = append(open, group{0, 1})
+		case glob[i] == ',' && len(open) > 1:
+			g.finished, g.current = g.finished+g.current, 1
+		case glob[i] == '}' && len(open) > 1:
+			open = open[:len(open)-1]
+			outer := &open[len(open)-1]
+			if outer.current *= g.finished + g.current; outer.current > maxAlternatives {
+				return outer.current
+			}
+		}
+	}
+	return open[0].current
 }
 
 // withRoutes lets a name that starts with a bracket also stand for itself, as

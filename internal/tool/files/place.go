@@ -17,21 +17,33 @@ import (
 // place is a file or folder and the rules that apply to it.
 type place struct {
 	walk.Tree
-	path  workspace.Path
-	short string
+	path   workspace.Path
+	short  string
+	folder string // the real path, for the entries of a walk
 }
 
+// placeOf is for a path that was asked for by name, which outweighs git's rules.
 func (f *Files) placeOf(p workspace.Path, isFile bool) place {
 	tree := walk.Tree{Top: p.Folder, Start: p.Rel, IsFile: isFile, Ignore: f.ignore}
-	if p.ReadOnly {
-		tree.Ignore = ignore.Options{NoGit: true, NoGemini: true}
+	for _, dir := range f.ws.Added() {
+		tree.Ignore.Included = append(tree.Ignore.Included, filepath.ToSlash(dir)+"/")
 	}
-	return place{tree, p, f.ws.Short(p.Abs)}
+	switch {
+	case p.ReadOnly:
+		tree.Ignore = ignore.Options{NoGit: true, NoGemini: true}
+	case p.Outside: // any .geminiignore above it holds
+		tree.Top = filepath.VolumeName(p.Folder) + string(filepath.Separator)
+		tree.Start = cmp.Or(p.Real()[len(tree.Top):], ".")
+	}
+	if isFile || p.Rel != "." && tree.HiddenBy() != "" {
+		tree.Ignore.NoGit = true
+	}
+	return place{tree, p, f.ws.Short(p.Abs), p.Real()}
 }
 
 // find returns the place of something that exists on disk.
 func (f *Files) find(name string) (place, error) {
-	p, err := f.ws.Resolve(name)
+	p, err := f.ws.Locate(name)
 	if err != nil {
 		return place{}, err
 	}
@@ -54,16 +66,15 @@ func (f *Files) scope(dir string) ([]place, error) {
 	}
 	for _, extra := range f.ws.Dirs()[1:] {
 		// A folder inside an earlier one has the same top, and is searched with it.
-		if p, err := f.find(extra); err == nil && !slices.ContainsFunc(places, func(q place) bool { return q.Top == p.Top }) {
+		if p, err := f.find(extra); err == nil && !p.path.Outside && !slices.ContainsFunc(places, func(q place) bool { return q.Top == p.Top }) {
 			places = append(places, p)
 		}
 	}
 	return places, nil
 }
 
-// collect walks places in turn until it has limit things. lift is the
-// parameter that would get a call past git's rules.
-func collect[T any](ctx context.Context, places []place, limit int, lift string, newVisitor func(place) walk.Visitor[T]) (all walk.Result[T], err error) {
+// collect walks places in turn until it has limit things.
+func collect[T any](ctx context.Context, places []place, limit int, newVisitor func(place) walk.Visitor[T]) (all walk.Result[T], err error) {
 	for i, p := range places {
 		for _, earlier := range places[:i] {
 			p.leaveOut(earlier.Top)
@@ -71,7 +82,7 @@ func collect[T any](ctx context.Context, places []place, limit int, lift string,
 		result, err := walk.Collect(ctx, p.Tree, limit-len(all.Found), func() walk.Visitor[T] { return newVisitor(p) })
 		all = walk.Result[T]{Found: append(all.Found, result.Found...), More: result.More, Unreadable: all.Unreadable + result.Unreadable}
 		if err != nil || all.More {
-			return all, p.explain(err, lift)
+			return all, p.explain(err)
 		}
 	}
 	return all, nil
@@ -102,16 +113,22 @@ func (p place) refuseIfHidden() error {
 	return nil
 }
 
-// explain words the failure of a search, with how to get past git's rules.
-func (p place) explain(err error, parameter string) error {
-	hidden, ok := errors.AsType[*walk.HiddenError](err)
-	if !ok {
-		return err
+// explain puts the name of a search's start into the error that it is ignored.
+func (p place) explain(err error) error {
+	if hidden, ok := errors.AsType[*walk.HiddenError](err); ok {
+		return fmt.Errorf("%s is %w", p.short, hidden)
 	}
-	if p.Ignore.NoGit = true; p.HiddenBy() == "" {
-		return fmt.Errorf("%s is %w; set %s to look there", p.short, hidden, parameter)
+	return err
+}
+
+// fileNames is the visitor that finds the paths of all but folders.
+func fileNames(p place) walk.Visitor[string] {
+	return func(e *walk.Entry, found []string) ([]string, error) {
+		if e.Type.IsDir() {
+			return found, nil
+		}
+		return append(found, p.name(e.Path)), nil
 	}
-	return fmt.Errorf("%s is %w", p.short, hidden)
 }
 
 // filtering is a call's own choice of rules, for the tools that show only names.

@@ -28,6 +28,9 @@ func TestReadPages(t *testing.T) {
 	p.wantOutput("read_file", args{"file_path": "f", "start_line": 7, "end_line": 8}, "[Lines 7-8 of 2500.]\n7\n8\n")
 	p.wantOutput("read_file", args{"file_path": "exact", "end_line": 9999}, numbered(1, 2000))
 	p.wantOutput("read_file", args{"file_path": "wide"}, "[Lines 1-128 of 500. For more, call read_file with start_line 129.]\n"+p.onDisk("wide")[:maxOutput])
+	p.wantOutput("read_file", args{"file_path": "f", "start_line": -2}, "[Lines 2499-2500 of 2500.]\n2499\n2500\n")
+	p.wantOutput("read_file", args{"file_path": "f", "start_line": 1234, "start_column": 3}, "[Lines 1234-1234 of 2500.]\n34\n")
+	p.wantError("read_file", args{"file_path": "f", "start_column": 9}, "which has 1 character")
 	p.wantError("read_file", args{"file_path": "f", "start_line": 2501}, "has 2500 lines")
 	p.wantError("read_file", args{"file_path": "f", "start_line": 3, "end_line": 2}, "end_line")
 	p.wantError("read_file", args{"file_path": "."}, "is a folder")
@@ -35,14 +38,15 @@ func TestReadPages(t *testing.T) {
 }
 
 func TestReadText(t *testing.T) {
+	const lossy = "[The file is not valid UTF-8. Its encoding is unknown, and \ufffd stands for other bytes. Edit only its ASCII text, with replace.]\n"
 	for content, want := range map[string]string{
 		"":                                 "[The file is empty.]",
 		"\ufeffa\r\nb":                     "a\nb",
 		"\xff\xfe\xe9\x00\r\x00\n\x00":     "é\n",
-		"caf\xe9\n":                        "café\n",
-		"é\xff\n":                          "é\ufffd\n",
+		"caf\xe9\n":                        lossy + "caf\ufffd\n",
+		"é\xff\n":                          lossy + "é\ufffd\n",
 		"BM is not a bitmap\n":             "BM is not a bitmap\n",
-		strings.Repeat("é", 1e5) + "\nb\n": "[1 line is cut at 2000 characters.]\n" + strings.Repeat("é", 2000) + "[…]\nb\n",
+		strings.Repeat("é", 1e5) + "\nb\n": "[1 line is cut. For the rest of line 1, call read_file with that start_line and start_column 2001.]\n" + strings.Repeat("é", 2000) + "[…]\nb\n",
 	} {
 		newProject(t, map[string]string{"f": content}).wantOutput("read_file", args{"file_path": "f"}, want)
 	}
@@ -54,8 +58,7 @@ func TestReadHonoursIgnoreFiles(t *testing.T) {
 		".env": "x", "private/key": "x", "vendor/a": "x",
 	})
 	p.link("private/key", "alias")
-	p.wantError("read_file", args{"file_path": ".env"}, ".gitignore")
-	p.wantError("read_file", args{"file_path": ".git/config"}, "ignored by git")
+	p.wantOutput("read_file", args{"file_path": ".env"}, "x")
 	p.wantError("read_file", args{"file_path": "private/key"}, ".geminiignore")
 	p.wantError("read_file", args{"file_path": "alias"}, ".geminiignore")
 	p.wantOutput("read_file", args{"file_path": "vendor/a"}, "x")

@@ -48,7 +48,7 @@ func TestGlob(t *testing.T) {
 		p.wantOutput("glob", c.args, c.want)
 	}
 	p.wantError("glob", args{"pattern": "{a"}, "not a valid glob")
-	p.wantError("glob", args{"pattern": "*", "dir_path": "build"}, "set respect_git_ignore to false")
+	p.wantOutput("glob", args{"pattern": "*", "dir_path": "build"}, "build/out.go\n")
 }
 
 func TestPruningLosesNoMatch(t *testing.T) {
@@ -73,18 +73,18 @@ func TestGrep(t *testing.T) {
 		args args
 		want string
 	}{
-		{args{"pattern": "needle"}, "README.md\n1:Needle\n\nsrc/a.go\n2:needle 1\n6:needle 2\n7:needle 3\n\nsrc/deep/b.go\n1:café needle\n"},
+		{args{"pattern": "needle"}, "README.md\n1:Needle\n\nsrc/a.go\n2:needle 1\n6:needle 2\n7:needle 3\n\nsrc/deep/b.go\n1:caf\ufffd needle\n"},
 		{args{"pattern": "Needle", "case_sensitive": true}, "README.md\n1:Needle\n"},
-		{args{"pattern": "needle$", "include_pattern": "*.go"}, "src/deep/b.go\n1:café needle\n"},
+		{args{"pattern": "needle$", "include_pattern": "*.go"}, "src/deep/b.go\n1:caf\ufffd needle\n"},
 		{args{"pattern": "needle", "include_pattern": "!*.go"}, "README.md\n1:Needle\n"},
 		{args{"pattern": "needle", "include_pattern": "src/*", "exclude_pattern": "[12]"}, "src/a.go\n7:needle 3\n"},
-		{args{"pattern": "needle", "include_pattern": "src/deep/*.go", "dir_path": "src"}, "src/deep/b.go\n1:café needle\n"},
+		{args{"pattern": "needle", "include_pattern": "src/deep/*.go", "dir_path": "src"}, "src/deep/b.go\n1:caf\ufffd needle\n"},
 		{args{"pattern": "needle", "names_only": true, "no_ignore": true}, "README.md\nbuild/out.go\nsrc/a.go\nsrc/deep/b.go\n"},
 		{args{"pattern": "a.b(", "fixed_strings": true}, "app/[id]/page.ts\n1:a.b(\n"},
 		{args{"pattern": "needle", "dir_path": "src/a.go", "context": 1}, "src/a.go\n1-one\n2:needle 1\n3-three\n--\n5-five\n6:needle 2\n7:needle 3\n"},
 		{args{"pattern": "three", "context": 1, "before": 0}, "src/a.go\n3:three\n4-four\n"},
 		{args{"pattern": `needle \d`, "max_matches_per_file": 2}, "src/a.go\n2:needle 1\n6:needle 2\n[More in this file.]\n"},
-		{args{"pattern": "needle", "total_max_matches": 2}, "README.md\n1:Needle\n\nsrc/a.go\n2:needle 1\n[Cut at 2 matches. Narrow the search for the rest.]\n"},
+		{args{"pattern": "needle", "total_max_matches": 2}, "README.md\n1:Needle\n\nsrc/a.go\n2:needle 1\n[Cut at 2 of 5 matches. Narrow the search for the rest.]\n"},
 		{args{"pattern": `needle \d`, "total_max_matches": 3}, "src/a.go\n2:needle 1\n6:needle 2\n7:needle 3\n"},
 	} {
 		p.wantOutput("grep_search", c.args, c.want)
@@ -92,7 +92,7 @@ func TestGrep(t *testing.T) {
 	p.wantError("grep_search", args{"pattern": "a.b("}, "fixed_strings")
 	p.wantError("grep_search", args{"pattern": `one\nneedle`}, "cannot span lines")
 	p.wantError("grep_search", args{"pattern": "a", "context": -1}, "negative")
-	p.wantError("grep_search", args{"pattern": "a", "dir_path": "build"}, "set no_ignore")
+	p.wantOutput("grep_search", args{"pattern": ".", "dir_path": "build", "names_only": true}, "build/out.go\n")
 	p.wantError("grep_search", args{"pattern": "a", "dir_path": "src/x.key", "no_ignore": true}, ".geminiignore")
 }
 
@@ -115,8 +115,8 @@ func TestCutResultsAreTheFirstInPathOrder(t *testing.T) {
 		p.write(names[i], "x")
 	}
 	for range 10 {
-		p.wantOutput("glob", args{"pattern": "**"}, strings.Join(names[:maxGlobbed], "\n")+"\n[Cut at 500 files. Narrow the pattern or dir_path for the rest.]\n")
-		p.wantOutput("grep_search", args{"pattern": "x", "names_only": true}, strings.Join(names[:100], "\n")+"\n[Cut at 100 files. Narrow the search for the rest.]\n")
+		p.wantOutput("glob", args{"pattern": "**"}, strings.Join(names[:maxGlobbed], "\n")+"\n[Cut at 500 of 600 files. Narrow the pattern or dir_path for the rest.]\n")
+		p.wantOutput("grep_search", args{"pattern": "x", "names_only": true}, strings.Join(names[:100], "\n")+"\n[Cut at 100 of 600 files. Narrow the search for the rest.]\n")
 	}
 }
 

@@ -8,7 +8,6 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 )
 
@@ -30,8 +29,6 @@ func parseDocument(data []byte) (document, error) {
 		d.mark, d.encoding = "\xff\xfe", unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
 	case bytes.HasPrefix(data, []byte("\xfe\xff")):
 		d.mark, d.encoding = "\xfe\xff", unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	case !utf8.Valid(data) && isLatin1(string(data)):
-		d.encoding = charmap.Windows1252
 	}
 	d.text = string(data[len(d.mark):])
 	if d.encoding != encoding.Nop {
@@ -57,22 +54,26 @@ func (d document) encode(text []byte) (data []byte, err error) {
 	return data, err
 }
 
-// isLatin1 tells, of text that is not valid UTF-8, whether none of it is:
-// otherwise it is more likely UTF-8 with a stray byte.
-func isLatin1(text string) bool {
-	return !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf && r != utf8.RuneError })
+// legible returns a line of a file as valid UTF-8. No other encoding is guessed at.
+func legible(line string) string { return strings.ToValidUTF8(line, "\ufffd") }
+
+// checkUnknownEncoding fails unless changes to a text that is not UTF-8 are
+// right in every encoding that extends ASCII.
+func checkUnknownEncoding(text string, changes []change) error {
+	for _, c := range changes {
+		old := text[c.start:c.end]
+		if strings.ContainsFunc(c.text, func(r rune) bool { return r >= utf8.RuneSelf && !strings.ContainsRune(old, r) }) {
+			return errors.New(unknownEncoding + "new_string must be ASCII; use escapes, or ask the user for the encoding and convert the file with iconv")
+		}
+		// In Shift-JIS, GBK and Big5, a character's second byte can look like ASCII.
+		if c.start > 0 && text[c.start-1] >= utf8.RuneSelf && old[0] >= '@' {
+			return errors.New(unknownEncoding + "old_string may start in the middle of a character; start it one character later")
+		}
+	}
+	return nil
 }
 
-// legible returns a line of a file as valid UTF-8.
-func legible(line string) string {
-	if utf8.ValidString(line) {
-		return line
-	}
-	if isLatin1(line) {
-		line, _ = charmap.Windows1252.NewDecoder().String(line) // every byte decodes
-	}
-	return strings.ToValidUTF8(line, "\ufffd")
-}
+const unknownEncoding = "it is not valid UTF-8 and its encoding is unknown, so "
 
 // withLF is text as the model reads it, and as edits are matched against it.
 func withLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
@@ -86,12 +87,8 @@ type change struct {
 // apply makes changes, which are in order and do not overlap, to a text with any
 // line ends. Lines that stay keep their ends, and new ones take a neighbour's.
 func apply(text string, changes []change) []byte {
-	size := len(text)
-	for _, c := range changes {
-		size += len(c.text) + strings.Count(c.text, "\n") - (c.end - c.start)
-	}
 	var out bytes.Buffer
-	out.Grow(size)
+	out.Grow(sizeAfter(text, changes))
 	_, eol := cutEOL(text[:strings.IndexByte(text, '\n')+1])
 	at := 0
 	for _, c := range changes {
@@ -106,6 +103,18 @@ func apply(text string, changes []change) []byte {
 	}
 	out.WriteString(text)
 	return out.Bytes()
+}
+
+// sizeAfter returns the most bytes that changes can leave a text with.
+func sizeAfter(text string, changes []change) int {
+	size, lines := len(text), 0
+	for i, c := range changes {
+		if i == 0 || c.text != changes[i-1].text {
+			lines = strings.Count(c.text, "\n")
+		}
+		size += len(c.text) + lines - (c.end - c.start)
+	}
+	return size
 }
 
 // splitAtLF splits text where n bytes of its LF form end.

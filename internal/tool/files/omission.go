@@ -1,0 +1,82 @@
+package files
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+
+	"pollux/internal/guard/secret"
+)
+
+var omissions = sync.OnceValue(func() (p struct{ note, comment, standIn *regexp.Regexp }) {
+	p.note = regexp.MustCompile(`^\[(?:Lines \d+-\d+ of (?:at least )?\d+\.|\d+ lines? (?:is|are) cut\. |Cut at \d+ |The file is (?:empty\.\]|not valid UTF-8\. Its)|` +
+		`\d+ (?:bytes|lines) left out\b)|\[\.\.\. \d+ bytes left out \.\.\.\]`)
+	p.comment = regexp.MustCompile(`^(?:(?://+|#+|--|;+|%|\{?/\*+|<!--|\(\*)\s*(.*?)\s*(?:\*/\}?|-->|\*\))?|([(\[]?(?:\.\.\.|…) .*))$`)
+	const (
+		dots  = `(?:\.\.\.|…)`
+		which = `(?:(?:keep|leave|all|the) )*(?:rest of|remainder of|remaining|existing|unchanged|previous|original|other)(?: [\w']+){0,3}?`
+		what  = ` (?:code|file|content|implementation|logic|class|component|module|config|configuration|(?:function|method|import|test|line|field|case|route|style|section|setting)s?)`
+		same  = `(?:unchanged|omitted|as before|as is|the same|here)`
+	)
+	p.standIn = regexp.MustCompile(`(?i)^[(\[]?(?:` + strings.Join([]string{
+		dots + ` ?[(\[]?(?:` + which + what + `\b|(?:the )?rest\b|unchanged|same as|omitted).{0,60}`,
+		which + what + `[)\]]? ?` + dots,
+		which + what + `(?: (?:is|are|remains?|stays?|goes|go))? ` + same,
+		`(?:the )?rest of (?:the )?(?:code|file)`,
+		`.{0,40}omitted for brevity`,
+		`(?:unchanged|same as before) ?` + dots,
+	}, "|") + `)[)\]. …]*$`)
+	return p
+})
+
+// checkWhole fails if text, which is to take the place of old, holds something
+// that only stands for text: a mark of ours, or a comment such as "rest of the code".
+func checkWhole(old, text string) error {
+	if strings.Count(text, secret.Mark) > strings.Count(old, secret.Mark) {
+		return fmt.Errorf("the new text holds %s, which stands for a secret that you were not shown, so nothing was written; "+
+			"use replace on text that leaves the secret out", secret.Mark)
+	}
+	for line := range strings.Lines(text) {
+		line = strings.TrimSpace(line)
+		if isCutMark(line) && !strings.Contains(old, line) {
+			return fmt.Errorf("the new text holds a tool's note that output was cut (%.80q), so nothing was written; "+
+				"use replace, or read what was left out", line[max(0, len(line)-80):])
+		}
+		if old != "" && isStandIn(line) && !strings.Contains(old, line) && losesLines(old, text) {
+			return fmt.Errorf("%q stands for text that would be lost, so nothing was written; give the text in full, "+
+				"or use replace on only the lines that change", line)
+		}
+	}
+	return nil
+}
+
+func isCutMark(line string) bool {
+	// Prose has this mark too, but not at the edge of so long a line.
+	const shortestCut = 300
+	if len(line) > shortestCut && (strings.HasSuffix(line, cutMark) || strings.HasPrefix(line, cutMark)) {
+		return true
+	}
+	return (strings.HasPrefix(line, "[") || strings.Contains(line, " left out ")) && omissions().note.MatchString(line)
+}
+
+func isStandIn(line string) bool {
+	if line == "" || len(line) > 160 || !strings.ContainsAny(line[:1], "/#-;%{<([.") && !strings.HasPrefix(line, "…") {
+		return false
+	}
+	comment := omissions().comment.FindStringSubmatch(line)
+	return comment != nil && omissions().standIn.MatchString(comment[1]+comment[2])
+}
+
+func losesLines(old, text string) bool {
+	kept := map[string]bool{"": true}
+	for line := range strings.Lines(text) {
+		kept[strings.TrimSpace(line)] = true
+	}
+	for line := range strings.Lines(old) {
+		if !kept[strings.TrimSpace(line)] {
+			return true
+		}
+	}
+	return false
+}
