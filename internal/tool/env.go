@@ -17,6 +17,8 @@ type Env struct {
 	ShowTerminal func(id string)
 	// Confine says that commands must run in the sandbox.
 	Confine bool
+	// ByUser says that the user wrote the call, and wants all of its output.
+	ByUser bool
 	// Isolate says that the sandbox must also keep them from the network and from credentials.
 	Isolate bool
 	// Model is the session's current model.

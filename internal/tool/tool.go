@@ -31,6 +31,8 @@ type Tool struct {
 	// ReadOnly tools change nothing, so their calls run side by side.
 	ReadOnly bool
 	MCP      *MCPOrigin // nil for a built-in tool
+	// OnlyReads, if set, reports whether one call of a tool that is not ReadOnly changes nothing.
+	OnlyReads func(args jsonx.Raw) bool
 	// Deferred tools are not declared to the model, which reaches them through one with Forward.
 	Deferred bool
 	// Forward, if set, returns the call that a call stands for. Hooks, policies
@@ -100,6 +102,7 @@ type Location struct {
 type Action struct {
 	Command string   // the shell command that it would run
 	Changes []Change // the files that it would write
+	Dir     string   // the absolute folder that Command would run in
 	// Escape, if set, is what the command asks to have beyond the sandbox, in words for the user.
 	Escape string
 	Hosts  []string // the hosts that it would contact
