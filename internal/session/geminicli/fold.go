@@ -39,7 +39,8 @@ type folder struct {
 	compressed  bool   // and a compression starts among them
 	settled     int    // the messages before this position are not copies
 
-	beforePrompt int // the messages before this position are not prompts
+	unsigned     bool // there is an answer that no model wrote
+	beforePrompt int  // the messages before this position are not prompts
 }
 
 const gone = -1
@@ -122,6 +123,7 @@ func (f *folder) seen(id string) bool {
 }
 
 func (f *folder) push(m *message) {
+	f.unsigned = f.unsigned || m.Type == session.TypeModel && !fromModel(m)
 	f.index[m.ID] = len(f.messages)
 	f.messages = append(f.messages, m)
 }

@@ -7,8 +7,8 @@ import (
 	"pollux/internal/wire/jsonx"
 )
 
-// This file finds how far back rewinds and compressions reach without decoding
-// a whole file, for a listing or search that needs only what lies before them.
+// This file finds how far back rewinds reach without decoding
+// a whole file, for a listing that needs only what lies before them.
 // Where it cannot tell, the answer is offset 0.
 
 const rewindKey = `$rewindTo"`
@@ -63,15 +63,6 @@ func firstStored(data []byte, id string) int {
 		return at
 	}
 	return 0
-}
-
-// beforeCompression returns the length of the start of data that holds no summary.
-func beforeCompression(data []byte) int {
-	before, _, compressed := bytes.Cut(data, []byte(acknowledgement))
-	if !compressed {
-		return len(data)
-	}
-	return lineStart(data, max(bytes.LastIndex(before, []byte(`"type":"user"`)), 0))
 }
 
 func lineStart(data []byte, at int) int { return bytes.LastIndexByte(data[:at], '\n') + 1 }

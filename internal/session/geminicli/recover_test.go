@@ -144,7 +144,7 @@ func FuzzRecovery(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, a, b []byte) {
 		skim("a", a)
-		beforeCompression(a)
+		sketch("a", a, &picks{}).records()
 		beforeRewinds(a)
 		records := union([]*transcript{parse("a", a), parse("b", b)}).records()
 		if _, err := session.AppendLines(nil, records...); err != nil {

@@ -2,6 +2,7 @@ package geminicli
 
 import (
 	"bytes"
+	"iter"
 	"sync"
 
 	"pollux/internal/session"
@@ -41,15 +42,39 @@ func (*Survey) Tangled(lines []byte) bool {
 	return bytes.Contains(lines, []byte(rewindKey)) || bytes.Contains(lines, []byte(acknowledgement))
 }
 
-// Settled reports whether a line comes before all that its file's rewinds and compressions change.
-func (*Survey) Settled(path string, line []byte) bool {
-	var buffer bytes.Buffer
-	if readInto(&buffer, path) != nil {
-		return false
+// Sketch returns a session's transcript, in which only the first
+// lines that hold an anchor, up to limit, are sure to have their content. It
+// reports whether there are more such lines. Anchored finds them in a file.
+func (*Survey) Sketch(id string, paths []string, anchored func(data []byte) iter.Seq[[]byte], limit int) (records []*session.Record, more bool, err error) {
+	buffers := make([]*bytes.Buffer, len(paths))
+	var picked picks
+	for i, path := range paths {
+		buffers[i] = sketchBuffers.Get().(*bytes.Buffer)
+		defer sketchBuffers.Put(buffers[i])
+		if err := readInto(buffers[i], path); err != nil {
+			return nil, false, err
+		}
+		for line := range anchored(buffers[i].Bytes()) {
+			if more = limit == 0; more {
+				break
+			}
+			picked.add(line)
+			limit--
+		}
 	}
-	data := buffer.Bytes()
-	return bytes.Contains(data[:min(beforeRewinds(data), beforeCompression(data))], line)
+	var siblings []*transcript
+	for i, path := range paths {
+		if t := sketch(path, buffers[i].Bytes(), &picked); t.id == id && !t.subagent {
+			siblings = append(siblings, t)
+		}
+	}
+	if len(siblings) == 0 {
+		return nil, false, session.ErrNotFound
+	}
+	return union(siblings).records(), more, nil
 }
+
+var sketchBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 // Records returns what a line adds to the transcript, or nil if that depends on other lines.
 func (*Survey) Records(line []byte) []*session.Record {

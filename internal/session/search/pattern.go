@@ -88,6 +88,15 @@ var lowerTable = sync.OnceValue(func() []rune {
 
 func (p *pattern) index(text string) int { return bytes.Index(p.fold(nil, []byte(text)), p.text) }
 
+func (p *pattern) matchesIn(records []*session.Record) (matches []Match) {
+	for _, r := range records {
+		if matches = p.appendMatches(matches, r); len(matches) == maxSnippets {
+			break
+		}
+	}
+	return matches
+}
+
 // appendMatches adds a record's matches, up to maxSnippets in all.
 func (p *pattern) appendMatches(matches []Match, r *session.Record) []Match {
 	try := func(source string, texts ...string) {

@@ -64,8 +64,7 @@ func (s *scanner) mayMatch(paths []string) bool {
 	found := false
 	for _, path := range paths {
 		err := s.chunks(path, func(lines []byte) bool {
-			s.folded = s.pattern.fold(s.folded, lines)
-			found = bytes.Contains(s.folded, s.pattern.anchor)
+			found = s.holdsAnchor(lines)
 			return !found
 		})
 		if found || err != nil {
@@ -73,6 +72,11 @@ func (s *scanner) mayMatch(paths []string) bool {
 		}
 	}
 	return false
+}
+
+func (s *scanner) holdsAnchor(lines []byte) bool {
+	s.folded = s.pattern.fold(s.folded, lines)
+	return bytes.Contains(s.folded, s.pattern.anchor)
 }
 
 // log returns the first matches in a log of ours, and whether it holds a version, if one is given.
@@ -94,24 +98,23 @@ func (s *scanner) log(path, version string) (matches []Match, hasVersion bool, e
 // foreign returns the first matches in another program's file, if its lines give them away one by one.
 func (s *scanner) foreign(path string, format Foreign) (matches []Match, sure bool) {
 	var tangled, puzzled bool
-	var lastMatch []byte
 	matched := map[string]bool{} // a message may be stored again as it grows
 	err := s.chunks(path, func(lines []byte) bool {
-		tangled = tangled || format.Tangled(lines)
+		if tangled = tangled || format.Tangled(lines); tangled {
+			puzzled = puzzled || len(matches) > 0 || s.holdsAnchor(lines)
+			return !puzzled
+		}
 		if len(matches) == maxSnippets {
-			return !tangled
+			return true
 		}
 		for line := range s.candidates(lines) {
-			records, earlier := format.Records(line), len(matches)
+			records := format.Records(line)
 			puzzled = puzzled || records == nil
 			for _, r := range records {
 				if before := len(matches); !matched[r.ID] {
 					matches = s.pattern.appendMatches(matches, r)
 					matched[r.ID] = len(matches) > before
 				}
-			}
-			if len(matches) > earlier {
-				lastMatch = append(lastMatch[:0], line...)
 			}
 			if len(matches) == maxSnippets {
 				break
@@ -122,7 +125,7 @@ func (s *scanner) foreign(path string, format Foreign) (matches []Match, sure bo
 	if len(matches) == 0 {
 		return nil, err == nil && !puzzled
 	}
-	return matches, err == nil && (!tangled || format.Settled(path, lastMatch))
+	return matches, err == nil && !tangled
 }
 
 func (s *scanner) appendMatches(matches []Match, lines []byte) []Match {

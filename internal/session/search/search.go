@@ -4,6 +4,8 @@ package search
 import (
 	"context"
 	"errors"
+	"iter"
+	"math"
 	"slices"
 
 	"pollux/internal/session"
@@ -40,8 +42,9 @@ type Foreign interface {
 	Version(paths []string) string
 	// Tangled reports whether lines may change what other lines of their file mean.
 	Tangled(lines []byte) bool
-	// Settled reports whether a line of a tangled file is sure to mean what it says.
-	Settled(path string, line []byte) bool
+	// Sketch returns a session's records, of which only those in the first anchored
+	// lines, up to limit, are sure to be whole. It reports whether there are more.
+	Sketch(id string, paths []string, anchored func(data []byte) iter.Seq[[]byte], limit int) ([]*session.Record, bool, error)
 	// Records returns what a line adds to a transcript, or nil if that depends on other lines.
 	Records(line []byte) []*session.Record
 }
@@ -81,13 +84,18 @@ func (s Searcher) findIn(ctx context.Context, summary session.Summary, scanner *
 	if err != nil {
 		return nil, err
 	}
-	var matches []Match
-	for _, r := range session.NewConversation(log).Records() {
-		if matches = scanner.pattern.appendMatches(matches, r); len(matches) == maxSnippets {
-			break
+	return scanner.pattern.matchesIn(session.NewConversation(log).Records()), nil
+}
+
+// findInSketch decodes a few lines first, since a common word is on most of them.
+func (s Searcher) findInSketch(id string, files []string, scanner *scanner) (matches []Match, sure bool) {
+	for _, limit := range []int{maxSnippets + 1, math.MaxInt} {
+		records, more, err := s.Foreign.Sketch(id, files, scanner.candidates, limit)
+		if matches = scanner.pattern.matchesIn(records); err != nil || !more || len(matches) == maxSnippets {
+			return matches, err == nil
 		}
 	}
-	return matches, nil
+	return nil, false
 }
 
 // findInFiles decodes only the lines that may match. It is not sure if the
@@ -96,9 +104,14 @@ func (s Searcher) findInFiles(summary session.Summary, scanner *scanner) (matche
 	files := s.Foreign.Files(summary)
 	switch ours := !slices.Contains(files, summary.Location); {
 	case !ours && len(files) == 1:
-		return scanner.foreign(summary.Location, s.Foreign)
+		if matches, sure := scanner.foreign(summary.Location, s.Foreign); sure {
+			return matches, true
+		}
+		return s.findInSketch(summary.ID, files, scanner)
+	case !ours && !scanner.mayMatch(files):
+		return nil, true
 	case !ours:
-		return nil, !scanner.mayMatch(files)
+		return s.findInSketch(summary.ID, files, scanner)
 	case !isPlainFile(summary.Location):
 		return nil, false
 	}
