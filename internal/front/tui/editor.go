@@ -10,20 +10,99 @@ import (
 	"pollux/internal/front/tui/ink"
 )
 
-// editor is text with a cursor. Bubbles has one, but searches PATH for
-// clipboard programs whenever the program starts, in any mode.
+// editor is text with a cursor. Bubbles has one, but it has no undo, turns tabs
+// into spaces, and searches PATH for clipboard programs at every start, in any mode.
 type editor struct {
-	text   string
-	at     int // a byte offset between characters
+	draft
 	killed string
+	pastes []string // the long ones, each of which is one character in the text
+	past   []draft
+	typing bool // the last change added to a word, and the next may be undone with it
 }
 
-func (e *editor) set(text string) { e.text, e.at = text, len(text) }
+type draft struct {
+	text string
+	at   int // a byte offset between characters
+}
+
+const (
+	undoSteps = 200
+	// A paste of more than this is shown as a placeholder.
+	pasteLines, pasteBytes = 10, 1000
+	// firstPaste starts the private-use characters that stand for pastes.
+	firstPaste, maxPastes = 0x10FF00, 250
+)
+
+func (e *editor) set(text string) { e.replace(0, len(e.text), text) }
 
 func (e *editor) insert(text string) { e.replace(e.at, e.at, text) }
 
 func (e *editor) replace(from, to int, text string) {
-	e.text, e.at = e.text[:from]+text+e.text[to:], from+len(text)
+	if from == to && text == "" {
+		return
+	}
+	typed := from == to && utf8.RuneCountInString(text) == 1 && !e.isPaste(text)
+	if !typed || !e.typing {
+		e.past = append(e.past[max(0, len(e.past)-undoSteps):], e.draft)
+	}
+	e.typing = typed && strings.TrimSpace(text) != ""
+	e.draft = draft{e.text[:from] + text + e.text[to:], from + len(text)}
+}
+
+func (e *editor) undo() {
+	if last := len(e.past) - 1; last >= 0 {
+		e.draft, e.past = e.past[last], e.past[:last]
+	}
+}
+
+// paste adds text, or a placeholder for a lot. Pasting the same again spells it out.
+func (e *editor) paste(text string) {
+	last := string(rune(firstPaste + len(e.pastes) - 1))
+	switch {
+	case len(text) <= pasteBytes && strings.Count(text, "\n") <= pasteLines || len(e.pastes) == maxPastes:
+		e.insert(text)
+	case strings.HasSuffix(e.text[:e.at], last) && e.expand(last, verbatim) == text:
+		e.replace(e.at-len(last), e.at, text)
+	default:
+		e.pastes = append(e.pastes, text)
+		e.insert(string(rune(firstPaste + len(e.pastes) - 1)))
+	}
+}
+
+func (e *editor) isPaste(text string) bool {
+	r, _ := utf8.DecodeRuneInString(text)
+	return r >= firstPaste && int(r) < firstPaste+len(e.pastes)
+}
+
+// expand returns text with what spell makes of each paste.
+func (e *editor) expand(text string, spell func(paste string) string) string {
+	if len(e.pastes) == 0 {
+		return text
+	}
+	var whole strings.Builder
+	for _, r := range text {
+		if e.isPaste(string(r)) {
+			whole.WriteString(spell(e.pastes[r-firstPaste]))
+		} else {
+			whole.WriteRune(r)
+		}
+	}
+	return whole.String()
+}
+
+func verbatim(paste string) string { return paste }
+
+// value returns the text with its pastes.
+func (e *editor) value() string { return e.expand(e.text, verbatim) }
+
+// shown returns part of the text as it is drawn.
+func (e *editor) shown(text string) string {
+	return ink.Clean(e.expand(text, func(paste string) string {
+		if lines := strings.Count(strings.TrimRight(paste, "\n"), "\n"); lines > 0 {
+			return "[Pasted " + count(lines+1, "line") + "]"
+		}
+		return "[Pasted " + count(utf8.RuneCountInString(paste), "character") + "]"
+	}))
 }
 
 func (e *editor) kill(from, to int) {
@@ -35,7 +114,10 @@ func (e *editor) kill(from, to int) {
 
 // press handles the keys of Readline that stay within the text.
 func (e *editor) press(key tea.KeyPressMsg) {
+	e.typing = e.typing && key.Text != ""
 	switch key.Keystroke() {
+	case "ctrl+_", "ctrl+/", "ctrl+-", "ctrl+shift+-", "alt+z", "super+z":
+		e.undo()
 	case "left", "ctrl+b":
 		e.at = e.previous()
 	case "right", "ctrl+f":
@@ -122,7 +204,7 @@ func (e *editor) layOut(width, reach int) (rows []extent, current int) {
 	}
 	used, opening := 0, from
 	for at := from; at < to; {
-		cluster, cells := shownCluster(e.text[at:to])
+		cluster, cells := e.shownCluster(e.text[at:to])
 		switch {
 		case cluster == "\n":
 			rows, from, used = append(rows, extent{from, at}), at+1, 0
@@ -149,11 +231,11 @@ func (e *editor) layOut(width, reach int) (rows []extent, current int) {
 	return rows, current
 }
 
-// shownCluster is [ink.Cluster] for text that may hold control characters.
-func shownCluster(text string) (string, int) {
+// shownCluster is [ink.Cluster] for text that may hold control characters and pastes.
+func (e *editor) shownCluster(text string) (string, int) {
 	cluster, cells := ink.Cluster(text)
 	if cluster[0] < ' ' || cluster[0] >= utf8.RuneSelf {
-		cells = ink.Width(ink.Clean(cluster))
+		cells = ink.Width(e.shown(cluster))
 	}
 	return cluster, cells
 }
@@ -164,10 +246,10 @@ func (e *editor) moveRow(step, width int) bool {
 	if current+step < 0 || current+step >= len(rows) {
 		return false
 	}
-	column, row := ink.Width(ink.Clean(e.text[rows[current].from:e.at])), rows[current+step]
+	column, row := ink.Width(e.shown(e.text[rows[current].from:e.at])), rows[current+step]
 	wrapped := e.lineEnd(row.to) != row.to
 	for e.at = row.from; e.at < row.to; {
-		cluster, cells := shownCluster(e.text[e.at:row.to])
+		cluster, cells := e.shownCluster(e.text[e.at:row.to])
 		if column -= cells; column < 0 || wrapped && e.at+len(cluster) == row.to {
 			break
 		}
@@ -188,9 +270,9 @@ func (e *editor) pane(mark string, width, height int) pane {
 	}
 	for i, row := range rows {
 		if first+i == current {
-			p.cursor = &tea.Position{X: indent + ink.Width(ink.Clean(e.text[row.from:e.at])), Y: len(p.rows)}
+			p.cursor = &tea.Position{X: indent + ink.Width(e.shown(e.text[row.from:e.at])), Y: len(p.rows)}
 		}
-		p.add(mark + ink.Plain.Paint(e.text[row.from:row.to]))
+		p.add(mark + e.shown(e.text[row.from:row.to]))
 		mark = strings.Repeat(" ", indent)
 	}
 	if rest := e.text[rows[len(rows)-1].to:]; rest != "" {

@@ -16,6 +16,7 @@ func control(letter rune) tea.KeyPressMsg { return tea.KeyPressMsg{Code: letter,
 func TestEditingKeys(t *testing.T) {
 	for letters, want := range map[string]string{
 		"w": "one\ntwo |", "wwy": "one\ntwo |", "u": "one\n|", "uu": "one|", "abk": "one|two a/b", "ak": "one\n|", "bbhd": "one\ntwo |b", "aej": "one\ntwo a/b\n|",
+		"ww_": "one\ntwo |", "bh_": "one\ntwo a/|b", "__": "|",
 	} {
 		var e editor
 		e.set("one\ntwo a/b")
@@ -35,7 +36,7 @@ func TestTheCursorStaysInView(t *testing.T) {
 		width := rapid.IntRange(8, 30).Draw(t, "width")
 		t.Repeat(map[string]func(*rapid.T){
 			"type": func(t *rapid.T) { e.insert(texts.Draw(t, "text")) },
-			"key":  func(t *rapid.T) { e.press(control(rapid.SampledFrom([]rune("abdefhkuwy")).Draw(t, "key"))) },
+			"key":  func(t *rapid.T) { e.press(control(rapid.SampledFrom([]rune("abdefhkuwy_")).Draw(t, "key"))) },
 			"row":  func(t *rapid.T) { e.moveRow(rapid.SampledFrom([]int{-1, 1}).Draw(t, "step"), width-2) },
 			"": func(t *rapid.T) {
 				p := e.pane("> ", width, 3)
@@ -45,4 +46,31 @@ func TestTheCursorStaysInView(t *testing.T) {
 			},
 		})
 	})
+}
+
+func TestUndoTakesBackAWordAtATime(t *testing.T) {
+	var e editor
+	for _, r := range "one two" {
+		e.press(tea.KeyPressMsg{Code: r, Text: string(r)})
+	}
+	if e.undo(); e.text != "one " {
+		t.Errorf("left %q", e.text)
+	}
+}
+
+func TestALongPasteIsOneCharacter(t *testing.T) {
+	var e editor
+	long := strings.Repeat("a\tline\n", 50)
+	e.insert("see ")
+	e.paste(long)
+	if got := e.pane("> ", 40, 5); got.rows[0] != "> see [Pasted 50 lines]" || got.cursor.X != len(got.rows[0]) || e.value() != "see "+long {
+		t.Errorf("%q is drawn as %+v", e.value(), got)
+	}
+	if e.press(control('h')); e.value() != "see " {
+		t.Errorf("Backspace left %q", e.value())
+	}
+	e.undo()
+	if e.paste(long); e.text != "see "+long {
+		t.Errorf("pasting again left %q", e.text)
+	}
 }
