@@ -13,6 +13,7 @@ import (
 	"pollux/internal/app/slash"
 	"pollux/internal/setup/config"
 	"pollux/internal/setup/custom"
+	"pollux/internal/setup/install"
 	"pollux/internal/tool/mcp"
 )
 
@@ -54,7 +55,19 @@ func (a *App) Check(ctx context.Context, dir string, c Checkup) error {
 	_, sandboxErr := p.confinement()
 	p.report(p.ignored()...)
 	c.Section("Ignored", p.problems...)
+	c.Section("Other agents' files", describeEach(install.FindOthers(p.Config, memory), describeFind)...)
 	return errors.Join(policyErr, sandboxErr)
+}
+
+func describeFind(find install.Find) string {
+	text := find.Path + " holds " + find.Holds + "."
+	if len(find.Changes) > 0 {
+		text += " To use them: pollux adopt " + find.Path
+	}
+	for _, problem := range find.Problems {
+		text += "\n  " + problem.Error()
+	}
+	return text
 }
 
 func describeModel(p *project) (string, error) {

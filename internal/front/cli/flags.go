@@ -110,8 +110,6 @@ func lacking(arg string) string {
 	switch name, _, _ := strings.Cut(arg, "="); name {
 	case "-w", "--worktree":
 		return "run `git worktree add` and start Pollux there"
-	case "extensions", "extension", "skills", "skill":
-		return "those already installed are used, and `pollux doctor` lists them"
 	case "hooks", "hook":
 		return "the hooks in your settings are used, and `pollux doctor` lists them"
 	case "models", "gemma":
