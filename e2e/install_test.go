@@ -1,5 +1,15 @@
 package e2e
 
+import (
+	"bufio"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
 // toldModel returns the first request of a new session.
 func (w *world) toldModel() string {
 	w.ok("-p", "Go.")

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"pollux/internal/agent"
-	"pollux/internal/app/slash"
 	"pollux/internal/setup/config"
 	"pollux/internal/setup/custom"
 	"pollux/internal/setup/install"
@@ -92,7 +91,8 @@ func policyFiles(p config.Policies) []string {
 }
 
 func (p *project) listCustom(c Checkup) {
-	commands, problems := custom.Commands(customDirs(p.CommandDirs), builtInNames())
+	builtIn := describeEach(p.builtInCommands(), func(c agent.Command) string { return c.Name })
+	commands, problems := custom.Commands(customDirs(p.CommandDirs), builtIn)
 	p.reportErrors(problems)
 	c.Section("Extensions", describeEach(p.Extensions, func(e config.Extension) string { return e.Name + "  " + e.Dir })...)
 	c.Section("Commands", describeEach(commands, func(command custom.Command) string {
@@ -114,10 +114,6 @@ func (p *project) listCustom(c Checkup) {
 	c.Section("Hooks", describeEach(p.Hooks, func(g config.HookGroup) string {
 		return fmt.Sprintf("%s  %s:%d", strings.TrimSpace(g.Event+" "+g.Matcher), g.File, g.Line)
 	})...)
-}
-
-func builtInNames() []string {
-	return describeEach(slash.Commands(slash.Sources{}), func(c agent.Command) string { return c.Name })
 }
 
 func describeEach[T any](items []T, describe func(T) string) []string {

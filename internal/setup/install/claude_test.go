@@ -1,13 +1,22 @@
 package install
 
-import "github.com/pelletier/go-toml/v2"
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"pollux/internal/setup/custom"
+)
 
 func TestConvertAgent(t *testing.T) {
 	for head, want := range map[string][]string{
-		"model: opus\ncolor: red":                          nil,
-		"tools: Read, Edit, MultiEdit, Bash(git:*), Task":  {"read_file", "replace"},
+		"model: opus\ncolor: red":                           nil,
+		"tools: Read, Edit, MultiEdit, Bash(git:*), Task":   {"read_file", "replace"},
 		"tools:\n  - Grep\n  - mcp__db__query\nmodel: fast": {"grep_search", "mcp_db_query"},
-		`tools: ["TodoWrite"]`:                             {},
+		`tools: ["TodoWrite"]`:                              {},
 	} {
 		dir := write(t.TempDir(), "a.txt", "---\r\nname: a\r\ndescription: Use when: it fails.\n"+head+"\n---\nBe brief.")
 		agents, problems := custom.Agents([]custom.Dir{{Path: write(dir, "a.md", string(must(convertAgent(must(readDocument(filepath.Join(dir, "a.txt")))))))}})

@@ -57,9 +57,8 @@ func describeExtension(c *config.Config, source Source) string {
 	agents, _ := custom.Agents(subfolder(e, "agents"))
 	for _, agent := range agents {
 		s.line("  Subagent %s: %s", agent.Name, agent.Description)
-		servers, _, _ := c.SubagentServers(agent.Path, e.Name, agent.Servers)
-		for _, server := range servers {
-			s.line("    %s", local.Replace(describeServer(server)))
+		if agent.Servers != nil {
+			s.line("    Starts MCP servers of its own: %s", agent.Servers)
 		}
 	}
 	if policies, _ := os.ReadDir(filepath.Join(e.Dir, "policies")); len(policies) > 0 {

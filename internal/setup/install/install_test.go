@@ -3,10 +3,29 @@ package install
 import (
 	"archive/tar"
 	"archive/zip"
+	"bytes"
 	"compress/gzip"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"net/http"
 	"net/http/httptest"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"pollux/internal/fs/textfile"
+	"pollux/internal/setup/config"
+	"pollux/internal/sys/realpath"
+	"pollux/internal/wire/jsonx"
 )
 
 const manifest = `{"name": "e", "version": "1.0.0"}`
@@ -300,7 +319,7 @@ func TestConsentShowsWhatRuns(t *testing.T) {
 		"agents/a.md", "---\nname: a\ndescription: Helps.\nmcp_servers:\n  own:\n    command: tool\n---\nx")))
 	equal(t, strings.Split(r.asked[0], "\n")[1:], []string{
 		`  Starts the MCP server s: NODE_OPTIONS="-r x" node "${extensionPath}/a b" $TOKEN`,
-		`  Runs on SessionStart: one\ntwo`, "  Subagent a: Helps.", "    Starts the MCP server own: tool", "",
+		`  Runs on SessionStart: one\ntwo`, "  Subagent a: Helps.", `    Starts MCP servers of its own: {"own":{"command":"tool"}}`, "",
 	})
 }
 
