@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 
+	"pollux/internal/llm"
+	"pollux/internal/llm/catalog"
 	"pollux/internal/llm/llmtest"
 )
 
@@ -54,6 +56,15 @@ func TestLlamaCppServer(t *testing.T) {
 	w.model.Queue(llmtest.Say("Back."))
 	e.prompt(id, "And now?")
 	equal(t, strings.Count(w.model.Last().Body, "NOTE"), 3)
+
+	for _, api := range []string{"chat", "responses", "anthropic"} {
+		w.settings(fmt.Sprintf(`{"providers": {"l": {"baseUrl": %q, "api": %q, "apiKeyEnv": "OPENAI_API_KEY"}}}`, url+"/v1", api))
+		contains(t, w.ok("-m", "l/tiny", "-o", "stream-json", "-p", "Read."), `"tool_name":"read_file"`, `"file_path":"note.txt"`, "the note.")
+		equal(t, w.ok("-m", "l/tiny", "--resume", "latest", "-p", "Again."), "I have read the note.\n")
+		providers := []catalog.Provider{{Name: "l", BaseURL: url + "/v1", API: api, APIKeyEnv: "KEY"}}
+		models := catalog.New(catalog.Options{Providers: providers, Getenv: func(name string) string { return map[string]string{"KEY": "local-key"}[name] }})
+		equal(t, llm.AskWindow(t.Context(), must(models.Open("l/tiny"))), 32768)
+	}
 
 	contains(t, w.pipe(strings.Repeat("x", 200_000), "-m", "openai/tiny", "-p", "Read.").stderr, "exceeds the available context size")
 	w.setenv("OPENAI_API_KEY=wrong-key")

@@ -21,6 +21,17 @@ const (
 	AuthOpenAI    = "openai-api-key"
 )
 
+// AuthForKey returns the way that an API key is for, going by how its maker's keys begin.
+func AuthForKey(key string) string {
+	switch key = strings.TrimSpace(key); {
+	case strings.HasPrefix(key, "sk-ant-"):
+		return AuthAnthropic
+	case strings.HasPrefix(key, "sk-"):
+		return AuthOpenAI
+	}
+	return AuthAPIKey
+}
+
 // Options is everything that chooses providers and credentials.
 type Options struct {
 	Getenv func(string) string
@@ -139,7 +150,7 @@ func (c *Catalog) open(name string) (llm.Model, Credential, error) {
 	return g.service.Open(c.describeGemini(name)), g.credential, nil
 }
 
-// List implements [llm.Catalog].
+// List implements [llm.Catalog]. The default comes first.
 func (c *Catalog) List() []llm.Info {
 	var list []llm.Info
 	for _, name := range []string{
@@ -148,15 +159,19 @@ func (c *Catalog) List() []llm.Info {
 	} {
 		list = append(list, c.describeGemini(name))
 	}
-	if _, err := c.google(); err != nil && c.defaultModel() != auto {
+	first := c.defaultModel()
+	if _, err := c.google(); first != auto && err != nil {
 		list = nil // none of them would work
-	} else if c.defaultModel() != auto {
+	} else if first != auto {
 		list = list[1:]
 	}
 	for _, s := range c.servers() {
 		for _, id := range s.Models {
 			list = append(list, s.describe(id))
 		}
+	}
+	if i := slices.IndexFunc(list, func(info llm.Info) bool { return info.Name == first }); i > 0 {
+		list = slices.Concat(list[i:i+1], list[:i], list[i+1:])
 	}
 	return list
 }

@@ -41,7 +41,7 @@ func TestTextArrivesBeforeTheReplyEnds(t *testing.T) {
 			t.Fatal(err)
 		}
 		equal(t, shown[0], llm.Part{Text: "Hmm.", Thought: true})
-		equal(t, reply.Parts, []llm.Part{{Text: "Hmm.", Thought: true}, {Text: "Olá, world"}})
+		equal(t, slices.DeleteFunc(reply.Parts, func(p llm.Part) bool { return p.Signature != "" }), []llm.Part{{Text: "Hmm.", Thought: true}, {Text: "Olá, world"}})
 		equal(t, reply.Stop, llm.StopEnd)
 		equal(t, reply.Usage, llm.Usage{Input: server.Last().Tokens, Output: 4})
 		equal(t, server.Last().System, "Be brief.")
@@ -57,7 +57,7 @@ func TestToolCallsGoRoundAndEachRequestExtendsTheLast(t *testing.T) {
 		}, llmtest.Use("read_file", nil), llmtest.Say("Done."))
 		req := ask("Look")
 		reply := succeed(t, model, req)
-		first, second := reply.Parts[1].Call, reply.Parts[2].Call
+		first, second := reply.Parts[len(reply.Parts)-2].Call, reply.Parts[len(reply.Parts)-1].Call
 		equal(t, []string{first.Name, string(first.Args), second.Name, string(second.Args)},
 			[]string{"read_file", `{"path":"é\n\"x\""}`, "mcp_db.main:query", "{}"})
 		issued := first.ID
@@ -71,8 +71,9 @@ func TestToolCallsGoRoundAndEachRequestExtendsTheLast(t *testing.T) {
 		succeed(t, model, req)
 		equal(t, strings.Count(server.Last().Body, png), 1)
 
+		unmarked := strings.NewReplacer(`,"cache_control":{"type":"ephemeral"}`, "").Replace
 		for before, after := range slices.All(server.Requests()[1:]) {
-			if prefix := strings.TrimSuffix(server.Requests()[before].Body, "]}"); !strings.HasPrefix(after.Body, prefix) {
+			if prefix := strings.TrimSuffix(unmarked(server.Requests()[before].Body), "]}"); !strings.HasPrefix(unmarked(after.Body), prefix) {
 				t.Errorf("request %d does not extend the one before", before+1)
 			}
 		}
@@ -133,6 +134,8 @@ func TestImportedHistoryIsAccepted(t *testing.T) {
 			&llm.Message{Role: llm.RoleModel, Parts: []llm.Part{{Text: "Hmm", Thought: true, Signature: "b2xk"}, {Signature: "b2xk"}}},
 			&llm.Message{Role: llm.RoleUser, Parts: []llm.Part{{}, {Media: &llm.Media{MIME: "video/mp4", Data: "AAAA"}}}},
 			&llm.Message{Role: llm.RoleModel, Parts: []llm.Part{call, call}},
+			&llm.Message{Role: llm.RoleUser, Parts: []llm.Part{result, result}},
+			&llm.Message{Role: llm.RoleModel, Parts: []llm.Part{call, call}},
 			&llm.Message{Role: llm.RoleUser, Parts: []llm.Part{result, result}})
 		succeed(t, model, req)
 		equal(t, len(server.Last().Results()), 2)
@@ -166,11 +169,10 @@ func TestOnlyAWholeReplySucceeds(t *testing.T) {
 		}
 		for _, script := range []llmtest.Script{llmtest.Say(), llmtest.Say("", "\n"), llmtest.Think("Hmm.", llmtest.Say())} {
 			server.Queue(script)
-			fail(t, model, ask("Hi"), llm.BadReply, "empty")
+			fail(t, model, ask("Hi"), llm.Empty, "empty")
 		}
-		server.Queue(llmtest.Cut(), llmtest.Finish("SOMETHING_NEW", "Text"), llmtest.Finish("MAX_TOKENS", ""), llmtest.Finish("SAFETY", "So"))
+		server.Queue(llmtest.Cut(), llmtest.Finish("MAX_TOKENS", "So"), llmtest.Finish("SAFETY", "So"))
 		fail(t, model, ask("Hi"), llm.Transient)
-		fail(t, model, ask("Hi"), llm.Fatal, "SOMETHING_NEW")
 		equal(t, succeed(t, model, ask("Hi")).Stop, llm.StopMaxTokens)
 		equal(t, succeed(t, model, ask("Hi")).Stop, llm.StopRefusal)
 	})
@@ -218,8 +220,8 @@ func TestTheCallerCanEndAnAttempt(t *testing.T) {
 func TestFailuresAreClassed(t *testing.T) {
 	contract(t, func(t *testing.T, server *llmtest.Server, model llm.Model) {
 		for status, class := range map[int]llm.Class{
-			400: llm.Invalid, 401: llm.Auth, 402: llm.Fatal, 403: llm.Fatal, 404: llm.Fatal, 413: llm.Overflow, 501: llm.Fatal,
-			408: llm.Transient, 429: llm.Transient, 500: llm.Transient, 502: llm.Transient, 503: llm.Transient, 504: llm.Transient,
+			400: llm.Invalid, 401: llm.Auth, 402: llm.Quota, 403: llm.Fatal, 404: llm.Fatal, 413: llm.Overflow, 501: llm.Fatal,
+			408: llm.Transient, 429: llm.Transient, 500: llm.Transient, 502: llm.Transient, 503: llm.Transient, 504: llm.Transient, 529: llm.Transient,
 		} {
 			server.Queue(llmtest.Fail(status, "THE-CAUSE\nof "+secret))
 			equal(t, fail(t, model, ask("Hi"), class, "THE-CAUSE").Status, status)

@@ -35,9 +35,17 @@ var serverErrors = []struct {
 	{429, says("Quota exceeded for metric: requests, limit: 10. Please retry in 12.5s."), llm.Error{Class: llm.Transient, RetryAfter: 12500 * time.Millisecond}},
 	{429, says("Rate limit reached. Please try again in 1m2.5s."), llm.Error{Class: llm.Transient, RetryAfter: 62500 * time.Millisecond}},
 	{429, `{"error":{"message":"Slow.","details":[{"violations":[{"quotaId":"GenerateRequestsPerMinutePerProjectPerModel"}]},{"retryDelay": "7s"}]}}`, llm.Error{Class: llm.Transient, RetryAfter: 7 * time.Second}},
-	{429, `{"error":{"message":"Slow.","details":[{"violations":[{"quotaId":"GenerateRequestsPerDayPerProjectPerModel"}]},{"retryDelay": "7s"}]}}`, llm.Error{Class: llm.Fatal}},
-	{429, says("Quota exceeded for metric: requests, limit: 0\nPlease retry in 5s."), llm.Error{Class: llm.Fatal}},
-	{429, `{"error":{"message":"You exceeded your current quota.","code":"insufficient_quota"}}`, llm.Error{Class: llm.Fatal}},
+	{429, `{"error":{"message":"Slow.","details":[{"violations":[{"quotaId":"GenerateRequestsPerDayPerProjectPerModel"}]},{"retryDelay": "7s"}]}}`, llm.Error{Class: llm.Quota}},
+	{429, says("Quota exceeded for metric: requests, limit: 0\nPlease retry in 5s."), llm.Error{Class: llm.Quota}},
+	{429, `{"error":{"message":"You exceeded your current quota.","code":"insufficient_quota"}}`, llm.Error{Class: llm.Quota}},
+	{429, says("Your billing account has exceeded its monthly spending cap."), llm.Error{Class: llm.Quota}},
+	{429, says("Your prepayment credits are depleted."), llm.Error{Class: llm.Quota}},
+	{400, says("You have reached your specified API usage limits."), llm.Error{Class: llm.Quota}},
+	{400, says("Your credit balance is too low to access the Anthropic API."), llm.Error{Class: llm.Quota}},
+	{400, says("The response was filtered due to the prompt triggering Azure OpenAI's content management policy."), llm.Error{Class: llm.Filtered}},
+	{403, says("This model requires moderation for your API key. Your input was flagged."), llm.Error{Class: llm.Filtered}},
+	{200, `data: {"type":"error","error":{"type":"overloaded_error","message":"Overloaded"}}`, llm.Error{Class: llm.Transient}},
+	{200, `data: {"type":"error","error":{"type":"invalid_request_error","message":"No."}}`, llm.Error{Class: llm.Invalid}},
 	{502, "<html><h1>Bad Gateway</h1></html>", llm.Error{Class: llm.Transient}},
 	{503, "", llm.Error{Class: llm.Transient}},
 	{200, "{\n  \"error\": {\n    \"code\": 503,\n    \"message\": \"Overloaded.\"\n  }\n}\n", llm.Error{Class: llm.Transient}},
@@ -80,6 +88,20 @@ func TestErrorsOfRealServers(t *testing.T) {
 	})
 }
 
+func TestFailuresInsideAStreamOfResponses(t *testing.T) {
+	server := serve(t, llmtest.Options{})
+	model := responses.open(t, server.URL, nil)
+	for code, class := range map[string]llm.Class{
+		"server_error": llm.Transient, "rate_limit_exceeded": llm.Transient, "invalid_prompt": llm.Filtered,
+		"insufficient_quota": llm.Quota, "context_length_exceeded": llm.Overflow,
+	} {
+		server.Queue(events(`{"type":"error","code":"`+code+`","message":"WHY"}`),
+			events(`{"type":"response.failed","response":{"instructions":"Mind the spending cap.","error":{"code":"`+code+`","message":"WHY"}}}`))
+		fail(t, model, ask("Hi"), class, "WHY")
+		fail(t, model, ask("Hi"), class, "WHY")
+	}
+}
+
 func TestAWrongAddressIsNamed(t *testing.T) {
 	contract(t, func(t *testing.T, server *llmtest.Server, model llm.Model) {
 		server.Queue(llmtest.Raw(404, ""))
@@ -110,8 +132,10 @@ func FuzzResponse(f *testing.F) {
 	f.Add(true, `data: {"candidates":[{"content":{"parts":[{"text":"a"},{"functionCall":{"name":"f"}}]},"finishReason":"STOP"}]}`)
 	f.Add(true, `data: {"candidates":[{"finishReason":"OTHER","finishMessage":"`+secret+`"}],"choices":[{"finish_reason":"`+secret+`"}]}`)
 	f.Add(true, `data: {"choices":[{"delta":{`+fragment(`"index":0,`, "f", "{}")+`},"finish_reason":"stop"}]}`)
+	f.Add(true, `data: {"type":"content_block_start","content_block":{"type":"tool_use","input":{}}}`+"\n\n"+`data: {"type":"message_stop"}`)
+	f.Add(true, `data: {"type":"response.completed","response":{"output":[{"type":"reasoning"},{"type":"function_call","arguments":"{"}]}}`)
 	server := serve(f, llmtest.Options{})
-	models := []llm.Model{geminiAPI.open(f, server.URL, nil), openAI.open(f, server.URL, nil)}
+	models := []llm.Model{geminiAPI.open(f, server.URL, nil), openAI.open(f, server.URL, nil), claude.open(f, server.URL, nil), responses.open(f, server.URL, nil)}
 	f.Fuzz(func(t *testing.T, ok bool, body string) {
 		server.Canned(llmtest.Raw(map[bool]int{true: 200, false: 400}[ok], body))
 		for _, model := range models {

@@ -35,7 +35,7 @@ func TestSignaturesOfAnotherKeyAreReplacedOnce(t *testing.T) {
 	before, after := geminiAPI.open(t, server.URL, nil), geminiAPI.open(t, server.URL, env{"GEMINI_API_KEY": "new-key"})
 	req := ask("Look")
 	for _, model := range []llm.Model{before, after, after, after} {
-		record(req, model, succeed(t, model, req), llm.Result{})
+		step(t, model, req)
 	}
 	equal(t, server.Rejected(), []string{"Corrupted thought signature."})
 	sent := server.Last().Messages
@@ -75,7 +75,7 @@ func TestGeminiFinishReasons(t *testing.T) {
 		equal(t, reply, &llm.Reply{Parts: []llm.Part{{Text: "So"}}, Stop: llm.StopRefusal, Reason: reason, Usage: reply.Usage})
 	}
 	for class, reasons := range map[llm.Class]string{
-		llm.BadReply: "MALFORMED_FUNCTION_CALL MALFORMED_RESPONSE UNEXPECTED_TOOL_CALL MISSING_THOUGHT_SIGNATURE",
+		llm.BadReply: "MALFORMED_FUNCTION_CALL MALFORMED_RESPONSE MISSING_THOUGHT_SIGNATURE",
 		llm.Fatal:    "TOO_MANY_TOOL_CALLS PUP_LIMITED_DISABLED NO_IMAGE OTHER",
 	} {
 		for reason := range strings.FieldsSeq(reasons) {
@@ -83,6 +83,10 @@ func TestGeminiFinishReasons(t *testing.T) {
 			fail(t, model, ask("Hi"), class, reason)
 		}
 	}
+	ending("UNEXPECTED_TOOL_CALL")
+	equal(t, succeed(t, model, ask("Hi")).Parts[1].Call.Name, "read_file")
+	server.Queue(llmtest.Finish("UNEXPECTED_TOOL_CALL", ""))
+	fail(t, model, ask("Hi"), llm.BadReply)
 	ending("CONTINUATION")
 	equal(t, succeed(t, model, ask("Hi")).Stop, llm.StopMaxTokens)
 	server.Queue(events(`{"promptFeedback":{"blockReason":"JAILBREAK"}}`))

@@ -29,6 +29,9 @@ func calls(reply *llm.Reply) string {
 	for _, p := range reply.Parts {
 		if p.Call != nil {
 			all = append(all, fmt.Sprintf("%s:%s%s", p.Call.ID, p.Call.Name, p.Call.Args))
+			if p.Call.Malformed != "" {
+				all[len(all)-1] += "!"
+			}
 		}
 	}
 	return strings.Join(all, " ")
@@ -49,6 +52,8 @@ func TestCallFragmentsAsServersSendThem(t *testing.T) {
 		{"id and name repeated", "stop", []string{fragment(a, "f", `{"x":`), fragment(a, "f", `{}}`)}, `a:f{"x":{}}`},
 		{"one id for all", "stop", []string{fragment(a, "f", ``), fragment(`"index":1,"id":"a",`, "g", `null`)}, `a:f{} :g{}`},
 		{"an object for a string", "stop", []string{`"tool_calls":[{"id":"a","function":{"name":"f","arguments":{"x":1}}}]`}, `a:f{"x":1}`},
+		{"a bare line end and a trailing comma", "stop", []string{fragment(a, "f", "{\"x\":[\"a,}\n\",],}")}, `a:f{"x":["a,}\u000a"]}`},
+		{"encoded twice", "stop", []string{fragment(a, "f", `"{\"x\":1}"`)}, `a:f{"x":1}`},
 		{"out of tokens", "length", []string{fragment(a, "f", `{}`), fragment(b, "g", `{"x":"ab`)}, `a:f{}`},
 	} {
 		server.Queue(deltas(c.finish, c.fragments...))
@@ -58,7 +63,7 @@ func TestCallFragmentsAsServersSendThem(t *testing.T) {
 	}
 	for _, args := range []string{`{"x":`, `[]`, `{}{}`} {
 		server.Queue(deltas("tool_calls", fragment(a, "f", args)))
-		fail(t, model, ask("Hi"), llm.BadReply, `"f"`)
+		equal(t, succeed(t, model, ask("Hi")).Parts[0].Call, &llm.Call{ID: "a", Name: "f", Args: []byte("{}"), Malformed: args})
 	}
 }
 
@@ -67,7 +72,7 @@ func TestReasoningAndRefusalFields(t *testing.T) {
 	model := openAI.open(t, server.URL, nil)
 	server.Queue(deltas("stop", `"reasoning":"A"`, `"reasoning":"B","reasoning_content":"B"`, `"content":"C"`), deltas("stop", `"refusal":"No."`))
 	equal(t, succeed(t, model, ask("Hi")).Parts, []llm.Part{{Text: "AB", Thought: true}, {Text: "C"}})
-	equal(t, succeed(t, model, ask("Hi")), &llm.Reply{Parts: []llm.Part{{Text: "No."}}, Stop: llm.StopRefusal, Reason: "refusal"})
+	equal(t, succeed(t, model, ask("Hi")), &llm.Reply{Parts: []llm.Part{{Text: "No."}}, Stop: llm.StopRefusal, Reason: "refusal", Learned: "reasoning-name"})
 	server.Queue(deltas("stop", `"content":null`, `"content":[{"type":"thinking","thinking":[{"type":"text","text":"A"}]},{"type":"text","text":"B"}]`, `"content":"C"`))
 	equal(t, succeed(t, model, ask("Hi")).Parts, []llm.Part{{Text: "A", Thought: true}, {Text: "BC"}})
 }

@@ -53,9 +53,18 @@ var providers = []provider{
 	{"named", "local/org/model:7b", func(_ testing.TB, url string, e env, o *catalog.Options) {
 		e["LOCAL_KEY"], o.Providers = secret, []catalog.Provider{{Name: "local", BaseURL: url + "/v1/", APIKeyEnv: "LOCAL_KEY"}}
 	}},
+	{"anthropic", "anthropic/claude-opus-5-6", func(_ testing.TB, url string, e env, _ *catalog.Options) {
+		e["ANTHROPIC_API_KEY"], e["ANTHROPIC_BASE_URL"] = secret, url
+	}},
+	{"anthropic-budget", "a/claude-haiku-4-5", func(_ testing.TB, url string, e env, o *catalog.Options) {
+		e["A_KEY"], o.Providers = secret, []catalog.Provider{{Name: "a", BaseURL: url + "/v1", APIKeyEnv: "A_KEY", API: catalog.APIAnthropic}}
+	}},
+	{"responses", "r/gpt-6", func(_ testing.TB, url string, e env, o *catalog.Options) {
+		e["R_KEY"], o.Providers = secret, []catalog.Provider{{Name: "r", BaseURL: url + "/v1", APIKeyEnv: "R_KEY", API: catalog.APIResponses}}
+	}},
 }
 
-var geminiAPI, vertex, openAI = providers[0], providers[2], providers[4]
+var geminiAPI, vertex, openAI, claude, responses = providers[0], providers[2], providers[4], providers[6], providers[8]
 
 func (p provider) with(model string) provider {
 	p.model = model

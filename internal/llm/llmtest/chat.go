@@ -32,7 +32,11 @@ type chatRequest struct {
 	Options struct {
 		Usage bool `json:"include_usage"`
 	} `json:"stream_options"`
-	Effort string `json:"reasoning_effort"`
+	Effort        string  `json:"reasoning_effort"`
+	Temperature   float64 `json:"temperature"`
+	TopP          float64 `json:"top_p"`
+	MaxTokens     int     `json:"max_tokens"`
+	MaxCompletion int     `json:"max_completion_tokens"`
 }
 
 type chatMessage struct {
@@ -50,6 +54,7 @@ type chatMessage struct {
 	} `json:"tool_calls"`
 	// These and extra_content are not OpenAI's, but servers that send them take them back.
 	Reasoning string    `json:"reasoning_content"`
+	ShortName string    `json:"reasoning"`
 	Details   jsonx.Raw `json:"reasoning_details"`
 }
 
@@ -67,6 +72,7 @@ type chatPart struct {
 		Name string `json:"filename"`
 		Data string `json:"file_data"`
 	} `json:"file"`
+	Cache jsonx.Raw `json:"cache_control"` // OpenRouter's
 }
 
 var chatName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w-]{1,64}$`) })
@@ -137,8 +143,8 @@ func (m chatMessage) addTo(req *Request, open []Call) (_ []Call, fault string) {
 	case m.Role != "user":
 		return nil, "unknown role " + m.Role
 	}
-	if m.Reasoning != "" {
-		message.Parts = slices.Insert(message.Parts, 0, Part{Text: m.Reasoning, Thought: true})
+	if thought := m.Reasoning + m.ShortName; thought != "" {
+		message.Parts = slices.Insert(message.Parts, 0, Part{Text: thought, Thought: true})
 	}
 	for _, c := range m.Calls {
 		call := Call{ID: c.ID, Name: c.Function.Name}

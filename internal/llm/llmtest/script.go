@@ -59,7 +59,7 @@ func Fail(status int, message string, details ...any) Script {
 // RateLimit answers 429 and asks for a wait.
 func RateLimit(wait time.Duration) Script {
 	return func(_ *Request, w *Response) {
-		if _, ok := w.dialect.(chat); ok {
+		if _, ok := w.dialect.(gemini); !ok {
 			w.HTTP.Header().Set("Retry-After", seconds(wait))
 		}
 		w.Fail(http.StatusTooManyRequests, "Too many requests.", detail("RetryInfo", "retryDelay", seconds(wait)+"s"))
@@ -133,7 +133,7 @@ func (w *Response) Use(calls ...Call) {
 }
 
 // Send sends one event. Its finish reason, if any, is one of Gemini's, and is
-// translated for Chat Completions.
+// translated for the other APIs.
 func (w *Response) Send(finish string, parts ...Part) {
 	for _, p := range parts {
 		w.written += len(p.Text)
@@ -162,6 +162,14 @@ func (w *Response) start() {
 func (w *Response) event(v any) {
 	w.start()
 	w.write(append(append([]byte("data: "), encode(v)...), "\r\n\r\n"...))
+}
+
+// typed sends an event that names its type, both beside and inside its data.
+func (w *Response) typed(kind string, event object) {
+	w.start()
+	w.write([]byte("event: " + kind + "\n"))
+	event["type"] = kind
+	w.event(event)
 }
 
 func (w *Response) failure(status int, body any) {

@@ -1,6 +1,6 @@
 // Package llmtest is a scripted model on loopback. It speaks the Gemini API,
-// Vertex AI's paths and OpenAI's Chat Completions, and refuses the requests
-// that those services refuse.
+// Vertex AI's paths, Anthropic's Messages and OpenAI's Chat Completions and
+// Responses, and refuses the requests that those services refuse.
 //
 //	model := llmtest.NewServer(llmtest.Options{})
 //	defer model.Close()
@@ -30,8 +30,8 @@ type Options struct {
 	TLS    bool   // serve HTTP/2 over TLS; see [httptest.Server.Certificate]
 }
 
-// Server is a running model. Its URL is the base for Gemini and Vertex AI;
-// URL+"/v1" is the base for Chat Completions.
+// Server is a running model. Its URL is the base for Gemini, Vertex AI and Anthropic;
+// URL+"/v1" is the base for OpenAI's APIs.
 type Server struct {
 	*httptest.Server
 	options     Options
@@ -44,11 +44,12 @@ type Server struct {
 	standing Script
 	requests []*Request
 	rejected []string
+	cached   map[string]bool // the prefixes that Claude has cached
 }
 
 // NewServer starts a model that says "OK" until it is given a script.
 func NewServer(options Options) *Server {
-	s := &Server{options: options, standing: Say("OK")}
+	s := &Server{options: options, standing: Say("OK"), cached: map[string]bool{}}
 	s.Server = httptest.NewUnstartedServer(s)
 	s.Config.ErrorLog = log.New(io.Discard, "", 0) // clients are killed on purpose
 	s.Config.ConnState = func(_ net.Conn, state http.ConnState) {
@@ -142,7 +143,7 @@ type dialect interface {
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, h *http.Request) {
 	req := &Request{Path: h.URL.Path, Header: h.Header}
-	req.Key = cmp.Or(h.Header.Get("X-Goog-Api-Key"), strings.TrimPrefix(h.Header.Get("Authorization"), "Bearer "))
+	req.Key = cmp.Or(h.Header.Get("X-Goog-Api-Key"), h.Header.Get("X-Api-Key"), strings.TrimPrefix(h.Header.Get("Authorization"), "Bearer "))
 	res := &Response{HTTP: w, server: s, request: req, gone: h.Context().Done(), dialect: gemini{}}
 	path, isGemini := strings.CutSuffix(req.Path, ":streamGenerateContent")
 	switch {
@@ -150,6 +151,10 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, h *http.Request) {
 		req.Model = path[strings.LastIndexByte(path, '/')+1:]
 	case h.Method == http.MethodPost && req.Path == "/v1/chat/completions":
 		res.dialect = chat{}
+	case h.Method == http.MethodPost && req.Path == "/v1/responses":
+		res.dialect = new(responses)
+	case h.Method == http.MethodPost && req.Path == "/v1/messages":
+		res.dialect = new(anthropic)
 	default:
 		http.NotFound(w, h)
 		return

@@ -26,6 +26,17 @@ func TestRefusals(t *testing.T) {
 	with := func(members string) string { return `{"contents":[` + user + `],` + members + `}` }
 	messages := func(m string) string { return `{"model":"m","stream":true,"messages":[` + m + `]}` }
 
+	const claude, responses = "/v1/messages", "/v1/responses"
+	say := func(role string, blocks ...string) string {
+		return `{"role":"` + role + `","content":[` + strings.Join(blocks, ",") + `]}`
+	}
+	hi, use := say("user", `{"type":"text","text":"Hi"}`), `{"type":"tool_use","id":"a","name":"f","input":{}}`
+	answer := say("user", `{"type":"tool_result","tool_use_id":"a"}`)
+	turns := func(m ...string) string {
+		return `{"model":"m","stream":true,"max_tokens":9,"messages":[` + strings.Join(m, ",") + `]}`
+	}
+	input := func(items string) string { return `{"model":"m","stream":true,"store":false,"input":[` + items + `]}` }
+
 	server := llmtest.NewServer(llmtest.Options{})
 	defer server.Close()
 	for _, c := range []struct{ path, body, want string }{
@@ -53,8 +64,20 @@ func TestRefusals(t *testing.T) {
 		{chat, messages(`{"role":"tool","tool_call_id":"1","content":"x"}`), "must be a response"},
 		{chat, messages(`{"role":"assistant","tool_calls":[{"id":"1","type":"function","function":{"name":"f","arguments":"{}"}}]}`), "must be followed"},
 		{chat, messages(`{"role":"assistant","tool_calls":[{"id":"1","type":"function","function":{"name":"a.b","arguments":"{}"}}]}`), "valid name"},
+		{claude, turns(hi, say("assistant", use), answer), `"OK"`},
+		{claude, turns(hi, say("assistant", use), hi), "without `tool_result`"},
+		{claude, turns(hi, say("assistant", use), answer, say("assistant", use), answer), "must be unique"},
+		{claude, turns(hi, say("assistant", `{"type":"thinking","thinking":"","signature":"x"}`, use), answer), "different conversation"},
+		{claude, turns(say("user", `{"type":"text","text":" "}`)), "non-whitespace"},
+		{responses, input(`{"type":"message","role":"user","content":[{"type":"input_text","text":"Hi"}]}`), `"OK"`},
+		{responses, input(`{"type":"reasoning","id":"rs_1","summary":[]}`), "not persisted"},
+		{responses, input(`{"type":"reasoning","id":"rs_1","summary":[],"encrypted_content":"x"}`), "could not be verified"},
+		{responses, input(`{"type":"function_call","id":"fc_2_after_rs_1","call_id":"a","name":"f","arguments":"{}"}`), "required 'reasoning' item"},
+		{responses, input(`{"type":"function_call_output","call_id":"a","output":""}`), "one tool output"},
 	} {
-		res, err := http.Post(server.URL+c.path, "application/json", strings.NewReader(c.body))
+		req, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, server.URL+c.path, strings.NewReader(c.body))
+		req.Header.Set("Anthropic-Version", "2023-06-01")
+		res, err := http.DefaultClient.Do(req)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -64,7 +87,7 @@ func TestRefusals(t *testing.T) {
 			t.Errorf("%s\ngave %s, want %s", c.body, got, c.want)
 		}
 	}
-	if accepted, rejected := len(server.Requests()), len(server.Rejected()); accepted != 4 || rejected != 20 {
+	if accepted, rejected := len(server.Requests()), len(server.Rejected()); accepted != 6 || rejected != 28 {
 		t.Errorf("recorded %d as accepted and %d as rejected", accepted, rejected)
 	}
 }
