@@ -79,3 +79,25 @@ func TestSandboxIsRefusedWhereItCannotWork(t *testing.T) {
 	equal(t, got.status, 44)
 	contains(t, got.stderr, "the sandbox needs")
 }
+
+func TestSandboxPutsTheRepositoryBack(t *testing.T) {
+	w := sandboxWorld(t)
+	w.write("~/.gitconfig", "[user]\nname = Test\nemail = test@example.com\n")
+	w.useUnattended([]string{"--yolo"}, shellCall("git init -q && git commit -qm kept --allow-empty"))
+	contains(t, w.useUnattended([]string{"--yolo"}, shellCall("rm -rf .git")), "put it back")
+	contains(t, w.useUnattended([]string{"--yolo"}, shellCall("git log --format=%s")), "kept")
+}
+
+func TestSandboxLetsAWorkflowWriteItsOutputs(t *testing.T) {
+	w := sandboxWorld(t)
+	runner := outsideSandbox(t)
+	names := []string{"GITHUB_ENV", "GITHUB_OUTPUT", "GITHUB_PATH", "GITHUB_STATE", "GITHUB_STEP_SUMMARY"}
+	for _, name := range names {
+		w.write(filepath.Join(runner, name), "")
+		w.setenv(name + "=" + filepath.Join(runner, name))
+	}
+	w.useUnattended([]string{"--yolo"}, shellCall("echo a=b | tee -a $"+strings.Join(names, " $")))
+	for _, name := range names {
+		equal(t, w.read(filepath.Join(runner, name)), "a=b\n")
+	}
+}

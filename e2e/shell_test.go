@@ -122,3 +122,14 @@ func TestShellInTheClientsTerminal(t *testing.T) {
 	contains(t, replay, "from the editor")
 	lacks(t, replay, "terminal-1")
 }
+
+func TestShellSavesNoSecret(t *testing.T) {
+	const value = "made-up-Zq81mVx07LpTn3"
+	w := newWorld(t)
+	w.write(".env", "API_TOKEN="+value+"\n")
+	e := w.editor()
+	got := e.use(e.newSession(), shellCall("seq 20000; cat .env; seq 20000"))
+	saved := w.read(regexp.MustCompile(`output is in (.*)\]`).FindStringSubmatch(got)[1])
+	contains(t, saved, "API_TOKEN=")
+	lacks(t, saved, value)
+}

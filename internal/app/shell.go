@@ -1,6 +1,7 @@
 package app
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -29,15 +30,32 @@ func (p *project) confinement() (func(policy.Mode) bool, error) {
 		}
 		return err == nil
 	})
-	return func(mode policy.Mode) bool { return mode == policy.Yolo && possible() }, nil
+	return func(mode policy.Mode) bool {
+		return mode == policy.Yolo && possible() || mode == policy.Auto && sandbox.Check() == nil
+	}, nil
+}
+
+// isolates returns whether a mode's commands are also kept from the network and from credentials.
+func (p *project) isolates(mode policy.Mode) bool {
+	if mode != policy.Auto {
+		return false
+	}
+	err := errors.New("the sandbox is switched off")
+	if flag := p.app.options.Sandbox; flag == nil || *flag {
+		err = sandbox.CheckIsolation()
+	}
+	if err != nil {
+		p.report(fmt.Sprintf("Commands ask for approval in auto mode, because %v.", err))
+	}
+	return err == nil
 }
 
 func (p *project) shellOptions() shell.Options {
 	settings, env := p.Config.Tools, p.ChildEnv()
 	options := shell.Options{
-		ResolveDir: p.workspace().Dir, Env: env, Scratch: p.scratch.dir, Terminal: p.options.Terminal,
+		ResolveDir: p.workspace().Dir, Env: env, GuardedEnv: p.ServerEnv(), Mask: p.Mask, Scratch: p.scratch.dir, Terminal: p.options.Terminal,
 		Inactivity: settings.InactivityTimeout, OutputLimit: settings.TruncateOutputAt,
-		Workspace: slices.Concat(p.workspace().Dirs(), settings.SandboxAllowedPaths), Protected: p.Homes.Dirs(),
+		Workspace: slices.Concat(p.workspace().Dirs(), settings.SandboxAllowedPaths), Protected: p.Homes.Dirs(), Backups: p.scratch.backups,
 	}
 	// In the settings, zero means no limit.
 	if options.Inactivity == 0 {

@@ -1,26 +1,17 @@
 package sandbox
 
 import (
+	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
-	"sync"
 
 	"golang.org/x/sys/unix"
 )
 
-// canMount tries it out, since containers and AppArmor each refuse at a different step.
-var canMount = sync.OnceValue(func() bool {
-	trial := exec.Command("/bin/sh", "-c", "")
-	trial.Dir, trial.Env = "/", []string{}
-	return start(trial, layout{writable: []string{"/"}, protected: []string{"/proc"}, mount: true}) == nil && trial.Wait() == nil
-})
-
-// mountReadOnly makes the protected paths that exist read-only for this thread
-// and what it starts.
-func mountReadOnly(l layout) error {
+// mountAll gives this thread, and what it starts, the mounts that l asks for.
+func mountAll(l layout) error {
 	if err := unix.Unshare(unix.CLONE_NEWNS); err != nil {
 		return fmt.Errorf("making a mount namespace: %w", err)
 	}
@@ -28,41 +19,119 @@ func mountReadOnly(l layout) error {
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_SLAVE, ""); err != nil {
 		return fmt.Errorf("separating the mounts: %w", err)
 	}
-	// A mount point cannot be renamed, so mounting the folders on the way to a
-	// protected one keeps it in its place.
-	var points []string
-	for _, path := range l.protected {
-		if _, err := os.Stat(path); err != nil {
-			continue
+	if err := mountProtected(l); err != nil {
+		return err
+	}
+	for pair := range slices.Chunk(l.aliases, 2) {
+		if err := bind(pair[0], pair[1], unix.MountAttr{}); err != nil {
+			return err
 		}
+	}
+	if err := mountHidden(l.hidden); err != nil {
+		return err
+	}
+	return dropCapabilities(l.level)
+}
+
+// bind passes over a path that has gone since it was listed.
+func bind(source, target string, attr unix.MountAttr) error {
+	err := unix.Mount(source, target, "", unix.MS_BIND|unix.MS_REC, "")
+	if err == nil && attr != (unix.MountAttr{}) {
+		err = unix.MountSetattr(unix.AT_FDCWD, target, unix.AT_RECURSIVE, &attr)
+	}
+	if err != nil && !errors.Is(err, unix.ENOENT) {
+		return fmt.Errorf("mounting %s: %w", target, err)
+	}
+	return nil
+}
+
+func mountProtected(l layout) error {
+	// A mount point cannot be renamed, so mounting the folders on the way to a
+	// path keeps it in its place.
+	var points, readOnly []string
+	pin := func(path string) {
 		for ; path != "/" && within(filepath.Dir(path), l.writable...); path = filepath.Dir(path) {
 			points = append(points, path)
 		}
 	}
-	slices.Sort(points)
-	for _, path := range slices.Compact(points) {
-		err := unix.Mount(path, path, "", unix.MS_BIND|unix.MS_REC, "")
-		if err == nil && slices.Contains(l.protected, path) {
-			err = unix.MountSetattr(unix.AT_FDCWD, path, unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY})
-		}
-		if err != nil {
-			return fmt.Errorf("protecting %s: %w", path, err)
+	for _, path := range l.protected {
+		if exists(path) && within(filepath.Dir(path), l.writable...) {
+			readOnly = append(readOnly, path)
+			pin(path)
 		}
 	}
-	return dropMountRight()
+	for _, path := range l.hidden {
+		pin(filepath.Dir(path))
+	}
+	slices.Sort(points)
+	for _, path := range slices.Compact(points) {
+		var attr unix.MountAttr
+		if slices.Contains(readOnly, path) {
+			attr.Attr_set = unix.MOUNT_ATTR_RDONLY
+		}
+		if err := bind(path, path, attr); err != nil {
+			return err
+		}
+	}
+	for _, path := range l.writable {
+		if within(path, readOnly...) {
+			if err := bind(path, path, unix.MountAttr{Attr_clr: unix.MOUNT_ATTR_RDONLY}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
-// dropMountRight lasts across exec, even for root, because Landlock sets no_new_privs.
-func dropMountRight() error {
+// mountHidden covers each path with an empty file or folder. Programs take that
+// better than a refusal: to npm, an empty .npmrc is no error.
+func mountHidden(paths []string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	const workshop = "/sys" // borrowed for a moment, as nothing is hidden there
+	const file, folder = workshop + "/file", workshop + "/folder"
+	if err := unix.Mount("tmpfs", workshop, "tmpfs", 0, ""); err != nil {
+		return fmt.Errorf("mounting a temporary file system: %w", err)
+	}
+	if err := errors.Join(os.WriteFile(file, nil, 0o600), os.Mkdir(folder, 0o700)); err != nil {
+		return err
+	}
+	for _, path := range paths {
+		info, err := os.Stat(path)
+		if err != nil {
+			continue
+		}
+		cover := file
+		if info.IsDir() {
+			cover = folder
+		}
+		if err := bind(cover, path, unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}); err != nil {
+			return err
+		}
+	}
+	return unix.Unmount(workshop, unix.MNT_DETACH)
+}
+
+// dropCapabilities lasts across exec, even for root, because Landlock sets no_new_privs.
+func dropCapabilities(level Level) error {
 	header := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}
 	var sets [2]unix.CapUserData
 	if err := unix.Capget(&header, &sets[0]); err != nil {
 		return fmt.Errorf("reading capabilities: %w", err)
 	}
-	const right = 1 << unix.CAP_SYS_ADMIN
-	sets[0].Effective &^= right
-	sets[0].Permitted &^= right
-	sets[0].Inheritable &^= right
+	kept := ^uint64(1 << unix.CAP_SYS_ADMIN)
+	if level >= Guarded {
+		// Root keeps what builds and tests use.
+		kept = 1<<unix.CAP_CHOWN | 1<<unix.CAP_DAC_OVERRIDE | 1<<unix.CAP_FOWNER | 1<<unix.CAP_FSETID | 1<<unix.CAP_KILL |
+			1<<unix.CAP_SETGID | 1<<unix.CAP_SETUID | 1<<unix.CAP_NET_BIND_SERVICE | 1<<unix.CAP_SYS_CHROOT | 1<<unix.CAP_SETFCAP
+	}
+	for i := range sets {
+		mask := uint32(kept >> (32 * i))
+		sets[i].Effective &= mask
+		sets[i].Permitted &= mask
+		sets[i].Inheritable &= mask
+	}
 	if err := unix.Capset(&header, &sets[0]); err != nil {
 		return fmt.Errorf("dropping capabilities: %w", err)
 	}

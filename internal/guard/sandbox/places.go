@@ -6,8 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"pollux/internal/fs/textfile"
 )
 
 type environment []string
@@ -22,9 +20,31 @@ func (e environment) path(name, fallback string) string {
 	return fallback
 }
 
+// under returns the named paths in a folder, or none if that is "".
+func under(folder, names string) (paths []string) {
+	for name := range strings.FieldsSeq(names) {
+		if folder != "" {
+			paths = append(paths, filepath.Join(folder, name))
+		}
+	}
+	return paths
+}
+
+// folder returns the absolute path in a variable, or else one in the home folder, or "".
+func (e environment) folder(name, inHome string) string {
+	if home := e.path("HOME", ""); home != "" {
+		return e.path(name, filepath.Join(home, inHome))
+	}
+	return e.path(name, "")
+}
+
 func devices() []string {
-	gpus, _ := filepath.Glob("/dev/nvidia*")
-	return append(gpus, "/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom",
+	paths, _ := filepath.Glob("/dev/nvidia*")
+	if os.Geteuid() != 0 {
+		// Browsers write there to set up a sandbox of their own. Root could configure the kernel.
+		paths = append(paths, "/proc")
+	}
+	return append(paths, "/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom",
 		"/dev/tty", "/dev/ptmx", "/dev/pts", "/dev/shm", "/dev/dri")
 }
 
@@ -44,6 +64,7 @@ func caches(env environment) []string {
 	all := []string{
 		cache, cargo + "/.package-cache", cargo + "/.package-cache-mutate", cargo + "/.global-cache",
 		home + "/.ccache", home + "/.ivy2", home + "/.yarn/berry", home + "/.nuget/packages",
+		home + "/.pub-cache/hosted", home + "/.hex/packages", home + "/.composer/cache", home + "/.node-gyp",
 		env.path("PIP_CACHE_DIR", ""), env.path("UV_CACHE_DIR", ""), env.path("CARGO_TARGET_DIR", ""),
 	}
 	for program, folders := range map[string][]string{
@@ -65,30 +86,37 @@ func caches(env environment) []string {
 	return all
 }
 
-// gitFolder returns where the repository around dir keeps its commits, or "".
-// That is outside dir for a subfolder, a linked worktree or a submodule.
-func gitFolder(dir string) string {
-	folder := filepath.Join(dir, ".git")
-	if _, err := os.Stat(folder); err != nil {
-		if parent := filepath.Dir(dir); parent != dir {
-			return gitFolder(parent)
-		}
-		return ""
+// unguardedPlaces returns what only a command that is not guarded may write,
+// since it decides what runs later: uv's programs, and a workflow's next steps.
+func unguardedPlaces(env environment) []string {
+	paths := under(env.folder("XDG_DATA_HOME", ".local/share"), "uv")
+	if _, err := exec.LookPath("uv"); err == nil && paths != nil {
+		_ = os.MkdirAll(paths[0], 0o755) // uv will say so
 	}
-	if pointer, err := textfile.Read(folder); err == nil {
-		folder = strings.TrimSpace(strings.TrimPrefix(string(pointer), "gitdir:"))
-		if !filepath.IsAbs(folder) {
-			folder = filepath.Join(dir, folder)
-		}
-		if parent := filepath.Dir(folder); filepath.Base(parent) == "worktrees" {
-			folder = filepath.Dir(parent)
+	for name := range strings.FieldsSeq("UV_TOOL_DIR UV_PYTHON_INSTALL_DIR GITHUB_ENV GITHUB_PATH GITHUB_STATE RUNNER_TEMP") {
+		paths = append(paths, env.path(name, ""))
+	}
+	return paths
+}
+
+// adapt returns an environment in which programs do not reach for what the level denies them.
+func adapt(env environment, level Level) environment {
+	env = slices.Clone(env)
+	if level >= Guarded {
+		env = slices.DeleteFunc(env, func(entry string) bool {
+			name, _, _ := strings.Cut(strings.ToUpper(entry), "=")
+			isSocket := slices.Contains([]string{"SSH_AUTH_SOCK", "DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY", "TMUX"}, name)
+			// A proxy would be asked even for the loopback.
+			isProxy := slices.Contains([]string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"}, name)
+			return isSocket || isProxy && level == Isolated
+		})
+	}
+	if cache := env.folder("XDG_CACHE_HOME", ".cache"); cache != "" {
+		// Chromium will not start without writing here, and must not touch the user's profile.
+		env = append(env, "CHROME_CONFIG_HOME="+cache+"/pollux-sandbox")
+		if level >= Guarded {
+			env = append(env, "UV_TOOL_DIR="+cache+"/pollux-sandbox/uv-tools")
 		}
 	}
-	// The workspace wrote the pointer, so it may lead only to a repository.
-	for _, name := range []string{"HEAD", "objects", "refs"} {
-		if _, err := os.Stat(filepath.Join(folder, name)); err != nil {
-			return ""
-		}
-	}
-	return folder
+	return env
 }

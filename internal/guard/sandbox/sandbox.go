@@ -1,11 +1,13 @@
-// Package sandbox limits where a command can write. Reading and the network
-// stay open.
+// Package sandbox limits what a command can write, read and reach.
 //
 // On Linux a thread confines itself with Landlock, starts the command and ends.
-// Landlock can grant a folder only with everything in it, so a protected folder
-// inside a writable one is first mounted read-only, in a namespace of the
-// command's own. Where the system has no namespaces to give, its neighbours are
-// granted one by one.
+// Landlock can grant a folder only with everything in it, so a protected path
+// inside a writable one is first mounted read-only, and a hidden one is covered,
+// in a namespace of the command's own. Where the system has no namespaces to
+// give, a protected folder's neighbours are granted one by one, and commands
+// cannot be isolated.
+//
+// What the kernel cannot forbid, a [Watch] takes back.
 package sandbox
 
 import (
@@ -14,8 +16,21 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
+)
+
+// Level is how much a command is kept from. Each includes those before it.
+type Level int
+
+const (
+	Unconfined Level = iota
+	// Confined commands write only in the workspace, temporary folders and caches.
+	Confined
+	// Guarded commands also get no credentials and no local sockets, and cannot
+	// write the files that make code run later.
+	Guarded
+	// Isolated commands also have a network of their own, which is only a loopback.
+	Isolated
 )
 
 // Options says what a [Sandbox] allows.
@@ -23,51 +38,76 @@ type Options struct {
 	// Workspace is writable, as are its repositories' git folders, temporary
 	// folders and the usual build caches.
 	Workspace []string
-	Protected []string // never writable, wherever they lie
+	// Protected are the agent's home folders. They are never writable, wherever
+	// they lie, and a guarded command reads only their skills and extensions.
+	Protected []string
+	Scratch   string   // writable, even in a protected folder
+	Backups   string   // where the workspace's repositories are kept safe
 	Env       []string // the commands' environment, which says where the caches are
 }
 
 // Sandbox confines commands. It is safe for concurrent use.
 type Sandbox struct {
 	options Options
-	// layout is worked out once, so that no command can widen the next one's sandbox.
-	layout func() (layout, error)
+	env     environment
+	// base is worked out once, so that no command can widen the next one's sandbox.
+	base  func() (layout, error)
+	agent func() signingAgent
 
-	mu      sync.Mutex
-	tempDir string // made only if the usual one cannot be granted
+	mu        sync.Mutex
+	tempDir   string // made only if the usual one cannot be granted
+	launchers launchers
+	ignored   map[string]bool // whether git ignores a secret file
 }
 
-// layout holds absolute paths without symbolic links.
+// layout is one command's view of the files, in absolute paths without symbolic links.
 type layout struct {
+	level               Level
 	writable, protected []string
-	mount               bool // the protected folders are mounted read-only
+	hidden              []string // these appear empty
+	aliases             []string // in pairs, of which the first appears in place of the second
+	mount               bool     // it gets mounts of its own
 }
 
 // New does no work until the first command.
 func New(options Options) *Sandbox {
-	s := &Sandbox{options: options}
-	s.layout = sync.OnceValues(s.plan)
+	s := &Sandbox{options: options, env: options.Env, ignored: map[string]bool{}}
+	s.base = sync.OnceValues(s.plan)
+	s.agent = sync.OnceValue(func() signingAgent { return findSigningAgent(s.env) })
 	return s
 }
 
-// Start is [exec.Cmd.Start] in the sandbox, for a command whose Dir is set.
-func (s *Sandbox) Start(cmd *exec.Cmd) error {
-	l, err := s.layout()
+// Start is [exec.Cmd.Start] in the sandbox. The command's Dir and Env must be
+// set, its Stdout and Stderr must be one [os.File], and its Stdin that or nil.
+func (s *Sandbox) Start(cmd *exec.Cmd, level Level) error {
+	if level == Unconfined {
+		return cmd.Start()
+	}
+	l, err := s.base()
 	if err != nil {
 		return err
 	}
+	s.agent().launch(s.env)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.tempDir != "" {
-		cmd.Env = append(cmd.Environ(), "TMPDIR="+s.tempDir)
+	l.level = level
+	if level == Confined {
+		l.writable = slices.Concat(l.writable, s.unprotected(unguardedPlaces(s.env)))
+	} else {
+		s.guard(&l)
 	}
-	return start(cmd, l)
+	cmd.Env = adapt(cmd.Env, level)
+	if s.tempDir != "" {
+		cmd.Env = append(cmd.Env, "TMPDIR="+s.tempDir)
+	}
+	return s.launchers.start(cmd, l)
 }
 
 // Close removes what the sandbox made for its commands.
 func (s *Sandbox) Close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.launchers.close()
 	_ = os.RemoveAll(s.tempDir) // what is left is in the system's temporary folder
 }
 
@@ -75,23 +115,15 @@ func (s *Sandbox) plan() (layout, error) {
 	if err := Check(); err != nil {
 		return layout{}, err
 	}
-	env := environment(s.options.Env)
-	temp := resolve(env.path("TMPDIR", "/tmp"))
-	writable := slices.Concat(s.options.Workspace, []string{temp, "/tmp", "/var/tmp"}, devices(), caches(env))
-	var l layout
+	temp := resolve(s.env.path("TMPDIR", "/tmp"))
+	writable := slices.Concat(s.options.Workspace, []string{temp, "/tmp", "/var/tmp"}, devices(), caches(s.env),
+		[]string{s.env.path("GITHUB_OUTPUT", ""), s.env.path("GITHUB_STEP_SUMMARY", "")})
 	for _, root := range s.options.Workspace {
-		writable = append(writable, gitFolder(resolve(root)))
+		writable = append(writable, findRepository(resolve(root)).common)
 	}
-	for _, path := range s.options.Protected {
-		l.protected = append(l.protected, resolve(path))
-	}
-	for _, path := range writable {
-		if path == "" {
-			continue
-		}
-		if path = resolve(path); !within(path, l.protected...) && !slices.Contains(l.writable, path) {
-			l.writable = append(l.writable, path)
-		}
+	l := layout{writable: s.unprotected(writable), protected: resolveAll(s.options.Protected)}
+	if s.options.Scratch != "" {
+		l.writable = append(l.writable, resolve(s.options.Scratch))
 	}
 	l.mount = slices.ContainsFunc(l.writable, l.holdsProtected) && canMount()
 	if !l.mount && l.holdsProtected(temp) {
@@ -106,24 +138,17 @@ func (s *Sandbox) plan() (layout, error) {
 	return l, nil
 }
 
-func (l layout) holdsProtected(dir string) bool {
-	return slices.ContainsFunc(l.protected, func(path string) bool { return within(path, dir) })
+// unprotected resolves paths and leaves out those in a protected folder.
+func (s *Sandbox) unprotected(paths []string) []string {
+	protected := resolveAll(s.options.Protected)
+	return slices.DeleteFunc(resolveAll(paths), func(path string) bool { return within(path, protected...) })
 }
 
-// Explain returns a note for the model and the user if a confined command's
-// output looks like that of a blocked write, and otherwise "".
-func (s *Sandbox) Explain(output string) string {
-	output = strings.ToLower(output)
-	signs := []string{"permission denied", "read-only file system", "eacces", "erofs", "no new privileges"}
-	if !slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(output, sign) }) {
-		return ""
-	}
-	note := "This command ran in the sandbox, which may be why it was refused. It can write only in " +
-		strings.Join(s.options.Workspace, ", ") + ", temporary folders and build caches, never in " + strings.Join(s.options.Protected, " or ") + ", and it cannot use sudo."
-	if l, _ := s.layout(); !l.mount && slices.ContainsFunc(s.options.Workspace, func(root string) bool { return l.holdsProtected(resolve(root)) }) {
-		note += " A protected folder lies inside the workspace, so on this system nothing can be created or removed directly in the folders above it; use a subfolder that exists."
-	}
-	return note + " The user can add a folder with --include-directories, or lift the sandbox with --sandbox=false."
+func (l layout) holdsProtected(dir string) bool { return holds(dir, l.protected) }
+
+// holds reports whether dir is one of the paths or lies above one.
+func holds(dir string, paths []string) bool {
+	return slices.ContainsFunc(paths, func(path string) bool { return within(path, dir) })
 }
 
 // within reports whether path is one of the folders or lies in one.
@@ -132,6 +157,17 @@ func within(path string, folders ...string) bool {
 		rel, err := filepath.Rel(folder, path)
 		return err == nil && filepath.IsLocal(rel)
 	})
+}
+
+// resolveAll resolves the paths that are not empty, and returns each once.
+func resolveAll(paths []string) (resolved []string) {
+	for _, path := range paths {
+		if path != "" {
+			resolved = append(resolved, resolve(path))
+		}
+	}
+	slices.Sort(resolved)
+	return slices.Compact(resolved)
 }
 
 // resolve follows the symbolic links in as much of path as exists.
@@ -146,4 +182,9 @@ func resolve(path string) string {
 		return filepath.Join(resolve(parent), filepath.Base(path))
 	}
 	return path
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"sync"
 
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
@@ -22,15 +23,50 @@ func Check() error {
 	return nil
 }
 
-func start(cmd *exec.Cmd, l layout) error {
-	if l.mount && os.Geteuid() != 0 {
-		return startThroughHelper(cmd, l)
+// CheckIsolation returns why this system cannot guard or isolate a command, or
+// nil if it can. The first call takes some milliseconds.
+func CheckIsolation() error { return isolationProblem() }
+
+var isolationProblem = sync.OnceValue(func() error {
+	if err := Check(); err != nil {
+		return err
 	}
+	if err := try(Isolated); err != nil {
+		return fmt.Errorf("this system gives out no user and network namespaces, as under Docker's default profile or Ubuntu's AppArmor restriction (%w)", err)
+	}
+	return nil
+})
+
+var canMount = sync.OnceValue(func() bool { return try(Confined) == nil })
+
+// try runs a command with mounts, since containers and AppArmor each refuse at a different step.
+func try(level Level) error {
+	null, err := os.Open(os.DevNull)
+	if err != nil {
+		return err
+	}
+	defer null.Close()
+	trial := exec.Command("/bin/sh", "-c", "")
+	trial.Dir, trial.Env, trial.Stdout, trial.Stderr = "/", []string{}, null, null
+	l := layout{level: level, writable: []string{"/"}, protected: []string{"/proc"}, mount: true}
+	if level >= Guarded {
+		l.hidden = []string{"/var"}
+	}
+	var once launchers
+	defer once.close()
+	if err := once.start(trial, l); err != nil {
+		return err
+	}
+	return trial.Wait()
+}
+
+// confined runs work on a thread that is confined to l.
+func confined(l layout, work func() error) error {
 	return onDoomedThread(func() error {
 		if err := confineThread(l); err != nil {
 			return err
 		}
-		return cmd.Start()
+		return work()
 	})
 }
 
@@ -54,12 +90,12 @@ func onDoomedThread(work func() error) error {
 // confineThread confines the calling thread, and all that it starts, for good.
 func confineThread(l layout) error {
 	if l.mount {
-		if err := mountReadOnly(l); err != nil {
+		if err := mountAll(l); err != nil {
 			return err
 		}
 		l.protected = nil
 	}
-	rules, err := newRuleset()
+	rules, err := newRuleset(l.level)
 	if err != nil {
 		return fmt.Errorf("setting up Landlock: %w", err)
 	}
@@ -85,14 +121,25 @@ type ruleset struct {
 	fileRights, folderRights uint64
 }
 
-func newRuleset() (r ruleset, err error) {
+func newRuleset(level Level) (r ruleset, err error) {
+	const truncation, scopes, socketPaths = 3, 6, 9 // the versions of Landlock that brought them
+	version, _ := ll.LandlockGetABIVersion()
+	var attr ll.RulesetAttr
 	r.fileRights = ll.AccessFSWriteFile
-	if version, _ := ll.LandlockGetABIVersion(); version >= 3 {
+	if version >= truncation {
 		r.fileRights |= ll.AccessFSTruncate
+	}
+	if version >= socketPaths && level >= Guarded {
+		r.fileRights |= ll.AccessFSResolveUnix
+	}
+	// An isolated command's network has abstract sockets of its own.
+	if version >= scopes && level == Guarded {
+		attr.Scoped = ll.ScopeAbstractUnixSocket
 	}
 	r.folderRights = r.fileRights | ll.AccessFSRemoveDir | ll.AccessFSRemoveFile | ll.AccessFSMakeDir | ll.AccessFSMakeReg |
 		ll.AccessFSMakeSock | ll.AccessFSMakeFifo | ll.AccessFSMakeSym | ll.AccessFSRefer
-	r.fd, err = ll.LandlockCreateRuleset(&ll.RulesetAttr{HandledAccessFS: r.folderRights | ll.AccessFSMakeChar | ll.AccessFSMakeBlock}, 0)
+	attr.HandledAccessFS = r.folderRights | ll.AccessFSMakeChar | ll.AccessFSMakeBlock
+	r.fd, err = ll.LandlockCreateRuleset(&attr, 0)
 	return r, err
 }
 

@@ -1,6 +1,8 @@
 package sandbox
 
 import (
+	"errors"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,6 +13,7 @@ import (
 
 func TestMain(m *testing.M) {
 	Main()
+	playPart()
 	os.Exit(m.Run())
 }
 
@@ -37,28 +40,39 @@ func shell(dir, script string) *exec.Cmd {
 func expect(t *testing.T, dir string, l layout, succeeds bool, scripts ...string) {
 	t.Helper()
 	for _, script := range scripts {
-		starters := []func(*exec.Cmd, layout) error{start}
-		if l.mount && !succeeds && os.Geteuid() == 0 && exec.Command("unshare", "-Urm", "true").Run() == nil {
-			starters = append(starters, startThroughHelper) // as for an ordinary user
+		l.level = Confined
+		var all launchers
+		starters := []func(*exec.Cmd, layout) error{all.start}
+		if l.mount && !succeeds && os.Geteuid() == 0 { // as for an ordinary user
+			launcher, err := newLauncher(false)
+			if err != nil {
+				t.Fatal(err)
+			}
+			all.online, starters = launcher, append(starters, launcher.start)
 		}
 		for _, starter := range starters {
 			out, err := output(t, shell(dir, script), func(cmd *exec.Cmd) error { return starter(cmd, l) })
-			if (err == nil) != succeeds || strings.Contains(out, "could not start") {
+			if (err == nil) != succeeds {
 				t.Errorf("%s: %v: %s", script, err, out)
 			}
 		}
+		all.close()
 	}
 }
 
 func output(t *testing.T, cmd *exec.Cmd, start func(*exec.Cmd) error) (string, error) {
 	t.Helper()
-	var out strings.Builder
-	cmd.Stdout, cmd.Stderr = &out, &out
-	if err := start(cmd); err != nil {
+	reader, writer, err := os.Pipe()
+	if err != nil {
 		t.Fatal(err)
 	}
-	err := cmd.Wait()
-	return out.String(), err
+	defer reader.Close()
+	cmd.Stdout, cmd.Stderr = writer, writer
+	if err := errors.Join(start(cmd), writer.Close()); err != nil {
+		t.Fatal(err)
+	}
+	out, _ := io.ReadAll(reader)
+	return string(out), cmd.Wait()
 }
 
 var gaveUpAtStart = mainThreadGaveUpPrivileges()
@@ -121,9 +135,9 @@ func TestGitCommitFromAnyKindOfWorkspace(t *testing.T) {
 	dir := world(t, "git init -q main; cd main; git commit -qm a --allow-empty; git worktree add -q ../linked; mkdir sub ../odd; echo 'gitdir: ..' >../odd/.git")
 	for _, root := range []string{"main", "main/sub", "linked"} {
 		root = filepath.Join(dir, root)
-		expect(t, root, layout{writable: append(devices(), root, gitFolder(root))}, true, "echo x >f; git add f; git commit -qm b")
+		expect(t, root, layout{writable: append(devices(), root, findRepository(root).common)}, true, "echo x >f; git add f; git commit -qm b")
 	}
-	if folder := gitFolder(dir + "/odd"); folder != "" {
+	if folder := findRepository(dir + "/odd").common; folder != "" {
 		t.Errorf("a pointer to a plain folder opened %s", folder)
 	}
 }
@@ -133,11 +147,11 @@ func TestTemporaryFilesWithoutNamespaces(t *testing.T) {
 	defer func(real func() bool) { canMount = real }(canMount)
 	canMount = func() bool { return false }
 	s := New(Options{Workspace: []string{dir}, Protected: []string{dir + "/store"}, Env: []string{"TMPDIR=" + dir}})
-	out, err := output(t, shell(dir, "mktemp"), s.Start)
+	out, err := output(t, shell(dir, "mktemp"), func(cmd *exec.Cmd) error { return s.Start(cmd, Confined) })
 	if err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
-	if note := s.Explain("touch: Permission denied"); !strings.Contains(note, "use a subfolder") || s.Explain("ok") != "" {
+	if note := s.Explain("touch: Permission denied", Confined); !strings.Contains(note, "use a subfolder") || s.Explain("ok", Confined) != "" {
 		t.Errorf("the note is %q", note)
 	}
 	s.Close()

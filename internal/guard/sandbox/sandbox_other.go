@@ -13,8 +13,15 @@ func Main() {}
 // Check returns why this system cannot confine a command.
 func Check() error { return errors.New("the sandbox needs Linux") }
 
+// CheckIsolation returns why this system cannot guard or isolate a command.
+func CheckIsolation() error { return Check() }
+
 // Check keeps these from being reached.
 
-func canMount() bool { return false }
+type launchers struct{}
 
-func start(*exec.Cmd, layout) error { return Check() }
+func (launchers) start(*exec.Cmd, layout) error { return Check() }
+
+func (launchers) close() {}
+
+func canMount() bool { return false }

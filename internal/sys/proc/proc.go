@@ -1,6 +1,6 @@
 // Package proc starts programs so that they can be ended whole.
 //
-// Each program leads a group of its own, with no controlling terminal: a
+// Each program leads a group of its own, away from our terminal: a
 // session on Unix, a job object on Windows. No group outlives Pollux, even when
 // Pollux is killed. On Unix a process can still leave its group with setsid.
 package proc

@@ -12,19 +12,51 @@ import (
 	"pollux/internal/tool"
 )
 
-const defaultLines = 100
-
 var (
 	//go:embed list_background_processes.md
 	listDescription string
 	//go:embed read_background_output.md
 	readDescription string
+	//go:embed stop_process.md
+	stopDescription string
 )
 
+// Job describes a background command.
+type Job struct {
+	PID     int
+	Command string
+	State   string // in words
+	Running bool
+}
+
+// Jobs returns the background commands, oldest first.
+func (s *Shell) Jobs() (jobs []Job) {
+	for _, j := range s.backgroundJobs() {
+		jobs = append(jobs, Job{PID: j.pid, Command: j.command, State: j.state(), Running: j.running()})
+	}
+	return jobs
+}
+
+// Stop ends a background command and all that it started.
+func (s *Shell) Stop(pid int) error {
+	j, err := s.find(pid)
+	if err == nil {
+		j.stop()
+	}
+	return err
+}
+
 func (s *Shell) backgroundJobs() []*job {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(s.jobs), func(j *job) bool { return !j.background.Load() })
+	return slices.DeleteFunc(s.allJobs(), func(j *job) bool { return !j.background.Load() })
+}
+
+func (s *Shell) find(pid int) (*job, error) {
+	for _, j := range slices.Backward(s.backgroundJobs()) {
+		if j.pid == pid {
+			return j, nil
+		}
+	}
+	return nil, fmt.Errorf("no background command has PID %d; none outlives a restart of Pollux", pid)
 }
 
 func (j *job) state() string {
@@ -36,8 +68,8 @@ func (j *job) state() string {
 
 func (s *Shell) list(context.Context, *tool.Env) (tool.Result, error) {
 	var lines []string
-	for _, j := range s.backgroundJobs() {
-		lines = append(lines, fmt.Sprintf("PID %d. %s: %.200q", j.pid, j.state(), j.command))
+	for _, j := range s.Jobs() {
+		lines = append(lines, fmt.Sprintf("PID %d. %s: %.200q", j.PID, j.State, j.Command))
 	}
 	return report(cmp.Or(strings.Join(lines, "\n"), "There are no background commands."), false), nil
 }
@@ -65,8 +97,8 @@ func (s *Shell) readTool() *tool.Tool {
 		Name:        "read_background_output",
 		Description: strings.TrimSpace(readDescription),
 		Schema: `{"type":"object","properties":{"pid":{"type":"integer"},` +
-			`"lines":{"type":"integer","minimum":1,"description":"How many of the last lines; 100 by default."},` +
-			`"delay_ms":{"type":"integer","description":"First wait this long, or until the command ends."}},` +
+			`"lines":{"type":"integer","description":"Get this many last lines, new or not."},` +
+			`"delay_ms":{"type":"integer","description":"First wait this long, or until it ends."}},` +
 			`"required":["pid"]}`,
 		Kind:     tool.Read,
 		ReadOnly: true,
@@ -78,15 +110,14 @@ func (s *Shell) readTool() *tool.Tool {
 }
 
 func (s *Shell) prepareRead(_ context.Context, args readArgs) (*tool.Action, error) {
-	for _, j := range slices.Backward(s.backgroundJobs()) {
-		if j.pid == args.PID {
-			return &tool.Action{Run: func(ctx context.Context, _ *tool.Env) (tool.Result, error) { return s.read(ctx, j, args) }}, nil
-		}
+	j, err := s.find(args.PID)
+	if err != nil {
+		return nil, err
 	}
-	return nil, fmt.Errorf("no background command has PID %d; list_background_processes shows them all, and none outlives a restart of Pollux", args.PID)
+	return &tool.Action{Run: func(ctx context.Context, env *tool.Env) (tool.Result, error) { return s.read(ctx, env, j, args) }}, nil
 }
 
-func (s *Shell) read(ctx context.Context, j *job, args readArgs) (tool.Result, error) {
+func (s *Shell) read(ctx context.Context, env *tool.Env, j *job, args readArgs) (tool.Result, error) {
 	deadline := time.Now().Add(delay(args.DelayMS))
 	for time.Now().Before(deadline) && j.running() {
 		select {
@@ -96,15 +127,45 @@ func (s *Shell) read(ctx context.Context, j *job, args readArgs) (tool.Result, e
 		}
 	}
 	// The state comes first, so that a finished job's output is complete.
-	state := j.state()
-	if !j.running() {
-		j.settle(ctx)
+	running := j.running()
+	state, limit := j.state()+".", s.options.OutputLimit
+	if !running {
+		if j.settle(ctx); !j.exit.failed() {
+			limit = s.successLimit(env)
+		}
 	}
-	lines := slices.Collect(strings.Lines(j.output.latest(s.options.OutputLimit)))
-	cut := ""
-	if n := cmp.Or(max(args.Lines, 0), defaultLines); len(lines) > n {
-		lines, cut = lines[len(lines)-n:], fmt.Sprintf("These are the last %d lines.", n)
+	text := j.output.unread(limit)
+	if args.Lines > 0 {
+		lines := slices.Collect(strings.Lines(j.output.latest(s.options.OutputLimit)))
+		return s.resultWith(ctx, j, strings.Join(lines[max(0, len(lines)-args.Lines):], ""), false, state, j.output.fileNote()), nil
 	}
-	text := strings.Join(lines, "")
-	return report(text, false, state+".", cut, j.output.fileNote(), s.sandboxNote(j, text)), nil
+	if text == "" {
+		state = "No new output. " + state
+	}
+	return s.resultWith(ctx, j, text, false, state), nil
+}
+
+type stopArgs struct {
+	PID int `json:"pid"`
+}
+
+func (s *Shell) stopTool() *tool.Tool {
+	return tool.Definition[stopArgs]{
+		Name:        "stop_process",
+		Description: strings.TrimSpace(stopDescription),
+		Schema:      `{"type":"object","properties":{"pid":{"type":"integer"}},"required":["pid"]}`,
+		Kind:        tool.Other,
+		ReadOnly:    true,
+		Describe:    func(args stopArgs) tool.Summary { return tool.Summary{Title: fmt.Sprintf("Stop PID %d", args.PID)} },
+		Prepare: func(_ context.Context, args stopArgs) (*tool.Action, error) {
+			j, err := s.find(args.PID)
+			if err != nil {
+				return nil, err
+			}
+			return &tool.Action{Run: func(ctx context.Context, env *tool.Env) (tool.Result, error) {
+				j.stop()
+				return s.read(ctx, env, j, readArgs{DelayMS: 1000})
+			}}, nil
+		},
+	}.Tool()
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -21,6 +20,10 @@ const (
 	// patience is how many inactivity limits a command that keeps printing may
 	// hold up the turn before it is moved to the background.
 	patience = 2
+	// A program on a terminal that has answered and then pauses this long probably waits for input.
+	promptPause = 400 * time.Millisecond
+	// promptWait is how long it has to answer.
+	promptWait = 5 * time.Second
 )
 
 // follow shows a job's output until it exits, falls silent or goes to the background.
@@ -28,11 +31,11 @@ func (s *Shell) follow(ctx context.Context, env *tool.Env, j *job, args runArgs)
 	defer s.forgetFinished()
 	defer j.returned.Store(true)
 	var leave <-chan time.Time
-	if args.Background {
-		leave = time.After(cmp.Or(delay(args.DelayMS), defaultDelay))
-	} else if s.options.Inactivity > 0 {
-		leave = time.After(patience * s.options.Inactivity)
+	if wait := s.patienceFor(env, args); wait > 0 {
+		leave = time.After(wait)
 	}
+	// A command that was given a time, or may wait for input, may be silent.
+	mayBeSilent := args.Background || args.Terminal || args.Timeout > 0
 	ticker := time.NewTicker(progressInterval)
 	defer ticker.Stop()
 	shown, lastOutput := int64(0), time.Now()
@@ -40,15 +43,14 @@ func (s *Shell) follow(ctx context.Context, env *tool.Env, j *job, args runArgs)
 		select {
 		case <-ctx.Done():
 			j.stop()
-			return s.result(j, true, "Cancelled."), ctx.Err()
+			return s.result(ctx, j, s.options.OutputLimit, true, "Cancelled."), ctx.Err()
 		case <-j.exited:
 			j.settle(ctx)
 			if ctx.Err() == nil {
-				return s.exitResult(j), nil
+				return s.exitResult(ctx, env, j), nil
 			}
 		case <-leave:
-			j.background.Store(true)
-			return s.result(j, false, "Still running, in the background. "+j.handling()), nil
+			return s.leave(ctx, j), nil
 		case <-ticker.C:
 			if size := j.output.size(); size != shown {
 				shown = size
@@ -56,12 +58,36 @@ func (s *Shell) follow(ctx context.Context, env *tool.Env, j *job, args runArgs)
 					env.Progress(j.output.latest(progressBytes))
 				}
 				lastOutput = time.Now()
-			} else if !args.Background && s.tooQuiet(lastOutput) {
+			} else if args.Terminal && args.Timeout == 0 && size > 0 && time.Since(lastOutput) >= promptPause {
+				return s.leave(ctx, j), nil
+			} else if !mayBeSilent && s.tooQuiet(lastOutput) {
 				j.stop()
-				return s.result(j, true, s.silenceNote()), nil
+				return s.result(ctx, j, s.options.OutputLimit, true, s.silenceNote()), nil
 			}
 		}
 	}
+}
+
+// patienceFor returns how long a command may run before it is moved to the
+// background. That is never, if the result is not positive.
+func (s *Shell) patienceFor(env *tool.Env, args runArgs) time.Duration {
+	const day = 24 * 60 * 60
+	switch {
+	case args.Background:
+		return cmp.Or(delay(args.DelayMS), defaultDelay)
+	case args.Timeout > 0:
+		return time.Duration(min(args.Timeout, day)) * time.Second
+	case args.Terminal:
+		return promptWait
+	case s.options.Inactivity != defaultInactivity || env.ByUser:
+		return patience * s.options.Inactivity
+	}
+	return defaultTimeout
+}
+
+func (s *Shell) leave(ctx context.Context, j *job) tool.Result {
+	j.background.Store(true)
+	return s.result(ctx, j, s.options.OutputLimit, false, "Still running, in the background. "+j.handling())
 }
 
 func delay(milliseconds int) time.Duration {
@@ -73,40 +99,39 @@ func (s *Shell) tooQuiet(lastOutput time.Time) bool {
 }
 
 func (s *Shell) silenceNote() string {
-	return fmt.Sprintf("Stopped after %v without output. If it is meant to run for long, set is_background.", s.options.Inactivity)
+	return fmt.Sprintf("Stopped after %v without output. If it is meant to run for long, set timeout_seconds or is_background.", s.options.Inactivity)
 }
 
-func (s *Shell) exitResult(j *job) tool.Result {
+func (s *Shell) exitResult(ctx context.Context, env *tool.Env, j *job) tool.Result {
 	var notes []string
+	limit := s.successLimit(env)
 	if j.exit.failed() {
-		notes = append(notes, j.exit.String()+".")
+		limit, notes = s.options.OutputLimit, append(notes, j.exit.String()+".")
 	}
 	if j.group.Alive() {
 		j.background.Store(true)
 		notes = append(notes, "It left processes running in the background. "+j.handling())
 	}
-	return s.result(j, j.exit.failed(), notes...)
+	return s.result(ctx, j, limit, j.exit.failed(), notes...)
 }
 
 // handling tells the model what it can do with a background job.
 func (j *job) handling() string {
-	kill := "kill -- -%[1]d"
-	if runtime.GOOS == "windows" {
-		kill = "taskkill /T /F /PID %[1]d"
+	if j.output.terminal {
+		return fmt.Sprintf("Type into PID %d with write_to_process, and end it with stop_process.", j.pid)
 	}
-	return fmt.Sprintf("Follow PID %[1]d with read_background_output, and end it with `"+kill+"`.", j.pid)
+	return fmt.Sprintf("Follow PID %d with read_background_output, and end it with stop_process.", j.pid)
 }
 
-func (s *Shell) result(j *job, failed bool, notes ...string) tool.Result {
-	text := j.output.text()
-	return report(text, failed, append(notes, s.sandboxNote(j, text))...)
+// result reports what a job has printed since its last result.
+func (s *Shell) result(ctx context.Context, j *job, limit int, failed bool, notes ...string) tool.Result {
+	return s.resultWith(ctx, j, j.output.unread(limit), failed, notes...)
 }
 
-func (s *Shell) sandboxNote(j *job, text string) string {
-	if !j.confined {
-		return ""
-	}
-	return s.sandbox.Explain(text)
+func (s *Shell) resultWith(ctx context.Context, j *job, text string, failed bool, notes ...string) tool.Result {
+	s.takeBack(ctx, j)
+	takenBack := s.takenBackNotes()
+	return report(text, failed || takenBack != nil, slices.Concat(notes, takenBack, []string{s.sandbox.Explain(text, j.level)})...)
 }
 
 // report puts the notes that are not empty after a command's output.

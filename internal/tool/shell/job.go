@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"pollux/internal/guard/sandbox"
 	"pollux/internal/sys/proc"
 )
 
@@ -19,13 +20,15 @@ const maxFinishedJobs = 50
 
 // job is a command that runs on this machine.
 type job struct {
-	command  string
-	pid      int
-	started  time.Time
-	confined bool
-	group    *proc.Group
-	pipe     *os.File
-	output   *output
+	command string
+	pid     int
+	started time.Time
+	level   sandbox.Level
+	escape  string // as in runArgs: what the user let it have beyond the sandbox
+	watch   *sandbox.Watch
+	group   *proc.Group
+	pipe    *os.File // or our end of its terminal
+	output  *output
 
 	returned   atomic.Bool   // its call is over
 	background atomic.Bool   // the model has been told its pid
@@ -49,20 +52,34 @@ func (e exit) String() string {
 	return fmt.Sprintf("Exit code %d", e.code)
 }
 
-func (s *Shell) start(ctx context.Context, command, dir string, confine bool) (*job, error) {
-	cmd := proc.Shell(command)
-	cmd.Dir, cmd.Env = dir, slices.Concat(s.options.Env, addedEnv(), []string{"PWD=" + dir})
-	launch := (*exec.Cmd).Start
-	if confine {
-		launch = s.sandbox.Start
+// newCommand returns a command that prints to theirs, and our end of that.
+func (s *Shell) newCommand(args runArgs, dir string, level sandbox.Level) (cmd *exec.Cmd, ours, theirs *os.File, err error) {
+	inherited := s.options.Env
+	if level >= sandbox.Guarded {
+		inherited = s.options.GuardedEnv
+	}
+	cmd = proc.Shell(args.Command)
+	cmd.Dir, cmd.Env = dir, slices.Concat(inherited, s.addedEnv(), []string{"PWD=" + dir})
+	if args.Terminal {
+		cmd.Env = append(cmd.Env, "TERM=dumb") // the model reads lines, not a screen
+		ours, theirs, err = proc.OnTerminal(cmd)
+		return cmd, ours, theirs, err
 	}
 	// One pipe keeps stdout and stderr in order.
-	reader, writer, err := os.Pipe()
+	ours, theirs, err = os.Pipe()
+	cmd.Stdout, cmd.Stderr = theirs, theirs
+	return cmd, ours, theirs, err
+}
+
+func (s *Shell) start(ctx context.Context, args runArgs, dir string, level sandbox.Level) (*job, error) {
+	cmd, reader, writer, err := s.newCommand(args, dir, level)
 	if err != nil {
 		return nil, err
 	}
 	defer writer.Close()
-	cmd.Stdout, cmd.Stderr = writer, writer
+	s.takeBack(ctx, s.allJobs()...)
+	watch := s.sandbox.Watch(level)
+	launch := func(cmd *exec.Cmd) error { return s.sandbox.Start(cmd, level) }
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -74,28 +91,61 @@ func (s *Shell) start(ctx context.Context, command, dir string, confine bool) (*
 	}
 	if err != nil {
 		reader.Close()
+		watch.Close()
 		return nil, fmt.Errorf("the command did not run: %w", err)
 	}
 	j := &job{
-		command: command, pid: cmd.Process.Pid, started: time.Now(), confined: confine, group: group, pipe: reader,
-		output: s.newOutput(), drained: make(chan struct{}), exited: make(chan struct{}),
+		command: args.Command, pid: cmd.Process.Pid, started: time.Now(), level: level, escape: args.Escape, watch: watch,
+		group: group, pipe: reader, output: s.newOutput(args.Terminal), drained: make(chan struct{}), exited: make(chan struct{}),
 	}
 	go func() {
 		defer close(j.drained)
 		defer reader.Close()
 		defer j.output.close()
-		_, _ = io.Copy(j.output, reader) // fails only once Close has closed the pipe
+		_, _ = io.Copy(j.output, reader) // fails only once the pipe or terminal is closed
 	}()
-	go func() {
-		defer close(j.exited)
-		_ = group.Wait() // the state says it all
-		j.exit = exit{code: -1}
-		if state := cmd.ProcessState; state != nil {
-			j.exit = exit{state.ExitCode(), proc.Signal(state)}
-		}
-	}()
+	go s.await(j, cmd)
 	s.jobs = append(s.jobs, j)
 	return j, nil
+}
+
+func (s *Shell) await(j *job, cmd *exec.Cmd) {
+	_ = j.group.Wait() // the state says it all
+	j.exit = exit{code: -1}
+	if state := cmd.ProcessState; state != nil {
+		j.exit = exit{state.ExitCode(), proc.Signal(state)}
+	}
+	close(j.exited)
+	if <-j.drained; j.returned.Load() {
+		s.takeBack(context.Background(), j)
+	}
+}
+
+func (s *Shell) allJobs() []*job {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.jobs)
+}
+
+// takeBack undoes what the sandbox forbids to jobs but cannot prevent.
+func (s *Shell) takeBack(ctx context.Context, jobs ...*job) {
+	s.checking.Lock()
+	defer s.checking.Unlock()
+	for _, j := range jobs {
+		finished := !j.running()
+		s.takenBack = append(s.takenBack, j.watch.Check(ctx)...)
+		if finished {
+			j.watch.Close()
+		}
+	}
+}
+
+// takenBackNotes returns each note of takeBack once.
+func (s *Shell) takenBackNotes() (notes []string) {
+	s.checking.Lock()
+	defer s.checking.Unlock()
+	notes, s.takenBack = s.takenBack, nil
+	return notes
 }
 
 // forgetFinished drops the finished jobs that nobody can ask about, and the
@@ -111,6 +161,7 @@ func (s *Shell) forgetFinished() {
 			}
 		}
 		if j.returned.Load() && isClosed(j.drained) && !j.running() {
+			j.watch.Close()
 			s.jobs = slices.Delete(s.jobs, i, i+1)
 		}
 	}

@@ -4,12 +4,6 @@ package shell
 import (
 	"cmp"
 	"context"
-	_ "embed"
-	"errors"
-	"fmt"
-	"os"
-	"runtime"
-	"strings"
 	"sync"
 	"time"
 
@@ -23,7 +17,10 @@ const Name = "run_shell_command"
 
 const (
 	defaultInactivity  = 5 * time.Minute
+	defaultTimeout     = 2 * time.Minute
 	defaultOutputLimit = 40_000
+	// defaultSuccessLimit is lower, since what a command prints when all is well is seldom needed.
+	defaultSuccessLimit = 10_000
 	// maxCommand is the longest argument that Linux passes to a program.
 	maxCommand = 128<<10 - 1
 )
@@ -34,8 +31,12 @@ type Options struct {
 	// outside the workspace. It is given "." for the workspace's own folder.
 	ResolveDir func(path string) (string, error)
 	Env        []string // all that commands inherit, as NAME=value
-	// Scratch is where long output is saved. It is made when first needed and
-	// never removed, and the model must be able to read from it.
+	// GuardedEnv is Env without secrets, for commands that the sandbox keeps from credentials.
+	GuardedEnv []string
+	// Mask, if set, takes secrets out of output.
+	Mask func(text string) string
+	// Scratch is where long output is saved, and commands may write. It is made
+	// when first needed, and the model must be able to read from it.
 	Scratch string
 	// Inactivity is how long a command may stay silent: five minutes if zero,
 	// and for ever if negative.
@@ -48,6 +49,7 @@ type Options struct {
 
 	Workspace []string // the folders that a confined command may write
 	Protected []string // those that it must never write
+	Backups   string   // where the workspace's repositories are kept safe from it
 }
 
 // Shell runs the commands of one session.
@@ -58,16 +60,21 @@ type Shell struct {
 	mu     sync.Mutex
 	jobs   []*job // oldest first
 	closed bool
+
+	checking  sync.Mutex
+	takenBack []string // notes on what the sandbox undid, for the next result
 }
 
 // New touches neither the disk nor any process.
 func New(options Options) *Shell {
 	options.Inactivity = cmp.Or(options.Inactivity, defaultInactivity)
 	options.OutputLimit = cmp.Or(max(options.OutputLimit, 0), defaultOutputLimit)
-	return &Shell{
-		options: options,
-		sandbox: sandbox.New(sandbox.Options{Workspace: options.Workspace, Protected: options.Protected, Env: options.Env}),
+	if options.Mask == nil {
+		options.Mask = func(text string) string { return text }
 	}
+	return &Shell{options: options, sandbox: sandbox.New(sandbox.Options{
+		Workspace: options.Workspace, Protected: options.Protected, Scratch: options.Scratch, Backups: options.Backups, Env: options.Env,
+	})}
 }
 
 // Close ends every command that still runs on this machine, within 100 ms.
@@ -84,107 +91,34 @@ func (s *Shell) Close() {
 	for _, j := range jobs {
 		j.pipe.Close()
 		<-j.drained // so that nothing is saved from here on
+		j.watch.Check(context.Background())
+		j.watch.Close()
 	}
 	s.sandbox.Close()
 }
 
 // Tools returns the tool that runs commands, followed by those for background jobs.
 func (s *Shell) Tools() []*tool.Tool {
-	return []*tool.Tool{s.runTool(), s.listTool(), s.readTool()}
+	return []*tool.Tool{s.runTool(), s.listTool(), s.readTool(), s.writeTool(), s.stopTool()}
 }
 
-//go:embed run_shell_command.md
-var runDescription string
-
-type runArgs struct {
-	Command     string `json:"command"`
-	Description string `json:"description"`
-	Dir         string `json:"dir_path"`
-	Background  bool   `json:"is_background"`
-	DelayMS     int    `json:"delay_ms"`
-}
-
-func (s *Shell) runTool() *tool.Tool {
-	shell := "bash"
-	if runtime.GOOS == "windows" {
-		shell = "PowerShell"
-	}
-	return tool.Definition[runArgs]{
-		Name:        Name,
-		Description: strings.Replace(strings.TrimSpace(runDescription), "SHELL", shell, 1),
-		Schema: `{"type":"object","properties":{"command":{"type":"string"},` +
-			`"description":{"type":"string","description":"What it is for, in a few words, for the user."},` +
-			`"dir_path":{"type":"string","description":"A folder in the workspace to run in; its root by default."},` +
-			`"is_background":{"type":"boolean"},` +
-			`"delay_ms":{"type":"integer","description":"With is_background, how long to collect output before returning."}},` +
-			`"required":["command"]}`,
-		Kind:     tool.Execute,
-		Describe: describeRun,
-		Prepare:  s.prepareRun,
-	}.Tool()
-}
-
-// describeRun keeps the whole command, since some clients show nothing else
-// when they ask for approval.
-func describeRun(args runArgs) tool.Summary {
-	title := strings.NewReplacer("\r", " ↵ ", "\n", " ↵ ").Replace(strings.TrimSpace(args.Command))
-	if args.Dir != "" && args.Dir != "." {
-		title += fmt.Sprintf(" [in %q]", args.Dir)
-	}
-	if args.Background {
-		title += " [in the background]"
-	}
-	return tool.Summary{Title: title}
-}
-
-func (s *Shell) prepareRun(_ context.Context, args runArgs) (*tool.Action, error) {
-	switch {
-	case strings.TrimSpace(args.Command) == "":
-		return nil, errors.New("command is empty")
-	case strings.Contains(args.Command, "\x00"):
-		return nil, errors.New("command holds a NUL character, which no shell can be given")
-	case len(args.Command) > maxCommand:
-		return nil, fmt.Errorf("command is %d bytes long and the limit is %d; write it to a file and run that", len(args.Command), maxCommand)
-	}
-	dir, err := s.options.ResolveDir(cmp.Or(args.Dir, "."))
-	if err != nil {
-		return nil, err
-	}
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return nil, fmt.Errorf("cannot run in %s, which is not an existing folder", dir)
-	}
-	return &tool.Action{
-		Command: args.Command,
-		Detail:  plainLine(args.Description),
-		Run: func(ctx context.Context, env *tool.Env) (tool.Result, error) {
-			// Releasing a client's terminal ends all that was started in it.
-			if s.options.Terminal != nil && !env.Confine && !args.Background && !mayLeaveJobs(args.Command) {
-				return s.runInTerminal(ctx, env, args.Command, dir)
-			}
-			j, err := s.start(ctx, args.Command, dir, env.Confine)
-			if err != nil {
-				return tool.Result{}, err
-			}
-			return s.follow(ctx, env, j, args)
-		},
-	}, nil
-}
-
-// plainLine returns Markdown that shows the model's words as one short line, so
-// that they cannot hide or imitate the command that is shown after them.
-func plainLine(text string) string {
-	var line strings.Builder
-	for _, r := range fmt.Sprintf("%.200s", strings.Join(strings.Fields(text), " ")) {
-		if strings.ContainsRune("\\`~<[", r) {
-			line.WriteByte('\\')
-		}
-		line.WriteRune(r)
-	}
-	return line.String()
+// Briefing tells the model what commands can do, for the [tool.Env] fields of the same names.
+func (s *Shell) Briefing(confine, isolate bool) string {
+	return "Your scratch folder, for temporary files, is " + s.options.Scratch + " ($POLLUX_SCRATCH in commands). " +
+		levelFor(&tool.Env{Confine: confine, Isolate: isolate}, "").Limits()
 }
 
 // addedEnv tells programs that nobody is at the keyboard. Scripts written for
 // Gemini CLI look for GEMINI_CLI.
-func addedEnv() []string {
-	return []string{"POLLUX=1", "GEMINI_CLI=1", "PAGER=cat", "GIT_PAGER=cat", "GIT_EDITOR=true", "GIT_TERMINAL_PROMPT=0"}
+func (s *Shell) addedEnv() []string {
+	return []string{"POLLUX=1", "POLLUX_SCRATCH=" + s.options.Scratch, "GEMINI_CLI=1", "PAGER=cat", "GIT_PAGER=cat", "GIT_EDITOR=true", "GIT_TERMINAL_PROMPT=0"}
+}
+
+// successLimit is how many bytes the model gets from a command that succeeded.
+// A limit that the user chose holds for all output.
+func (s *Shell) successLimit(env *tool.Env) int {
+	if s.options.OutputLimit != defaultOutputLimit || env.ByUser {
+		return s.options.OutputLimit
+	}
+	return defaultSuccessLimit
 }

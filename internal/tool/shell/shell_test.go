@@ -14,6 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"pollux/internal/guard/sandbox"
+	"pollux/internal/guard/secret"
 	"pollux/internal/tool"
 	"pollux/internal/wire/jsonx"
 )
@@ -71,15 +73,16 @@ func TestResults(t *testing.T) {
 			t.Errorf("%s gave %+v, want %+v", line, got, want)
 		}
 	}
-	if _, err := os.Stat(s.options.Scratch); err == nil || len(s.jobs) != 0 {
-		t.Errorf("short commands left the scratch folder or %d jobs", len(s.jobs))
+	if left, _ := os.ReadDir(s.options.Scratch); len(left) != 0 || len(s.jobs) != 0 {
+		t.Errorf("short commands left files or %d jobs", len(s.jobs))
 	}
 }
 
 func TestBadArguments(t *testing.T) {
 	s := newShell(t, Options{})
 	for want, args := range map[string]runArgs{
-		"empty": {Command: " "}, "NUL": {Command: "a\x00"}, "to a file": {Command: strings.Repeat("a", maxCommand+1)}, "not an existing folder": {Command: "ls", Dir: "absent"},
+		"empty": {Command: " "}, "NUL": {Command: "a\x00"}, "not shown": {Command: "echo " + secret.Mark}, "escape must": {Command: "ls", Escape: "root"},
+		"to a file": {Command: strings.Repeat("a", maxCommand+1)}, "not an existing folder": {Command: "ls", Dir: "absent"},
 	} {
 		if _, err := call(t.Context(), s.runTool(), args, tool.Env{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -121,7 +124,7 @@ func TestEndlessCommandsGiveControlBack(t *testing.T) {
 	t.Run("chatty", func(t *testing.T) {
 		t.Parallel()
 		result := must(t, s.runTool(), runArgs{Command: "while echo tick; do sleep 0.05; done"}, "tick", "in the background")
-		must(t, s.readTool(), readArgs{PID: pidIn(result)}, "tick", "Running")
+		must(t, s.readTool(), readArgs{PID: pidIn(result), Lines: 1}, "tick", "Running")
 	})
 }
 
@@ -150,8 +153,11 @@ func TestJobsCanBeEnded(t *testing.T) {
 	must(t, s.runTool(), runArgs{Command: "exit 4", Background: true, DelayMS: 60_000}, "Exit code 4")
 
 	started := must(t, s.runTool(), runArgs{Command: "sleep 60 & sleep 60", Background: true})
-	must(t, s.runTool(), runArgs{Command: strings.Split(started.Output, "`")[1]}, "Exit code 0")
+	must(t, s.stopTool(), stopArgs{PID: pidIn(started)})
 	must(t, s.readTool(), readArgs{PID: pidIn(started), DelayMS: 30_000}, "Finished", "SIGTERM")
+	if jobs := s.Jobs(); len(jobs) != 1 || jobs[0].Running || s.Stop(1) == nil {
+		t.Errorf("the jobs are %+v, or a stranger was stopped", jobs)
+	}
 
 	must(t, s.runTool(), runArgs{Command: "trap '' TERM; sleep 600", Background: true})
 	j := s.backgroundJobs()[1]
@@ -164,12 +170,62 @@ func TestJobsCanBeEnded(t *testing.T) {
 	}
 }
 
+func TestTimeoutMovesToTheBackgroundAndReadsGiveWhatIsNew(t *testing.T) {
+	s := newShell(t, Options{})
+	must(t, s.runTool(), runArgs{Command: "mkfifo go"})
+	first := must(t, s.runTool(), runArgs{Command: "echo one; read line <go; echo two", Timeout: 1}, "in the background")
+	must(t, s.runTool(), runArgs{Command: "echo >go"})
+	second := must(t, s.readTool(), readArgs{PID: pidIn(first), DelayMS: 60_000}, "two\n[Finished")
+	if strings.Count(first.Output+second.Output, "one\n") != 1 {
+		t.Errorf("got %q and then %q", first.Output, second.Output)
+	}
+	must(t, s.readTool(), readArgs{PID: pidIn(first)}, "No new output")
+}
+
+func TestSuccessIsCutHarder(t *testing.T) {
+	s := newShell(t, Options{})
+	must(t, s.runTool(), runArgs{Command: "seq 5000; false"}, "\n2500\n")
+	got := must(t, s.runTool(), runArgs{Command: "seq 5000"}, "1\n2\n", "5000\n", "left out").Output
+	saved, _ := os.ReadFile(regexp.MustCompile(`is in (.*)\]`).FindStringSubmatch(got)[1])
+	if len(got) > defaultSuccessLimit+200 || strings.Count(string(saved), "\n") != 5000 {
+		t.Errorf("the model got %d bytes, and the file %d", len(got), len(saved))
+	}
+}
+
+func TestProgramOnATerminal(t *testing.T) {
+	for name, env := range map[string]tool.Env{"unconfined": {}, "isolated": {Confine: true, Isolate: true}} {
+		t.Run(name, func(t *testing.T) {
+			if err := sandbox.CheckIsolation(); err != nil && env.Isolate {
+				t.Skip(err)
+			}
+			t.Parallel()
+			s := newShell(t, Options{})
+			const repl = `test -t 0 && while printf '> ' >/dev/tty && read n; do echo is $((n * 2)); done`
+			started, err := call(t.Context(), s.runTool(), runArgs{Command: repl, Terminal: true}, env)
+			if err != nil || !strings.Contains(started.Output, "write_to_process") {
+				t.Fatal(started, err)
+			}
+			pid := pidIn(started)
+			must(t, s.writeTool(), writeArgs{PID: pid, Input: "21"}, "is 42\n> ")
+			if _, err := call(t.Context(), s.writeTool(), writeArgs{PID: pid, Input: "1"}, tool.Env{Isolate: true}); (err == nil) != env.Isolate {
+				t.Errorf("typing into it from an isolated session: %v", err)
+			}
+			must(t, s.writeTool(), writeArgs{PID: pid, Input: "\x03"})
+			must(t, s.readTool(), readArgs{PID: pid, DelayMS: 60_000}, "Finished")
+		})
+	}
+}
+
 func BenchmarkConfinedCommand(b *testing.B) {
-	run := newShell(b, Options{}).runTool()
-	for b.Loop() {
-		if _, err := call(b.Context(), run, runArgs{Command: "true"}, tool.Env{Confine: true}); err != nil {
-			b.Skip(err)
-		}
+	for name, env := range map[string]tool.Env{"confined": {Confine: true}, "isolated": {Isolate: true}} {
+		b.Run(name, func(b *testing.B) {
+			run := newShell(b, Options{}).runTool()
+			for b.Loop() {
+				if _, err := call(b.Context(), run, runArgs{Command: "true"}, env); err != nil {
+					b.Skip(err)
+				}
+			}
+		})
 	}
 }
 

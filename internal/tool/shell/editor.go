@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -30,7 +29,7 @@ func mayLeaveJobs(command string) bool {
 
 // runInTerminal runs a command in the client's terminal, which shows the output itself.
 func (s *Shell) runInTerminal(ctx context.Context, env *tool.Env, command, dir string) (tool.Result, error) {
-	if runtime.GOOS != "windows" {
+	if !proc.UsesPowerShell() {
 		command = "exec </dev/null; " + command
 	}
 	shell := proc.Shell(command)
@@ -62,15 +61,15 @@ func (s *Shell) runInTerminal(ctx context.Context, env *tool.Env, command, dir s
 	case ctx.Err() != nil:
 		look, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastLook)
 		defer cancel()
-		return s.terminalResult(look, process, true, "Cancelled."), ctx.Err()
+		return s.terminalResult(look, process, s.options.OutputLimit, true, "Cancelled."), ctx.Err()
 	case err != nil && fellSilent:
-		return s.terminalResult(ctx, process, true, s.silenceNote()), nil
+		return s.terminalResult(ctx, process, s.options.OutputLimit, true, s.silenceNote()), nil
 	case err != nil:
 		return tool.Result{}, fmt.Errorf("waiting for the command in the client's terminal: %w", err)
 	case ended.failed():
-		return s.terminalResult(ctx, process, true, ended.String()+"."), nil
+		return s.terminalResult(ctx, process, s.options.OutputLimit, true, ended.String()+"."), nil
 	}
-	return s.terminalResult(ctx, process, false), nil
+	return s.terminalResult(ctx, process, s.successLimit(env), false), nil
 }
 
 // terminalEnv returns what to add to the client's environment. That is where
@@ -81,7 +80,7 @@ func (s *Shell) terminalEnv() []string {
 	for _, name := range s.options.Withheld {
 		env = append(env, name+"=")
 	}
-	return append(env, addedEnv()...)
+	return append(env, s.addedEnv()...)
 }
 
 // waitForSilence returns true once the inactivity limit has passed, or false when ctx ends.
@@ -102,7 +101,7 @@ func (s *Shell) waitForSilence(ctx context.Context, process tool.Process) bool {
 	return true
 }
 
-func (s *Shell) terminalResult(ctx context.Context, process tool.Process, failed bool, notes ...string) tool.Result {
+func (s *Shell) terminalResult(ctx context.Context, process tool.Process, limit int, failed bool, notes ...string) tool.Result {
 	text, truncated, err := process.Output(ctx)
 	if err != nil {
 		notes = append(notes, fmt.Sprintf("The client's terminal did not hand over the output: %v.", err))
@@ -110,8 +109,8 @@ func (s *Shell) terminalResult(ctx context.Context, process tool.Process, failed
 	if truncated {
 		notes = append(notes, "The client's terminal did not keep all of the output; to see it all, redirect it to a file.")
 	}
-	out := s.newOutput()
-	defer out.close()
-	_, _ = out.Write([]byte(strings.ReplaceAll(text, "\r\n", "\n")))
-	return report(out.text(), failed, notes...)
+	out := s.newOutput(true)
+	_, _ = out.Write([]byte(text))
+	out.close()
+	return report(out.unread(limit), failed, notes...)
 }

@@ -1,0 +1,51 @@
+package sandbox
+
+import (
+	"slices"
+	"strings"
+)
+
+// Limits tells the model what a command at this level cannot do.
+func (level Level) Limits() string {
+	const writes = "Commands run in a sandbox: no sudo, and they write only in the workspace, the scratch folder, temporary folders and build caches."
+	const guards = " Credentials (~/.ssh, cloud logins, git-ignored .env files, secret variables) and local sockets such as Docker's are hidden. " +
+		"Git's hooks and config, CI workflows, and the settings of agents, editors and shells are read-only."
+	switch level {
+	case Unconfined:
+		return "Commands run without a sandbox."
+	case Confined:
+		return writes + ` For more, set escape to "unconfined", which asks the user.`
+	case Guarded:
+		return writes + guards + ` For more, set escape to "unconfined", which asks the user.`
+	}
+	return writes + guards + " There is no network but a loopback that only your commands share." +
+		` Set escape to "network" to download or to serve the user, or to "unconfined" for the rest, such as git push; both ask the user.`
+}
+
+// Explain returns a note for the model and the user if a command's output
+// looks as if the sandbox was in its way, and otherwise "".
+func (s *Sandbox) Explain(output string, level Level) string {
+	if level == Unconfined {
+		return ""
+	}
+	signs := []string{"permission denied", "read-only file system", "eacces", "erofs", "no new privileges", "operation not permitted", "failed to sign"}
+	if level >= Guarded {
+		signs = append(signs, "resource busy", "docker daemon", "credentials", "authentication", "couldn't load public key")
+	}
+	if level == Isolated {
+		signs = append(signs, "unreach", "resolve host", "name resolution", "eai_again", "enotfound", "no such host",
+			"dns error", "connection refused", "econnrefused", "failed to connect", "unknownhost", "unknown host", "err_internet", "err_name_")
+	}
+	output = strings.ToLower(output)
+	if !slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(output, sign) }) {
+		return ""
+	}
+	note := "This command ran in the sandbox, which may be the cause. " + level.Limits()
+	if level > Confined {
+		return note
+	}
+	if l, _ := s.base(); !l.mount && slices.ContainsFunc(resolveAll(s.options.Workspace), l.holdsProtected) {
+		note += " A protected folder lies inside the workspace, so on this system nothing can be created or removed directly in the folders above it; use a subfolder that exists."
+	}
+	return note + " The user can add a folder with --include-directories, or lift the sandbox with --sandbox=false."
+}

@@ -1,0 +1,158 @@
+package sandbox
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+)
+
+// playPart lets the test program be a server or a client in a script.
+func playPart() {
+	if len(os.Args) != 4 {
+		return
+	}
+	switch network, address := os.Args[2], os.Args[3]; os.Args[1] {
+	case "serve":
+		listener, err := net.Listen(network, address)
+		if err != nil {
+			os.Exit(1)
+		}
+		fmt.Println(listener.Addr())
+		greet(listener)
+	case "call":
+		conn, err := net.Dial(network, address)
+		if err != nil {
+			os.Exit(1)
+		}
+		_, _ = io.Copy(os.Stdout, conn)
+		os.Exit(0)
+	}
+}
+
+func greet(listener net.Listener) {
+	for {
+		conn, err := listener.Accept()
+		if err != nil {
+			return
+		}
+		_, _ = io.WriteString(conn, "hello")
+		conn.Close()
+	}
+}
+
+func part(args ...string) string {
+	self, _ := os.Executable()
+	return "exec '" + self + "' " + strings.Join(args, " ")
+}
+
+func guardedSession(t *testing.T, script string) session {
+	if err := CheckIsolation(); err != nil {
+		t.Skip(err)
+	}
+	return newSession(t, world(t, "mkdir -p app .pollux/cache/mine; "+script), "app")
+}
+
+func TestServersOutsideAreOutOfReach(t *testing.T) {
+	s := guardedSession(t, "")
+	for _, c := range []struct {
+		network, address string
+		lastLevel        Level // that reaches it
+	}{{"tcp", "127.0.0.1:0", Guarded}, {"unix", s.home + "/s", Confined}, {"unix", s.root + "/s", Confined}} {
+		listener, err := net.Listen(c.network, c.address)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer listener.Close()
+		go greet(listener)
+		for level := Confined; level <= Isolated; level++ {
+			if out, _, _ := s.run(level, part("call", c.network, listener.Addr().String())); (out == "hello") != (level <= c.lastLevel) {
+				t.Errorf("%s at level %d answered %q", listener.Addr(), level, out)
+			}
+		}
+	}
+	if interfaces := s.must(Isolated, "cat /proc/self/net/route | tail -n +2"); interfaces != "" {
+		t.Errorf("there are routes: %s", interfaces)
+	}
+}
+
+func TestCommandsOfASessionReachEachOther(t *testing.T) {
+	s := guardedSession(t, "")
+	for network, address := range map[string]string{"tcp": "127.0.0.1:0", "unix": s.root + "/s"} {
+		reader, writer, _ := os.Pipe()
+		server := s.command(part("serve", network, address))
+		server.Stdout, server.Stderr = writer, writer
+		if err := s.Start(server, Isolated); err != nil {
+			t.Fatal(err)
+		}
+		writer.Close()
+		address, _ = bufio.NewReader(reader).ReadString('\n')
+		if got := s.must(Isolated, part("call", network, address)); got != "hello" {
+			t.Errorf("%s answered %q", address, got)
+		}
+		_ = server.Process.Kill()
+		_ = server.Wait()
+		reader.Close()
+	}
+}
+
+func TestCredentialsAreHidden(t *testing.T) {
+	const files = ".ssh/id .aws/credentials .config/chromium/Cookies .netrc .pollux/.env .pollux/cache/other/out .pollux/extensions/e/.env app/.env app/.gemini/.env"
+	s := guardedSession(t, `for f in `+files+`; do mkdir -p $(dirname $f); echo made-up >$f; done; ln -s ../.ssh app/link
+		echo open >.pollux/extensions/e/run; cd app; git init -q; echo .env >.gitignore; echo open >.env.test`)
+	const read = "cd; cat " + files + " app/link/id; mv .config moved; cat moved/chromium/Cookies; true"
+	for _, level := range []Level{Guarded, Isolated} {
+		if out, _, _ := s.run(level, "set +e; "+read); strings.Contains(out, "made-up") {
+			t.Errorf("read %s", out)
+		}
+		s.must(level, "grep open .env.test; grep open ~/.pollux/extensions/e/run; echo x >~/.pollux/cache/mine/f; ! echo x >~/.pollux/new")
+	}
+	if out := s.must(Confined, "cd; cat "+files); strings.Count(out, "made-up") != len(strings.Fields(files)) {
+		t.Errorf("a command that is only confined read %s", out)
+	}
+}
+
+func TestNothingIsLeftToRunLater(t *testing.T) {
+	s := guardedSession(t, "touch .bashrc; cd app; git init -q; git config core.hooksPath ci/hooks; mkdir -p .vscode ci/hooks")
+	for _, script := range []string{
+		"echo x >.git/hooks/pre-commit", "git config core.pager x", "mv .git elsewhere", "echo x >.vscode/tasks.json", "mv .vscode v",
+		"echo x >ci/hooks/pre-push", "mv ci other", "echo x >>~/.bashrc", "ln .git/config hard",
+	} {
+		if out, _, err := s.run(Isolated, script); err == nil {
+			t.Errorf("%s worked: %s", script, out)
+		}
+	}
+	for _, name := range []string{".gemini/settings.json", ".envrc", ".git/commondir", ".github/workflows/ci.yml"} {
+		if _, notes, _ := s.run(Isolated, "mkdir -p $(dirname "+name+"); echo . >"+name); exists(s.root+"/"+name) || !strings.Contains(notes, "set-aside") {
+			t.Errorf("%s is there, or the notes are %q", name, notes)
+		}
+	}
+}
+
+func TestLauncherIsReplacedIfItDies(t *testing.T) {
+	s := guardedSession(t, "")
+	s.must(Isolated, "true")
+	process := s.launchers.offline.process.Process
+	_ = process.Kill()
+	_, _ = process.Wait()
+	s.must(Isolated, "true")
+}
+
+func TestSignedCommits(t *testing.T) {
+	if _, err := exec.LookPath("gpg"); err != nil {
+		t.Skip(err)
+	}
+	s := guardedSession(t, `mkdir -m700 .gnupg; gpg -q --batch --passphrase '' --quick-gen-key 'a <a@example.com>' ed25519
+		gpgconf --kill all; cd app; git init -q; git config commit.gpgsign true`)
+	defer s.must(Unconfined, "gpgconf --kill all")
+	for _, level := range []Level{Isolated, Confined} {
+		s.must(level, "git commit -qm signed --allow-empty; git cat-file commit HEAD | grep gpgsig")
+	}
+	if out, _, _ := s.run(Isolated, "ls ~/.gnupg/private-keys-v1.d; gpg --batch -a --export-secret-keys"); strings.Contains(out, "PRIVATE KEY") || strings.Contains(out, ".key") {
+		t.Errorf("the key can be had: %s", out)
+	}
+}

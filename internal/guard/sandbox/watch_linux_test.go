@@ -1,0 +1,123 @@
+package sandbox
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// session is a sandbox for a workspace in a home folder.
+type session struct {
+	*Sandbox
+	t          *testing.T
+	home, root string
+}
+
+func newSession(t *testing.T, home, root string) session {
+	env := append(shell(home, "").Env, "GOPATH="+home+"/go")
+	root = filepath.Join(home, root)
+	s := New(Options{
+		Workspace: []string{root}, Protected: []string{home + "/.pollux"}, Env: env,
+		Scratch: home + "/.pollux/cache/mine", Backups: home + "/.pollux/cache/repositories",
+	})
+	t.Cleanup(s.Close)
+	return session{s, t, home, root}
+}
+
+func (s session) command(script string) *exec.Cmd {
+	cmd := shell(s.home, script)
+	cmd.Dir = s.root
+	return cmd
+}
+
+// run returns a script's output, and the notes on what was taken back.
+func (s session) run(level Level, script string) (out, notes string, err error) {
+	s.t.Helper()
+	watch := s.Watch(level)
+	defer watch.Close()
+	out, err = output(s.t, s.command(script), func(cmd *exec.Cmd) error { return s.Start(cmd, level) })
+	return out, strings.Join(watch.Check(s.t.Context()), "\n"), err
+}
+
+func (s session) must(level Level, script string) string {
+	s.t.Helper()
+	out, notes, err := s.run(level, script)
+	if err != nil || notes != "" {
+		s.t.Errorf("%s: %v: %s%s", script, err, out, notes)
+	}
+	return out
+}
+
+// history has packed and loose objects and branches, a stash, a staged file and a linked worktree.
+const history = `git init -qb main app; cd app; mkdir pkg; echo 1 >pkg/a; git add .; git commit -qm one; git tag v1; git branch old; git gc -q
+	echo 2 >pkg/a; git commit -qam two; git branch topic; echo 3 >pkg/a; git stash -q; echo 4 >pkg/b; git add .; git worktree add -q ../linked`
+
+func TestRepositoryIsPutBack(t *testing.T) {
+	for _, c := range []struct{ root, script string }{
+		{"app", "rm -rf .git"},
+		{"app/pkg", "rm -rf ../.git"},
+		{"app", "rm -rf .git/objects"},
+		{"app", "rm -rf .git/objects/pack/*"},
+		{"app", "git checkout -qb new; git commit -qm lost; rm -rf .git/objects/??"},
+		{"app", "rm .git/refs/heads/topic"},
+		{"app", "rm .git/packed-refs"},
+		{"app", ": >.git/HEAD"},
+		{"app", "rm -rf .git; git init -qb fresh; git commit -qm new --allow-empty"},
+		{"app", "rm -rf .git; mkdir decoy; ln -s decoy .git"},
+		{"linked", "rm -rf .git"},
+		{"linked", "rm -rf .git; git init -q"},
+		{"linked", "rm -rf ../app/.git/*"},
+	} {
+		t.Run(c.root+": "+c.script, func(t *testing.T) {
+			s := newSession(t, world(t, history), c.root)
+			const state = "git fsck --no-dangling; git symbolic-ref HEAD; git for-each-ref; git stash list; git diff --cached"
+			before := s.must(Unconfined, state)
+			if out, notes, _ := s.run(Confined, c.script); !strings.Contains(notes, "put it back") {
+				t.Errorf("the output is %q and the notes %q", out, notes)
+			}
+			if after := s.must(Unconfined, state); after != before {
+				t.Errorf("it was\n%s\nand is\n%s", before, after)
+			}
+		})
+	}
+}
+
+func TestGitsOwnWorkStands(t *testing.T) {
+	for _, level := range []Level{Confined, Isolated} {
+		if level == Isolated && CheckIsolation() != nil {
+			continue
+		}
+		s := newSession(t, world(t, history), "app")
+		for _, script := range []string{
+			"git commit -qm three", "git checkout -qb a/b old; echo c >c; git add c; git commit -qm c", "git rebase -q main", "git checkout -q main",
+			"git stash pop -q; git stash -q", "git branch -D topic a/b; git tag -d v1", "git gc -q", "git commit -q --amend -m other; git stash clear",
+			"git reflog expire --expire=now --all; git gc -q --prune=now", "git checkout -q --detach", "rm .git/index; git reset -q", "git fsck",
+		} {
+			s.must(level, script)
+		}
+	}
+}
+
+func TestBackupFollowsTheRepository(t *testing.T) {
+	s := newSession(t, world(t, history+"; find .git -exec touch -d '1 hour ago' {} +"), "app")
+	s.must(Confined, "true")
+	head := s.must(Unconfined, "git commit -qm later; git config user.name changed; git rev-parse HEAD")
+	_, _, _ = s.run(Confined, "rm -rf .git")
+	if got := s.must(Unconfined, "git fsck --no-dangling; git rev-parse HEAD; git config user.name"); got != head+"changed\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestBackupOnAnotherFileSystem(t *testing.T) {
+	s := newSession(t, world(t, history), "app")
+	elsewhere, err := os.MkdirTemp("/dev/shm", "pollux-test-")
+	if err != nil {
+		t.Skip(err)
+	}
+	defer os.RemoveAll(elsewhere)
+	s.options.Backups = elsewhere
+	_, _, _ = s.run(Confined, "rm -rf .git")
+	s.must(Unconfined, "git fsck; git show v1")
+}
