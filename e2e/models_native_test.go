@@ -32,12 +32,14 @@ func TestSignedReasoningSurvivesProcessesAndOtherProviders(t *testing.T) {
 
 func TestFirstRunWithOnlyAnotherMakersKey(t *testing.T) {
 	for maker, want := range map[string]string{"ANTHROPIC": "claude-opus-5-6", "OPENAI": "gpt-6.2-sol"} {
-		w := newWorld(t)
-		w.setenv("GEMINI_API_KEY=", "GOOGLE_GEMINI_BASE_URL=", maker+"_API_KEY=their-key-123", maker+"_BASE_URL="+w.model.URL+"/v1")
-		equal(t, w.ok("-p", "Hi."), "OK\n")
-		e := w.editor()
-		equal(t, e.prompt(e.newSession(), "Hi.").text(), "OK")
-		equal(t, []string{w.model.Last().Model, w.model.Last().Key}, []string{want, "their-key-123"})
+		t.Run(maker, func(t *testing.T) {
+			w := newWorld(t)
+			w.setenv("GEMINI_API_KEY=", "GOOGLE_GEMINI_BASE_URL=", maker+"_API_KEY=their-key-123", maker+"_BASE_URL="+w.model.URL+"/v1")
+			equal(t, w.ok("-p", "Hi."), "OK\n")
+			e := w.editor()
+			equal(t, e.prompt(e.newSession(), "Hi.").text(), "OK")
+			equal(t, []string{w.model.Last().Model, w.model.Last().Key}, []string{want, "their-key-123"})
+		})
 	}
 }
 

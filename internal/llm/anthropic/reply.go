@@ -105,6 +105,7 @@ func (d *decoder) start(index int, p *piece, reply *remote.Draft) {
 	}
 	b := new(openBlock)
 	d.open[index] = b
+	reply.Count(len(p.ID) + len(p.Name))
 	switch p.Type {
 	case "tool_use":
 		b.call = &llm.Call{ID: p.ID, Name: p.Name, Args: p.Input}

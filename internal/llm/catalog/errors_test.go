@@ -46,6 +46,8 @@ var serverErrors = []struct {
 	{403, says("This model requires moderation for your API key. Your input was flagged."), llm.Error{Class: llm.Filtered}},
 	{200, `data: {"type":"error","error":{"type":"overloaded_error","message":"Overloaded"}}`, llm.Error{Class: llm.Transient}},
 	{200, `data: {"type":"error","error":{"type":"invalid_request_error","message":"No."}}`, llm.Error{Class: llm.Invalid}},
+	{404, says("No endpoints available matching your guardrail restrictions."), llm.Error{Class: llm.Fatal}},
+	{503, says("The moderation service is down."), llm.Error{Class: llm.Transient}},
 	{502, "<html><h1>Bad Gateway</h1></html>", llm.Error{Class: llm.Transient}},
 	{503, "", llm.Error{Class: llm.Transient}},
 	{200, "{\n  \"error\": {\n    \"code\": 503,\n    \"message\": \"Overloaded.\"\n  }\n}\n", llm.Error{Class: llm.Transient}},
@@ -85,6 +87,17 @@ func TestErrorsOfRealServers(t *testing.T) {
 			w.Fail(503, "Later.")
 		})
 		equal(t, fail(t, model, req, llm.Transient).RetryAfter.Round(30*time.Minute), time.Hour)
+	})
+}
+
+func TestABareForbiddenLaterInASessionIsNotBlamedOnTheKey(t *testing.T) {
+	contract(t, func(t *testing.T, server *llmtest.Server, model llm.Model) {
+		req := ask("Hi")
+		step(t, model, req)
+		server.Queue(llmtest.Raw(403, ""), llmtest.Raw(403, ""), llmtest.Fail(403, "Your account has been suspended."))
+		equal(t, strings.Contains(fail(t, model, req, llm.Filtered).Message, "check"), false)
+		fail(t, model, ask("Hi"), llm.Fatal, "; check ")
+		fail(t, model, req, llm.Fatal, "; check ")
 	})
 }
 

@@ -90,12 +90,13 @@ func (u chatUsage) counts() llm.Usage {
 }
 
 type chatDecoder struct {
-	capped    bool // the request limits the reply's length
-	event     chatEvent
-	think     thinkTags
-	calls     []indexedCall
-	details   []detail
-	signature string // Gemini's, of the first call
+	capped        bool // the request limits the reply's length
+	event         chatEvent
+	think         thinkTags
+	calls         []indexedCall
+	details       []detail
+	text, summary strings.Builder // of the last of the details
+	signature     string          // Gemini's, of the first call
 }
 
 type indexedCall struct {
@@ -147,18 +148,21 @@ func (d *chatDecoder) Event(data []byte, reply *remote.Draft) error {
 
 // addDetail joins the pieces of each block of reasoning, which its signature ends.
 func (d *chatDecoder) addDetail(piece detail, reply *remote.Draft) {
-	reply.Count(len(piece.Type) + len(piece.Text) + len(piece.Summary) + len(piece.Data) + len(piece.Signature) + 1)
+	reply.Count(len(piece.Type) + len(piece.Text) + len(piece.Summary) + len(piece.Data) + len(piece.Signature))
 	if piece.Format == geminiFormat {
 		d.signature = cmp.Or(d.signature, piece.Data)
 	}
-	if n := len(d.details); n > 0 && piece.Data == "" {
-		if last := &d.details[n-1]; last.Type == piece.Type && last.Index == piece.Index && !last.signed() {
-			last.Text, last.Summary, last.Signature = last.Text+piece.Text, last.Summary+piece.Summary, piece.Signature
-			last.ID, last.Format = cmp.Or(last.ID, piece.ID), cmp.Or(last.Format, piece.Format)
-			return
-		}
+	n := len(d.details)
+	if n == 0 || piece.Data != "" || d.details[n-1].Type != piece.Type || d.details[n-1].Index != piece.Index || d.details[n-1].signed() {
+		d.details = append(d.details, piece)
+		d.text.Reset()
+		d.summary.Reset()
 	}
-	d.details = append(d.details, piece)
+	d.text.WriteString(piece.Text)
+	d.summary.WriteString(piece.Summary)
+	last := &d.details[len(d.details)-1]
+	last.Text, last.Summary, last.Signature = d.text.String(), d.summary.String(), piece.Signature
+	last.ID, last.Format = cmp.Or(last.ID, piece.ID), cmp.Or(last.Format, piece.Format)
 }
 
 // callFor finds the call that a fragment continues, or starts one. Some servers

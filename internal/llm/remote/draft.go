@@ -11,6 +11,7 @@ import (
 const (
 	maxReplyBytes = 16 << 20
 	maxCalls      = 1000
+	partBytes     = 8 // counted for each piece, since very many small ones also fill memory
 )
 
 // Draft is a reply in the making. A [Decoder] adds to it only through its
@@ -26,7 +27,7 @@ func (d *Draft) Add(p llm.Part) {
 	if p == (llm.Part{Thought: p.Thought}) {
 		return
 	}
-	d.size += len(p.Text) + len(p.Signature)
+	d.size += partBytes + len(p.Text) + len(p.Signature)
 	if p.Media != nil {
 		d.size += len(p.Media.Data)
 	}
@@ -38,7 +39,7 @@ func (d *Draft) Add(p llm.Part) {
 }
 
 // Count notes bytes that the decoder keeps for later, or adds to a call.
-func (d *Draft) Count(bytes int) { d.size += bytes }
+func (d *Draft) Count(bytes int) { d.size += partBytes + bytes }
 
 // HasCalls reports whether a call was added.
 func (d *Draft) HasCalls() bool { return d.calls > 0 }

@@ -54,6 +54,11 @@ func (a *attempt) notAStream(what string) error {
 func (a *attempt) classify(p problem, status int, header http.Header) error {
 	e := &llm.Error{Status: cmp.Or(status, p.code)}
 	e.Class = p.class(cmp.Or(e.Status, p.impliedStatus()), slices.ContainsFunc(a.Request.Messages, hasMedia))
+	// A firewall seldom says why. Where a model has answered before, the content is the likelier cause.
+	answered := slices.ContainsFunc(a.Request.Messages, func(m *llm.Message) bool { return m.Role == llm.RoleModel })
+	if e.Class == llm.Fatal && e.Status == http.StatusForbidden && !p.blamesAccount() && (answered || p.mentions("blocked")) {
+		e.Class = llm.Filtered
+	}
 	from, advice := a.Name, ""
 	switch {
 	case e.Class == llm.Transient:

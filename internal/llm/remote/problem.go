@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"net/http"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -89,7 +90,7 @@ func (p problem) class(status int, hasMedia bool) llm.Class {
 	switch {
 	case status == http.StatusPaymentRequired, status != http.StatusUnauthorized && p.spent():
 		return llm.Quota
-	case status != http.StatusUnauthorized && status != http.StatusTooManyRequests && p.filtered():
+	case p.filtered() && slices.Contains([]int{http.StatusBadRequest, http.StatusForbidden, http.StatusUnprocessableEntity, http.StatusUnavailableForLegalReasons}, status):
 		return llm.Filtered
 	case status == http.StatusUnauthorized, p.mentions("api_key_invalid", "invalid_api_key", "api key not valid", "incorrect api key"),
 		status == http.StatusForbidden && p.mentions("api key"):
@@ -130,7 +131,7 @@ func (p problem) impliedStatus() int {
 		return http.StatusUnauthorized
 	case p.mentions("rate_limit"):
 		return http.StatusTooManyRequests
-	case p.mentions(`"invalid_`, `"image_`, "unsupported_image"):
+	case p.mentions(`"invalid_`, `"image_`, "unsupported_image"), p.filtered():
 		return http.StatusBadRequest
 	}
 	return http.StatusInternalServerError
@@ -146,6 +147,12 @@ func (p problem) filtered() bool {
 	return p.mentions("content filter", "content_filter", "content policy", "content_policy", "content management policy", "usage policy", "usage policies",
 		"moderation", "flagged", "guardrail", "invalid_prompt", "policy_violation", "bio_policy", "data_inspection_failed", "content exists risk",
 		"inappropriate content", "prohibited content", "prohibited_content", "safety filter", "safety system", "model armor", "prompt injection")
+}
+
+// blamesAccount reports a message about who asks, and not about what is asked.
+func (p problem) blamesAccount() bool {
+	return problem{text: strings.ToLower(p.message)}.mentions("key", "token", "credential", "permission", "authoriz", "authenticat",
+		"account", "project", "billing", "region", "country", "access to")
 }
 
 func (p problem) overflows() bool {
