@@ -35,19 +35,28 @@ func (p *project) confinement() (func(policy.Mode) bool, error) {
 	}, nil
 }
 
-// isolates returns whether a mode's commands are also kept from the network and from credentials.
-func (p *project) isolates(mode policy.Mode) bool {
-	if mode != policy.Auto {
-		return false
-	}
-	err := errors.New("the sandbox is switched off")
-	if flag := p.app.options.Sandbox; flag == nil || *flag {
-		err = sandbox.CheckIsolation()
-	}
-	if err != nil {
-		p.report(fmt.Sprintf("Commands ask for approval in auto mode, because %v.", err))
-	}
-	return err == nil
+// confine returns what says in a situation how commands are confined in its mode.
+func (p *project) confine() (func(*policy.Situation), error) {
+	confined, err := p.confinement()
+	return func(s *policy.Situation) {
+		if s.Confined = confined(s.Mode); s.Mode != policy.Auto {
+			return
+		}
+		err := errors.New("the sandbox is switched off")
+		if flag := p.app.options.Sandbox; flag == nil || *flag {
+			err = sandbox.CheckIsolation()
+		}
+		if s.Isolated = err == nil; !s.Isolated {
+			s.WhyNotIsolated = err.Error()
+			p.report(fmt.Sprintf("Commands ask for approval in auto mode, because %v.", err))
+		}
+	}, err
+}
+
+// Confinement tells the model what commands can do.
+func (p *project) Confinement(s policy.Situation) string {
+	p.builtIn()
+	return p.shell.Briefing(s.Confined, s.Isolated)
 }
 
 func (p *project) shellOptions() shell.Options {

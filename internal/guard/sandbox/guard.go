@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,12 +16,11 @@ import (
 // guard adds to a layout what a guarded command is kept from. It looks afresh
 // each time, since credentials and sockets come and go.
 func (s *Sandbox) guard(l *layout) {
-	agent := s.agent()
 	l.mount = true
 	l.protected = slices.Concat(l.protected, resolveAll(existing(s.runLater())))
 	// What is hidden is hidden around these.
-	needed := slices.Clone(s.options.Workspace)
-	needed = append(needed, s.options.Scratch, agent.socket, agent.restricted, agent.keyring)
+	sockets := resolveAll(slices.Collect(maps.Values(s.gnupg.sockets)))
+	needed := slices.Concat(s.options.Workspace, []string{s.options.Scratch}, sockets)
 	hidden := slices.Concat(credentials(s.env), s.secretFiles(), localSockets(s.env), s.options.Protected)
 	for _, home := range s.options.Protected {
 		needed = append(needed, under(home, "skills extensions")...)
@@ -31,12 +31,7 @@ func (s *Sandbox) guard(l *layout) {
 	for _, path := range resolveAll(existing(hidden)) {
 		l.hidden = append(l.hidden, around(path, needed)...)
 	}
-	if exists(agent.restricted) {
-		l.aliases = []string{agent.restricted, agent.socket}
-		l.writable = slices.Concat(l.writable, resolveAll([]string{agent.restricted, agent.keyring}))
-	} else if agent.socket != "" {
-		l.hidden = append(l.hidden, agent.socket)
-	}
+	l.writable = slices.Concat(l.writable, sockets)
 }
 
 func existing(paths []string) []string {

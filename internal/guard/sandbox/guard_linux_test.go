@@ -149,6 +149,9 @@ func TestSignedCommits(t *testing.T) {
 	s := guardedSession(t, `mkdir -m700 .gnupg; gpg -q --batch --passphrase '' --quick-gen-key 'a <a@example.com>' ed25519
 		gpgconf --kill all; cd app; git init -q; git config commit.gpgsign true`)
 	defer s.must(Unconfined, "gpgconf --kill all")
+	l, _ := s.base()
+	l.protected, l.mount = append(l.protected, s.home+"/.gnupg"), true // as in a home outside /tmp
+	s.base = func() (layout, error) { return l, nil }
 	for _, level := range []Level{Isolated, Confined} {
 		s.must(level, "git commit -qm signed --allow-empty; git cat-file commit HEAD | grep gpgsig")
 	}

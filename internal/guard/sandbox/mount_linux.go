@@ -22,11 +22,6 @@ func mountAll(l layout) error {
 	if err := mountProtected(l); err != nil {
 		return err
 	}
-	for pair := range slices.Chunk(l.aliases, 2) {
-		if err := bind(pair[0], pair[1], unix.MountAttr{}); err != nil {
-			return err
-		}
-	}
 	if err := mountHidden(l.hidden); err != nil {
 		return err
 	}

@@ -17,7 +17,7 @@ type request struct {
 }
 
 func (req *request) lists(scalars *[]string) []*[]string {
-	return []*[]string{scalars, &req.args, &req.env, &req.writable, &req.protected, &req.hidden, &req.aliases}
+	return []*[]string{scalars, &req.args, &req.env, &req.writable, &req.protected, &req.hidden}
 }
 
 func (req *request) encode() (message []byte, err error) {

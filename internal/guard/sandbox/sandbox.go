@@ -51,12 +51,12 @@ type Sandbox struct {
 	options Options
 	env     environment
 	// base is worked out once, so that no command can widen the next one's sandbox.
-	base  func() (layout, error)
-	agent func() signingAgent
+	base func() (layout, error)
 
 	mu        sync.Mutex
 	tempDir   string // made only if the usual one cannot be granted
 	launchers launchers
+	gnupg     *gnupg          // nil until the first command
 	ignored   map[string]bool // whether git ignores a secret file
 }
 
@@ -65,7 +65,6 @@ type layout struct {
 	level               Level
 	writable, protected []string
 	hidden              []string // these appear empty
-	aliases             []string // in pairs, of which the first appears in place of the second
 	mount               bool     // it gets mounts of its own
 }
 
@@ -73,7 +72,6 @@ type layout struct {
 func New(options Options) *Sandbox {
 	s := &Sandbox{options: options, env: options.Env, ignored: map[string]bool{}}
 	s.base = sync.OnceValues(s.plan)
-	s.agent = sync.OnceValue(func() signingAgent { return findSigningAgent(s.env) })
 	return s
 }
 
@@ -87,9 +85,14 @@ func (s *Sandbox) Start(cmd *exec.Cmd, level Level) error {
 	if err != nil {
 		return err
 	}
-	s.agent().launch(s.env)
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.gnupg == nil {
+		s.gnupg = new(newGnupg(s.env))
+	}
+	if s.gnupg.launch(); s.gnupg.home != "" {
+		cmd.Env = append(cmd.Env, "GNUPGHOME="+s.gnupg.home)
+	}
 	l.level = level
 	if level == Confined {
 		l.writable = slices.Concat(l.writable, s.unprotected(unguardedPlaces(s.env)))
@@ -108,6 +111,9 @@ func (s *Sandbox) Close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.launchers.close()
+	if s.gnupg != nil {
+		s.gnupg.close()
+	}
 	_ = os.RemoveAll(s.tempDir) // what is left is in the system's temporary folder
 }
 
