@@ -42,13 +42,19 @@ type Reader interface {
 type Store interface {
 	Reader
 	// Create durably stores a whole new log or nothing, and returns its end.
+	// A fork comes to hold the blobs of the session that it was made from.
 	Create(ctx context.Context, header Header, records ...*Record) (Position, error)
 	// Lock makes the caller the session's one writer, or returns ErrBusy
 	// without waiting. It appends what a dead writer left as a draft. Unless the
 	// log then ends at seen, it also returns the whole log, to catch up from.
 	Lock(ctx context.Context, ref Ref, seen Position) (Writer, *Log, error)
-	// Delete removes a session that is not busy, with its subagents' logs.
+	// Delete removes a session that is not busy, with its subagents' logs,
+	// and releases their blobs.
 	Delete(ctx context.Context, ref Ref) error
+	// Blobs keeps the contents of files, for undo.
+	Blobs() Blobs
+	// Secrets is like Blobs, but never leaves this machine. It is nil if there is no such place.
+	Secrets() Blobs
 }
 
 // Writer appends to one session. Its methods take no context, because a

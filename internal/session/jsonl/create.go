@@ -47,6 +47,11 @@ func (s *Store) create(ctx context.Context, header session.Header, records []*se
 	if err := cmp.Or(s.markSubagent(header), removeIfThere(s.disk, journalOf(path))); err != nil {
 		return 0, err
 	}
+	if session.ValidID(header.ForkedFrom) {
+		if err := session.ShareBlobs(ctx, s, header.ForkedFrom, s, header.ID); err != nil {
+			return 0, err
+		}
+	}
 
 	temp := filepath.Join(dir, ".new-"+header.ID)
 	size, err := s.writeLog(temp, header, records)

@@ -11,7 +11,7 @@ import (
 )
 
 // Delete implements [session.Store].
-func (s *Store) Delete(_ context.Context, ref session.Ref) error {
+func (s *Store) Delete(ctx context.Context, ref session.Ref) error {
 	logs, err := s.lockFamily(ref, "")
 	defer func() {
 		for _, log := range logs {
@@ -22,7 +22,7 @@ func (s *Store) Delete(_ context.Context, ref session.Ref) error {
 		return err
 	}
 	for _, log := range logs {
-		if err := s.remove(log.path); err != nil {
+		if err := s.remove(ctx, log.path); err != nil {
 			return fmt.Errorf("delete the session: %w", err)
 		}
 	}
@@ -58,9 +58,9 @@ func (s *Store) lockFamily(ref session.Ref, parent string) ([]*lockedFile, error
 }
 
 // remove takes the log last, so that an interrupted delete can be repeated.
-func (s *Store) remove(path string) error {
+func (s *Store) remove(ctx context.Context, path string) error {
 	id, _ := idOf(filepath.Base(path))
-	if err := os.RemoveAll(s.subagentsDir(id)); err != nil {
+	if err := errors.Join(os.RemoveAll(s.subagentsDir(id)), s.Blobs().Release(ctx, id), s.Secrets().Release(ctx, id)); err != nil {
 		return err
 	}
 	journal := journalOf(path)

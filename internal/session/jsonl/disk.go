@@ -14,6 +14,7 @@ type disk interface {
 	Open(path string, flag int) (file, error)
 	Mkdir(path string) error
 	Rename(from, to string) error
+	Link(from, to string) error
 	Remove(path string) error
 	SyncDir(path string) error
 }
@@ -30,6 +31,7 @@ type osDisk struct{}
 
 func (osDisk) Mkdir(path string) error      { return os.Mkdir(path, 0o700) }
 func (osDisk) Remove(path string) error     { return os.Remove(path) }
+func (osDisk) Link(from, to string) error   { return os.Link(from, to) }
 func (osDisk) Rename(from, to string) error { return os.Rename(from, to) }
 
 // makeDirs creates a folder and its parents so that they survive a loss of

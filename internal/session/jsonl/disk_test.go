@@ -121,6 +121,16 @@ func (d *simDisk) Rename(from, to string) error {
 	})
 }
 
+func (d *simDisk) Link(from, to string) error {
+	return d.step("link", to, func() error {
+		err := osDisk{}.Link(from, to)
+		if err == nil {
+			d.names[to] = d.names[from]
+		}
+		return err
+	})
+}
+
 func (d *simDisk) Remove(path string) error {
 	return d.step("remove", path, func() error {
 		delete(d.names, path)

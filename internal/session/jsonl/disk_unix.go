@@ -44,3 +44,12 @@ func tryLock(fd uintptr) error {
 }
 
 func unlock(fd uintptr) { _ = unix.Flock(int(fd), unix.LOCK_UN) }
+
+// linkCount returns how many names a file has, or 0 if that cannot be told.
+func linkCount(path string) int {
+	var stat unix.Stat_t
+	if unix.Lstat(path, &stat) != nil {
+		return 0
+	}
+	return int(stat.Nlink)
+}

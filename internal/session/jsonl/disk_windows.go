@@ -43,3 +43,17 @@ func tryLock(fd uintptr) error {
 }
 
 func unlock(fd uintptr) { _ = windows.UnlockFileEx(windows.Handle(fd), 0, 1, 0, lockRange()) }
+
+// linkCount returns how many names a file has, or 0 if that cannot be told.
+func linkCount(path string) int {
+	f, err := osDisk{}.Open(path, os.O_RDONLY)
+	if err != nil {
+		return 0
+	}
+	defer f.Close()
+	var info windows.ByHandleFileInformation
+	if windows.GetFileInformationByHandle(windows.Handle(f.Fd()), &info) != nil {
+		return 0
+	}
+	return int(info.NumberOfLinks)
+}

@@ -26,6 +26,11 @@ func (s *Store) Create(ctx context.Context, header session.Header, records ...*s
 	if err := session.EncodeLog(&entries, header, records); err != nil {
 		return session.Unknown, err
 	}
+	if session.ValidID(header.ForkedFrom) {
+		if err := session.ShareBlobs(ctx, s, header.ForkedFrom, s, header.ID); err != nil {
+			return session.Unknown, err
+		}
+	}
 	headerLine, _, _ := bytes.Cut(entries[0], []byte("\n"))
 	summary := (&session.Log{Header: header, Records: records}).Summary()
 	listed := header.Parent == "" && slices.ContainsFunc(records, (*session.Record).IsPrompt)

@@ -95,6 +95,13 @@ func writesOnce(s scene, fault pgtest.Fault) {
 	for _, step := range []func() error{
 		func() error { return w.Append(prompt) },
 		w.Sync,
+		func() error {
+			_, err := session.Contents{Blobs: s.store.Blobs(), ID: s.ref.ID}.Put(s.Context(), []byte(s.ref.ID))
+			return err
+		},
+		func() error {
+			return s.store.Blobs().Put(s.Context(), s.ref.ID, session.Blob{Key: session.BlobKey([]byte(header.ID))})
+		},
 		func() error { return w.Draft(st.Piece(answer, "One,")) },
 		func() error { return w.Draft(st.Piece(answer, " two.")) },
 	} {
@@ -104,6 +111,10 @@ func writesOnce(s scene, fault pgtest.Fault) {
 		st.Equal(s, s.proxy.Connections.Load() > before, true)
 	}
 	s.wantRecords(prompt, answer)
+	held, err := s.rival.Blobs().Keys(s.Context(), s.ref.ID)
+	st.Must(s, err)
+	st.Equal(s, len(held), 2)
+	st.Equal(s, st.Has(s, s.rival.Blobs(), s.ref.ID, []byte(s.ref.ID)), true)
 	s.proxy.Inject(fault)
 	st.Must(s, w.Append(answer))
 	s.wantRecords(prompt, answer)

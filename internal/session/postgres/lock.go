@@ -3,6 +3,7 @@ package postgres
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math/rand/v2"
 	"slices"
 
@@ -119,7 +120,8 @@ func (s *Store) Delete(ctx context.Context, ref session.Ref) error {
 		return session.ErrNotFound
 	}
 	sent := false // by an attempt whose acknowledgement may have been lost
-	return s.do(ctx, func(ctx context.Context, c *conn) error {
+	var ids []string
+	err := s.do(ctx, func(ctx context.Context, c *conn) error {
 		var keys, taken []int64
 		err := c.tryTwice(ctx, func() ([]int64, error) {
 			keys, taken = nil, nil
@@ -127,8 +129,9 @@ func (s *Store) Delete(ctx context.Context, ref session.Ref) error {
 					SELECT key, id FROM pollux.sessions WHERE namespace = $1 AND id = $2
 					UNION SELECT s.key, s.id FROM family JOIN pollux.sessions s
 						ON s.namespace = $1 AND s.parent = family.id AND s.parent <> '')
-				SELECT key, pg_try_advisory_xact_lock(key) FROM family`, s.namespace, ref.ID,
+				SELECT key, pg_try_advisory_xact_lock(key), id FROM family`, s.namespace, ref.ID,
 			).each(func(r row) {
+				ids = append(ids, string(r[2]))
 				if keys = append(keys, r.int(0)); !r.bool(1) {
 					taken = append(taken, r.int(0))
 				}
@@ -145,11 +148,18 @@ func (s *Store) Delete(ctx context.Context, ref session.Ref) error {
 		case len(taken) > 0 || slices.ContainsFunc(keys, func(key int64) bool { return s.writers[key] }):
 			return cmp.Or(c.commit(ctx), session.ErrBusy)
 		}
-		var deletions []statement
+		deletions := s.release(ids)
 		for _, key := range keys {
 			deletions = append(deletions, sql(`WITH s AS (DELETE FROM pollux.sessions WHERE key = $1) DELETE FROM pollux.entries WHERE session = $1`, key))
 		}
 		sent = true
 		return c.commit(ctx, deletions...)
 	})
+	if err != nil || s.LocalSecrets == nil {
+		return err
+	}
+	for _, id := range ids {
+		err = errors.Join(err, s.LocalSecrets.Release(ctx, id))
+	}
+	return err
 }

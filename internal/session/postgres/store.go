@@ -33,6 +33,9 @@ type limits struct {
 
 // Store is a [session.Store] in a database.
 type Store struct {
+	// LocalSecrets, if set before use, keeps the blobs that may not enter the database.
+	LocalSecrets session.Blobs
+
 	config    func() (*pgconn.Config, error)
 	namespace string
 	limits    limits
@@ -108,6 +111,22 @@ func (s *Store) attempt(ctx context.Context, op operation) error {
 		return err
 	}
 	return op(ctx, s.conn)
+}
+
+// retry rides out a short outage, unless cancelled is closed.
+func (s *Store) retry(cancelled <-chan struct{}, op operation) error {
+	giveUp := time.Now().Add(s.limits.outage)
+	for pause := 10 * time.Millisecond; ; pause = min(2*pause, 500*time.Millisecond) {
+		err := s.attempt(context.Background(), op)
+		if err == nil || !transient(err) || time.Now().After(giveUp) {
+			return err
+		}
+		select {
+		case <-time.After(pause):
+		case <-cancelled:
+			return err
+		}
+	}
 }
 
 func (s *Store) connected() bool { return s.conn != nil && !s.conn.pg.IsClosed() }

@@ -3,6 +3,7 @@
 package postgres
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"testing"
 
 	"pollux/internal/session"
+	"pollux/internal/session/jsonl"
 	"pollux/internal/session/postgres/pgtest"
 	st "pollux/internal/session/storetest"
 )
@@ -28,7 +30,12 @@ func TestContract(t *testing.T) {
 	// All tests share the database, so they also show that namespaces keep them apart.
 	run := func(t *testing.T, url string) {
 		st.Run(t, func(t *testing.T) st.Open {
-			return func() session.Store { return open(t, url, t.Name()) }
+			home := t.TempDir()
+			return func() session.Store {
+				store := open(t, url, t.Name())
+				store.LocalSecrets = jsonl.New(home).SecretsFor(url)
+				return store
+			}
 		})
 	}
 	t.Run("TLS", func(t *testing.T) {
@@ -60,9 +67,25 @@ func TestSchema(t *testing.T) {
 			}
 			all.Wait()
 			st.Equal(t, server.Admin(t, database, "SELECT count(*) FROM pollux.entries"), "200")
-			st.Equal(t, server.Admin(t, database, "SELECT string_agg(version::text, ',') FROM pollux.version"), "1")
+			st.Equal(t, server.Admin(t, database, "SELECT string_agg(version::text, ',') FROM pollux.version"), "2")
 		})
 	}
+	t.Run("the first one is migrated", func(t *testing.T) {
+		database := server.Database(t)
+		url := pgtest.URL(server.Address, database)
+		old := open(t, url, "")
+		old.checked = true // as a Pollux that knows no later schema
+		st.Must(t, old.do(t.Context(), func(ctx context.Context, c *conn) error {
+			return c.commit(ctx, sql(`CREATE SCHEMA pollux`), sql(`DO $$ BEGIN `+schema1+` UPDATE pollux.version SET version = 1; END $$`))
+		}))
+		records := st.Turns(2, 10)
+		ref, store := st.Create(t, old, records...), open(t, url, "")
+		st.Equal(t, st.Read(t, store, ref).Records, records)
+		st.Put(t, store.Blobs(), ref.ID, []byte("contents"))
+		st.Equal(t, st.Has(t, store.Blobs(), ref.ID, []byte("contents")), true)
+		st.Must(t, store.Delete(t.Context(), ref))
+		st.Equal(t, server.Admin(t, database, "SELECT (SELECT count(*) FROM pollux.blobs) + (SELECT count(*) FROM pollux.holds)"), "0")
+	})
 	t.Run("a newer one is left alone", func(t *testing.T) {
 		database := server.Database(t)
 		url := pgtest.URL(server.Address, database)

@@ -146,22 +146,8 @@ func (w *writer) persist(op operation) error {
 	} else if w.failure != nil {
 		return w.failure
 	}
-	giveUp := time.Now().Add(w.store.limits.outage)
-	for pause := 10 * time.Millisecond; ; pause = min(2*pause, 500*time.Millisecond) {
-		err := w.store.attempt(context.Background(), op)
-		if err == nil {
-			return nil
-		}
-		if transient(err) && time.Now().Before(giveUp) {
-			select {
-			case <-time.After(pause):
-				continue
-			case <-w.cancelled:
-			}
-		}
-		w.failure = w.store.explain(err)
-		return w.failure
-	}
+	w.failure = w.store.explain(w.store.retry(w.cancelled, op))
+	return w.failure
 }
 
 // Sync has nothing to flush. It confirms that the session is still this
