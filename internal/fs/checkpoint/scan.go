@@ -1,0 +1,315 @@
+package checkpoint
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"pollux/internal/fs/ignore"
+	"pollux/internal/guard/secret"
+)
+
+// stamp is what the file system says of an entry. No program can set Changed,
+// so a stamp differs also after a write that keeps the size and the time.
+type stamp struct {
+	Mode              fs.FileMode
+	Size              int64
+	Modified, Changed int64 // Unix nanoseconds
+	Inode             uint64
+}
+
+func (s stamp) latest() int64 {
+	if s.Changed == 0 {
+		return s.Modified
+	}
+	return s.Changed
+}
+
+// racyAt reports whether a write just after now could leave the stamp as it is,
+// because the file system's clock moves in ticks.
+func (s stamp) racyAt(now time.Time) bool {
+	tick := 20 * time.Millisecond
+	if s.Changed%int64(time.Second) == 0 {
+		tick = 2 * time.Second
+	}
+	return s.latest() >= now.Add(-tick).UnixNano()
+}
+
+// node is an entry of a folder in a snapshot.
+type node struct {
+	name string
+	stamp
+	racy bool
+	gap  Reason // why it is not covered, if it is not
+	// A covered file has one of object and saved, and a link has saved.
+	object string // the raw name of the git object with exactly its bytes
+	saved  *State
+	folder *folder
+}
+
+type folder struct {
+	entries []node // by name
+	// opaque says that the entries are not known.
+	opaque  bool
+	partial bool   // an entry was left out on purpose
+	objects string // where the objects of its files are
+	head    *Head  // if it is a repository's top
+}
+
+func (f *folder) find(name string) *node {
+	if f == nil {
+		return nil
+	}
+	if i, ok := slices.BinarySearchFunc(f.entries, name, func(n node, name string) int { return strings.Compare(n.name, name) }); ok {
+		return &f.entries[i]
+	}
+	return nil
+}
+
+// place is what a folder inherits from those above it.
+type place struct {
+	path     string              // "" or ending in a slash
+	rules    func() ignore.Rules // only untracked files need them
+	repo     *repository
+	tracked  tracked
+	doubtful bool // see [repository]
+	// ignoredLeft counts down the entries of the ignored folder that this is in, if any.
+	ignoredLeft *int
+}
+
+// unread is a file or link whose stamp does not vouch for its content.
+type unread struct {
+	path   string
+	node   *node
+	object string // what git has for that path, if anything
+}
+
+// scan stamps every entry below a root, on all cores.
+type scan struct {
+	*Tracker
+	ctx     context.Context
+	base    string // the root, as package ignore spells it
+	started time.Time
+	slots   chan struct{}
+	workers sync.WaitGroup
+
+	entries, ignored atomic.Int64
+
+	mu     sync.Mutex
+	unread []unread
+}
+
+// scan takes from an earlier tree, if there is one, the listings that cannot have changed.
+func (t *Tracker) scan(ctx context.Context, earlier *node) (*Snapshot, []unread, error) {
+	s := &scan{Tracker: t, ctx: ctx, started: time.Now(), slots: make(chan struct{}, runtime.GOMAXPROCS(0))}
+	s.base = strings.TrimSuffix(filepath.ToSlash(t.root), "/") + "/"
+	top := &node{stamp: stamp{Mode: fs.ModeDir}, racy: true, folder: new(folder)}
+	d, err := openTop(t.root)
+	if err == nil {
+		s.slots <- struct{}{}
+		s.folder(d, top, earlier, s.surroundings(top.folder))
+		<-s.slots
+		s.workers.Wait()
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		top.gap, top.folder.opaque = Unreadable, true
+	}
+	if s.entries.Load() > t.limits.entries {
+		return nil, nil, ErrUnfollowed
+	}
+	return &Snapshot{top: top, taken: s.started, entries: int(s.entries.Load() + s.ignored.Load())}, s.unread, ctx.Err()
+}
+
+// surroundings returns what the root inherits from a repository above it.
+func (s *scan) surroundings(root *folder) place {
+	at := place{rules: sync.OnceValue(func() ignore.Rules {
+		rules, _ := ignore.Above(s.base, s.base, ignore.Options{NoGemini: true})
+		return rules
+	})}
+	var below []string
+	for top := s.root; !exists(filepath.Join(top, ".git")); {
+		if filepath.Dir(top) == top {
+			return at
+		}
+		below, top = append(below, filepath.Base(top)), filepath.Dir(top)
+		at.doubtful = at.doubtful || attributesConvert(filepath.Join(top, ".gitattributes"))
+		if exists(filepath.Join(top, ".git")) {
+			s.enterRepository(&at, root, top)
+		}
+	}
+	for _, name := range slices.Backward(below) {
+		at.tracked = at.tracked.below(name)
+	}
+	return at
+}
+
+func (s *scan) enterRepository(at *place, f *folder, top string) {
+	f.head, at.repo, at.tracked = readHead(top), s.openRepository(s.ctx, top), tracked{}
+	if at.repo != nil {
+		at.tracked.entries, at.doubtful = at.repo.entries, at.doubtful || at.repo.doubtful
+	}
+}
+
+// folder fills in n, and closes d. was is the node of that path in the earlier tree.
+func (s *scan) folder(d dir, n, was *node, at place) {
+	defer d.close()
+	names, err := list(d, n, was)
+	if err != nil {
+		n.gap, n.folder.opaque = Unreadable, true
+		return
+	}
+	if !s.admit(len(names), at) {
+		return
+	}
+	at = s.enter(n.folder, at, names)
+	var before *folder
+	if was != nil {
+		before = was.folder
+	}
+	var unread []unread
+	n.folder.entries = make([]node, 0, len(names))
+	for _, name := range names {
+		stamp, err := d.stat(name)
+		if name == ".git" || errors.Is(err, fs.ErrNotExist) || stamp.Mode.IsDir() && s.base+at.path+name == s.skip {
+			n.folder.partial = true
+			continue
+		}
+		n.folder.entries = append(n.folder.entries, node{name: name, stamp: stamp, racy: stamp.racyAt(s.started)})
+		entry := &n.folder.entries[len(n.folder.entries)-1]
+		switch {
+		case err != nil:
+			entry.gap = Unreadable
+		case stamp.Mode.IsDir():
+			s.subfolder(d, entry, before.find(name), at)
+		default:
+			if file, ok := s.file(entry, before, at); ok {
+				unread = append(unread, file)
+			}
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.unread = append(s.unread, unread...)
+}
+
+func list(d dir, n, was *node) ([]string, error) {
+	if was == nil || was.stamp != n.stamp || was.racy || was.folder.opaque || was.folder.partial {
+		names, err := d.names()
+		slices.Sort(names)
+		return names, err
+	}
+	names := make([]string, len(was.folder.entries))
+	for i := range names {
+		names[i] = was.folder.entries[i].name
+	}
+	return names, nil
+}
+
+// admit counts a folder's entries, and reports whether they are within the limits.
+func (s *scan) admit(count int, at place) bool {
+	if at.ignoredLeft == nil {
+		return s.entries.Add(int64(count)) <= s.limits.entries && s.ctx.Err() == nil
+	}
+	if *at.ignoredLeft -= count; *at.ignoredLeft >= 0 && s.ignored.Add(int64(count)) > maxIgnored {
+		*at.ignoredLeft = -1
+	}
+	return *at.ignoredLeft >= 0 && s.ctx.Err() == nil
+}
+
+// enter adds what a folder's own files say to what it inherits.
+func (s *scan) enter(f *folder, at place, names []string) place {
+	if at.ignoredLeft != nil {
+		return at
+	}
+	has := func(name string) bool {
+		_, found := slices.BinarySearch(names, name)
+		return found
+	}
+	if has(".git") {
+		s.enterRepository(&at, f, filepath.Join(s.root, at.path))
+	}
+	if at.repo != nil {
+		f.objects = at.repo.objects
+		at.doubtful = at.doubtful || has(".gitattributes") && attributesConvert(filepath.Join(s.root, at.path, ".gitattributes"))
+	}
+	outer, path := at.rules, at.path
+	at.rules = sync.OnceValue(func() ignore.Rules { return outer().Enter(s.base+path, has) })
+	return at
+}
+
+// ignores keeps covering what was covered, so that a new rule hides no change.
+func (s *scan) ignores(at place, name string, was *node) bool {
+	return (was == nil || was.gap != "") && (at.ignoredLeft != nil || at.rules().HiddenBy(s.base+at.path+name) != "")
+}
+
+func (s *scan) subfolder(parent dir, n, was *node, at place) {
+	n.folder = new(folder)
+	inside := at
+	inside.path, inside.tracked = at.path+n.name+"/", at.tracked.below(n.name)
+	// Other sessions work in the worktrees, at the same time.
+	if strings.HasSuffix("/"+inside.path, "/"+WorktreesDir+"/") || len(inside.tracked.entries) == 0 && s.ignores(at, n.name+"/", was) {
+		n.gap = Ignored
+	}
+	if was != nil && was.gap == Unwatched {
+		n.gap, n.folder.opaque = Unwatched, true
+		return
+	}
+	d, err := parent.open(n.name)
+	switch {
+	case err != nil:
+		n.gap, n.folder.opaque = Unreadable, true
+	case n.gap == Ignored && at.ignoredLeft == nil:
+		inside.ignoredLeft = new(s.limits.ignoredInside)
+		s.spawn(func() {
+			if s.folder(d, n, was, inside); *inside.ignoredLeft < 0 {
+				n.gap, n.folder = Unwatched, &folder{opaque: true}
+			}
+		})
+	case at.ignoredLeft != nil: // its count is for one goroutine
+		s.folder(d, n, was, inside)
+	default:
+		s.spawn(func() { s.folder(d, n, was, inside) })
+	}
+}
+
+// spawn does work beside the caller if a core is free, and else at once.
+func (s *scan) spawn(work func()) {
+	select {
+	case s.slots <- struct{}{}:
+		s.workers.Go(func() {
+			work()
+			<-s.slots
+		})
+	default:
+		work()
+	}
+}
+
+// file judges an entry that is no folder, and returns it if it has to be read.
+func (s *scan) file(n *node, before *folder, at place) (unread, bool) {
+	entry := at.tracked.file(n.name)
+	isLink := n.Mode&fs.ModeSymlink != 0
+	switch {
+	// An ignored .env is the one file that no build and no download brings back.
+	case entry == nil && s.ignores(at, n.name, before.find(n.name)) && (at.ignoredLeft != nil || !secret.IsFile(s.base+at.path+n.name)):
+		n.gap = Ignored
+	case !isLink && !n.Mode.IsRegular():
+		n.gap = NotRegular
+	case n.Size > s.limits.file:
+		n.gap = TooLarge
+	case entry == nil || isLink:
+		return unread{path: at.path + n.name, node: n}, true
+	// A file as new as the index may have been written again within the same tick.
+	case at.doubtful || !entry.matches(n.stamp) || n.latest() >= at.repo.index.Modified:
+		return unread{path: at.path + n.name, node: n, object: entry.object()}, true
+	default:
+		n.object, n.racy = entry.object(), false
+	}
+	return unread{}, false
+}
