@@ -8,6 +8,7 @@ import (
 
 	"pollux/internal/agent"
 	"pollux/internal/app/slash"
+	"pollux/internal/llm"
 	"pollux/internal/session"
 	"pollux/internal/setup/config"
 	"pollux/internal/setup/custom"
@@ -76,7 +77,12 @@ func (p *project) allCommands() []agent.Command {
 
 func (p *project) customCommand(command custom.Command) agent.Command {
 	run := func(ctx context.Context, turn *agent.Turn, args string) (agent.Reply, error) {
-		host := custom.Host{Attach: p.files().Attach, Run: turn.Shell, Warn: func(err error) { p.report(err.Error()) }}
+		attach := func(ctx context.Context, path string) ([]llm.Part, error) {
+			attached, err := p.attachPath(ctx, path)
+			p.report(attached.Missed...)
+			return attached.Parts, err
+		}
+		host := custom.Host{Attach: attach, Run: turn.Shell, Warn: func(err error) { p.report(err.Error()) }}
 		parts, err := command.Expand(ctx, args, host)
 		return agent.Reply{Prompt: parts}, err
 	}

@@ -313,3 +313,30 @@ func BenchmarkLoad(b *testing.B) {
 		w.load()
 	}
 }
+
+func TestMalformedHookThatCannotBlockIsSkipped(t *testing.T) {
+	c := newWorld(t, files{userFile: `{"hooks": {
+		"SessionStart": [{"command": "flat"}, {"hooks": [{}, {"command": "good"}, {"command": "x", "timeout": "soon"}]}],
+		"Notification": "notify-send",
+		"AfterAgent": [{"hooks": [{"type": "prompt", "prompt": "Is it done?"}]}]}}`}).load()
+	equal(t, len(c.Hooks), 1)
+	equal(t, c.Hooks[0].Hooks, []Hook{{Command: "good"}})
+	told(t, c, "needs a list of commands", "needs a command", "must be a number", "Notification must be an object", "another agent")
+}
+
+func TestSubmoduleHasTheOuterContextRoot(t *testing.T) {
+	w := newWorld(t, files{"work/.git/HEAD": "", "work/app/.git": "gitdir: ../.git/modules/app", "work/app/lib/x/.git": ""})
+	equal(t, w.load().ContextRoot, w.Dir) // a repository that merely lies in another
+	w.write(files{"work/.gitmodules": "[submodule \"a\"]\r\n\tpath = app\r\n", "work/app/.gitmodules": "[submodule \"x\"]\npath=\"lib/x\""})
+	w.Dir = w.path("work/app/lib/x")
+	c := w.load()
+	equal(t, []string{c.Root, c.ContextRoot}, []string{w.Dir, w.path("work")})
+}
+
+func TestSavedSkillChoicesOutrankAllButTheSystem(t *testing.T) {
+	c := newWorld(t, files{
+		userFile: `{"skills": {"disabled": ["A", "kept"]}}`, systemFile: `{"skills": {"disabled": ["locked"]}}`,
+		"home/.pollux/skill-enablement.json": `{"a": {"overrides": ["/*"]}, "b": {"overrides": ["!/*"]}, "locked": {"overrides": ["/*"]}, "c": {"overrides": ["!/elsewhere/*"]}}`,
+	}).load()
+	equal(t, c.Skills.Disabled, []string{"kept", "b", "locked"})
+}

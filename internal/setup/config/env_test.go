@@ -138,3 +138,11 @@ func FuzzVariables(f *testing.F) {
 		}
 	})
 }
+
+func TestHookGetsAPlainEnvFileOnlyThroughItsEnv(t *testing.T) {
+	c := newWorld(t, files{
+		"work/app/.env": "DB=real",
+		userFile:        `{"hooks": {"AfterTool": [{"hooks": [{"command": "test $DB ${DB:-scratch}", "env": {"NAMED": "$DB"}}]}]}}`,
+	}).load()
+	equal(t, c.Hooks[0].Hooks[0], Hook{Command: "test $DB scratch", Env: map[string]string{"NAMED": "real"}})
+}

@@ -1,7 +1,12 @@
 package config
 
 import (
+	"errors"
+	"io/fs"
+	"maps"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 )
 
@@ -68,4 +73,63 @@ func TestWhichExtensionsAreUsed(t *testing.T) {
 		w.write(files{systemFile: settings})
 		equal(t, used(), want)
 	}
+}
+
+func TestExtensionWithAFaultIsSwitchedOffWhole(t *testing.T) {
+	const manifest = `{"name": "NAME", "excludeTools": ["NAME"], "mcpServers": {"NAME": {"command": "x"}}}`
+	w := newWorld(t, files{
+		extensions + "guard/hooks/hooks.json":     `{"hooks": {"AfterTool": [{"hooks": [{"type": "command", "command": "x"}]}], "BeforeTool": [{"command": "x"}]}}`,
+		extensions + "typo/gemini-extension.json": `{"name": "typo", "excludeTools": [{}], "mcpServers": {"typo": {"command": "x"}}}`,
+	})
+	for _, name := range []string{"good", "guard", "rules"} {
+		w.write(files{extensions + name + "/gemini-extension.json": strings.ReplaceAll(manifest, "NAME", name)})
+	}
+	w.CheckPolicies = func(dir string) error {
+		if dir == w.path(extensions+"rules/policies") {
+			return errors.New("unknown table")
+		}
+		return nil
+	}
+	c := w.load()
+	equal(t, []any{len(c.Extensions), len(c.MCPServers), c.Tools.Exclude, len(c.Hooks), len(c.Policies.Extension)}, []any{1, 1, []string{"good"}, 0, 1})
+	told(t, c, "Extension guard is not used", "unknown table", "Extension typo is not used")
+	equal(t, slices.Sorted(maps.Keys(c.UnusedExtensions)), []string{"guard", "rules", "typo"})
+}
+
+func TestExtensionsHooksForOtherAgentsArePassedOver(t *testing.T) {
+	c := newWorld(t, files{
+		extensions + "e/gemini-extension.json": `{"name": "e"}`,
+		extensions + "e/hooks/hooks.json": `{"hooks": {"PreToolUse": [], "sessionEnd": [{"command": "x"}], "SessionStart": [{"hooks": [
+			{"command": "no type"}, {"type": "command", "command": "${CLAUDE_PLUGIN_\u0052OOT}/start"}, {"type": "command", "command": "ours"}]}]}}`,
+	}).load()
+	equal(t, len(c.Hooks), 1)
+	equal(t, c.Hooks[0].Hooks, []Hook{{Command: "ours"}})
+	told(t, c)
+	equal(t, len(c.Notices), 4)
+}
+
+func TestWhatPolluxSavedForAnExtension(t *testing.T) {
+	w := newWorld(t, files{
+		"home/.pollux/extensions/e/gemini-extension.json": `{"name": "e", "mcpServers": {"s": {"command": "x"}},
+			"settings": [{"envVar": "A", "sensitive": true}, {"envVar": "B"}, {"envVar": "C"}, {"envVar": "D_TOKEN"}]}`,
+		"home/.pollux/extension-settings.json": `{"e": {"user": {"A": "pa$HOME-word", "B": "user", "C": "user"}, "ROOT/work/app": {"C": "here"}}}`,
+		"work/app/.env":                        "B=project\nC=project",
+		userFile:                               `{"extensions": {"disabled": ["e"]}}`,
+	}, "D_TOKEN=declared")
+	equal(t, len(w.load().Extensions), 0)
+	w.write(files{"home/.pollux/extensions/extension-enablement.json": `{"e": {"overrides": ["/*"]}}`})
+	c := w.load()
+	equal(t, c.MCPServers[0].Env, map[string]string{"A": "pa$HOME-word", "B": "project", "C": "here", "D_TOKEN": "declared"})
+	equal(t, c.Secrets(), []string{"declared", "pa$HOME-word"})
+	w.write(files{systemFile: `{"extensions": {"disabled": ["e"]}}`})
+	equal(t, len(w.load().Extensions), 0)
+}
+
+func TestInspectExtension(t *testing.T) {
+	w := newWorld(t, files{"e/gemini-extension.json": `{"name": "e", "mcpServers": {"s": {"command": "${extensionPath}", "args": ["$HOME", "${workspacePath}"]}}}`})
+	c, err := InspectExtension(w.path("e"))
+	w.must(err)
+	equal(t, append(c.MCPServers[0].Args, c.MCPServers[0].Command), []string{"$HOME", "${workspacePath}", w.path("e")})
+	_, err = InspectExtension(w.Dir)
+	equal(t, errors.Is(err, fs.ErrNotExist), true)
 }

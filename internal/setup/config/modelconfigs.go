@@ -74,7 +74,9 @@ func (m ModelConfigs) Resolve(name, subagent string, id func(string) string) (mo
 	// An override for an alias beats one for what the alias extends, or for its model.
 	levels := append([]string{"", config.model, id(config.model)}, append(chain, asked)...)
 	matching := slices.DeleteFunc(slices.Concat(m.overrides, m.customOverrides), func(o modelOverride) bool {
-		return !slices.Contains(levels, o.name) || o.scope != "" && o.scope != cmp.Or(subagent, mainScope)
+		// One for any model was written for Gemini's, and must not move a local session there.
+		elsewhere := o.name == "" && strings.Contains(id(config.model), "/")
+		return elsewhere || !slices.Contains(levels, o.name) || o.scope != "" && o.scope != cmp.Or(subagent, mainScope)
 	})
 	rank := func(o modelOverride) int {
 		level := 0

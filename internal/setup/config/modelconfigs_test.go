@@ -49,3 +49,11 @@ func TestModelSettings(t *testing.T) {
 	equal(t, []any{c.Model.Fallbacks, c.Providers[0].API, c.Vertex, c.Agents.Overrides["a"].Generation},
 		[]any{[]string{"flash", "p/m"}, "responses", Vertex{"shared", "flex"}, Generation{Temperature: new(0.2)}})
 }
+
+func TestOverrideForAnyModelLeavesOtherProvidersAlone(t *testing.T) {
+	c := newWorld(t, files{userFile: `{"modelConfigs": {"customOverrides": [{"match": {"overrideScope": "core"}, "modelConfig": {"model": "pinned"}}]}}`}).load()
+	for asked, want := range map[[2]string]string{{"flash", ""}: "pinned", {"flash", "reviewer"}: "flash", {"local/m", ""}: "local/m"} {
+		got, _ := c.ModelConfigs.Resolve(asked[0], asked[1], func(name string) string { return name })
+		equal(t, got, want)
+	}
+}

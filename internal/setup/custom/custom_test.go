@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -165,4 +166,36 @@ func BenchmarkTwentyOfEach(b *testing.B) {
 		Commands(commandDirs, nil)
 		Skills(skillDirs, nil)
 	}
+}
+
+func TestOtherAgentsSubagentsArePassedOver(t *testing.T) {
+	tree := files{}
+	for name, keys := range map[string]string{
+		"a": "tools: Read, Grep", "b": "tools: [read, edit]", "c": "tools: [mcp__hub__list]", "d": "model: sonnet", "e": "color: red",
+		"ours": "tools: [search_file_content, glob, mcp_Hub_*]",
+	} {
+		tree[name+".md"] = "---\nname: " + name + "\ndescription: d\n" + keys + "\n---\n"
+	}
+	dir := folder(t, tree)
+	agents, problems := Agents([]Dir{dir})
+	named(t, problems, "another agent", "another agent", "another agent", "another agent", "another agent")
+	equal(t, []any{len(agents), agents[0].Tools}, []any{1, []string{"grep_search", "glob", "mcp_Hub_*"}})
+	dir.Extension = "e"
+	agents, problems = Agents([]Dir{dir})
+	equal(t, []int{len(agents), len(problems)}, []int{1, 0})
+}
+
+func TestClaudeCodesSkills(t *testing.T) {
+	dir := folder(t, files{
+		"bare/SKILL.md":   "---\nallowed-tools: Bash\n---\nCuts a\nrelease.\n\nSteps.",
+		"deploy/SKILL.md": "---\nname: deploy\ndescription: d\ndisable-model-invocation: true\n---\n",
+	})
+	dir.Claude = true
+	skills, problems := Skills([]Dir{dir}, nil)
+	named(t, problems)
+	equal(t, []any{len(skills), skills[0].Name, skills[0].Description}, []any{1, "bare", "Cuts a release."})
+
+	many := slices.Repeat(skills, 2000)
+	equal(t, strings.Count(AnnounceSkills(many), "- bare"), 2000)
+	equal(t, strings.Count(AnnounceSkills(many), "Cuts"), claudeDescriptions/len("Cuts a release."))
 }

@@ -19,6 +19,8 @@ const (
 	skillFile = "SKILL.md"
 	// maxResources bounds the list of a skill's files that the model is given.
 	maxResources = 200
+	// claudeDescriptions bounds what skills that nobody set up for us add to every request.
+	claudeDescriptions = 16 << 10
 )
 
 // Skill is instructions that the model loads when a task calls for them.
@@ -100,8 +102,15 @@ func AnnounceSkills(skills []Skill) string {
 	}
 	var out strings.Builder
 	out.WriteString("# Skills\n\nEach skill holds instructions for one kind of task. When a task fits a description, call activate_skill before you start, and follow what it returns.\n")
+	room := claudeDescriptions
 	for _, skill := range skills {
-		out.WriteString("\n- " + skill.Name + ": " + skill.Description)
+		out.WriteString("\n- " + skill.Name)
+		if skill.from.Claude {
+			room -= len(skill.Description)
+		}
+		if room >= 0 || !skill.from.Claude {
+			out.WriteString(": " + skill.Description)
+		}
 	}
 	return out.String()
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
 )
 
@@ -150,5 +151,58 @@ func BenchmarkLoad(b *testing.B) {
 	_, opts := setUp(b, tree)
 	for b.Loop() {
 		Load(opts)
+	}
+}
+
+func TestSecretFilesAreNeverTakenIn(t *testing.T) {
+	root, opts := setUp(t, files{
+		"home/.gemini/GEMINI.md": "@~/.ssh/id_rsa", "home/.ssh/id_rsa": "secret",
+		"repo/GEMINI.md": "@.env @app/.env.production @.env.example", "repo/.env": "secret", "repo/app/.env.production": "secret", "repo/.env.example": "example",
+	})
+	const why = "hold secrets"
+	check(t, Load(opts), "@~/.ssh/id_rsa @.env @app/.env.production example", why, why, why)
+	if err := os.Symlink("../.env", filepath.Join(root, "repo/app/AGENTS.md")); err != nil {
+		t.Skip(err)
+	}
+	check(t, Load(opts), "@~/.ssh/id_rsa @.env @app/.env.production example", why, why, why, why)
+}
+
+func TestOtherAgentsFileStandsInWhereThereIsNone(t *testing.T) {
+	root, opts := setUp(t, files{
+		"home/.gemini/CLAUDE.md": "home", "repo/CLAUDE.md": "repo", "repo/app/AGENTS.md": "app", "repo/app/CLAUDE.md": "twin", "repo/app/sub/CLAUDE.md": "sub",
+	})
+	opts.OtherNames = []string{"CLAUDE.md"}
+	check(t, Load(opts), "repo app")
+	check(t, ForPaths(opts, []string{filepath.Join(root, "repo/app/sub/a")}, nil), "sub")
+}
+
+func TestNotes(t *testing.T) {
+	root, opts := setUp(t, files{"home/private.md": "private"})
+	notes := Notes{Path: filepath.Join(root, "home/memory/MEMORY.md")}
+	opts.Memory = []string{notes.Path}
+	for _, step := range []struct{ fact, replaces, want, fault string }{
+		{"one\ntwo", "", "- one two", ""},
+		{"- one two", "", "- one two", ""},
+		{"three", "", "- one two - three", ""},
+		{"four", "one", "- one two - three", "no fact"},
+		{"four", "- one two", "- three - four", ""},
+		{"", "three", "- four", ""},
+		{" ", "", "- four", "give a fact"},
+		{strings.Repeat("x", maxNotes), "", "- four", "32 KiB"},
+	} {
+		if err := notes.Save(t.Context(), step.fact, step.replaces); (err == nil) != (step.fault == "") || !strings.Contains(fmt.Sprint(err), step.fault) {
+			t.Errorf("%.20q gave %v, want %q", step.fact, err, step.fault)
+		}
+		check(t, Load(opts), step.want)
+	}
+	var saving sync.WaitGroup
+	for i := range 8 {
+		saving.Go(func() { _ = notes.Save(t.Context(), fmt.Sprint("side ", i), "") })
+	}
+	saving.Wait()
+	// A model writes the notes, so they import nothing that it could not read.
+	_ = notes.Save(t.Context(), "@~/private.md", "")
+	if set := Load(opts); strings.Count(set.Text, "side") != 8 || len(set.Problems) != 1 || len(set.Files) != 1 {
+		t.Errorf("got %+v", set)
 	}
 }
