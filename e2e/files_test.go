@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"pollux/internal/llm/llmtest"
@@ -119,17 +120,74 @@ func TestFilesChangedDuringApprovalAreKept(t *testing.T) {
 	equal(t, w.read("f"), "old\nthe user's line\n")
 }
 
-func TestFilesStayInTheWorkspace(t *testing.T) {
+// answerWith has the editor give one answer to every question, and counts them.
+func answerWith(e *editor, option string) *atomic.Int32 {
+	asked := new(atomic.Int32)
+	e.handle("session/request_permission", func(json.RawMessage) (any, *rpcError) {
+		asked.Add(1)
+		return obj{"outcome": obj{"outcome": "selected", "optionId": option}}, nil
+	})
+	return asked
+}
+
+func TestFilesOutsideTheWorkspaceAreQuestions(t *testing.T) {
 	w := newWorld(t)
-	w.write("../outside/f", "SECRET")
+	w.write("../outside/f", "PRIVATE")
 	w.write("../library/f", "shared")
 	if err := os.Symlink(w.path("../outside"), w.path("link")); err != nil {
 		t.Skip("no symbolic links here:", err)
 	}
-	e := w.editor("--include-directories", "../library")
-	got := e.use(e.newSession(), readCall("link/f"), readCall("../outside/f"), writeCall("link/f", "x"), replaceCall("../library/f", "shared", "edited"))
-	equal(t, strings.Count(got, "outside the workspace"), 3)
-	equal(t, w.read("../outside/f")+" "+w.read("../library/f"), "SECRET edited")
+	e := w.editor("--include-directories", "../library", "--approval-mode", "auto_edit")
+	asked, id := answerWith(e, "cancel"), e.newSession()
+	for _, call := range []llmtest.Call{readCall("link/f"), readCall("../outside/f"), writeCall("link/new", "x"), replaceCall("link/f", "PRIVATEx", "")} {
+		lacks(t, e.use(id, call), "PRIVATE")
+	}
+	e.use(id, replaceCall("../library/f", "shared", "edited"))
+	equal(t, asked.Load(), 4)
+	equal(t, len(must(os.ReadDir(w.path("../outside")))), 1)
+	equal(t, w.read("../library/f"), "edited")
+	answerWith(e, "proceed_once")
+	equal(t, e.use(id, readCall("link/f")), "PRIVATE")
+}
+
+func TestFilesSecretsAreAskedForAndMasked(t *testing.T) {
+	needsShell(t)
+	w := newWorld(t)
+	const masked = "MODE=production\nAPI_TOKEN=[secret masked]\n"
+	w.write("sub/.env", "MODE=production\nAPI_TOKEN=made-up-0001\n")
+	e := w.editor()
+	asked, id := answerWith(e, "proceed_once"), e.newSession()
+	contains(t, e.use(id, llmtest.Call{Name: "grep_search", Args: obj{"pattern": "TOKEN", "no_ignore": true}}), "Left out as secret: sub/.env")
+	equal(t, asked.Load(), 0)
+	equal(t, e.use(id, readCall("sub/.env")), masked)
+	equal(t, asked.Load(), 1)
+	contains(t, e.use(id, writeCall("sub/.env", masked+"NEW=1\n")), "stands for a secret")
+	e.use(id, replaceCall("sub/.env", "production", "test"))
+	equal(t, w.read("sub/.env"), "MODE=test\nAPI_TOKEN=made-up-0001\n")
+	w.write("later/.env.local", "DB_PASSWORD=made-up-0002\n")
+	contains(t, e.use(id, llmtest.Call{Name: "run_shell_command", Args: obj{"command": "cat */.env*"}}), "DB_PASSWORD=[secret masked]")
+	e.prompt(id, "See @sub/.env and @later")
+	lacks(t, w.model.Last().Body, "made-up")
+	lacks(t, w.editor().load(id).json(), "made-up")
+}
+
+func TestFilesSeenAreKnownAfterARestart(t *testing.T) {
+	w := newWorld(t)
+	for _, name := range []string{"read", "attached", "changed", "unread"} {
+		w.write(name, "old\n")
+	}
+	e := w.editor()
+	id := e.newSession()
+	e.use(id, readCall("read"), readCall("changed"))
+	e.prompt(id, "See @attached")
+	e.exit()
+	w.write("changed", "theirs\n")
+	e = w.editor()
+	e.load(id)
+	contains(t, e.use(id, writeCall("changed", "new\n")), "has changed since you read it")
+	contains(t, e.use(id, readCall("unread"), writeCall("unread", "new\n")), "you have not read it")
+	e.use(id, writeCall("read", "new\n"), writeCall("attached", "new\n"))
+	equal(t, w.read("read")+w.read("attached")+w.read("changed")+w.read("unread"), "new\nnew\ntheirs\nold\n")
 }
 
 func filesPNG() string {

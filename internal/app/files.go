@@ -17,7 +17,7 @@ import (
 
 func (p *project) prepareFiles() {
 	p.workspace = sync.OnceValue(func() *workspace.Workspace {
-		var readOnly []string
+		readOnly := p.memoryDirs()
 		for _, skill := range p.skills() {
 			readOnly = append(readOnly, skill.Dir)
 		}
@@ -39,7 +39,7 @@ func fileOptions(settings *config.Config) files.Options {
 
 // Mask takes our credentials and the values of secret files out of text.
 func (p *project) Mask(text string) string {
-	return p.files().Mask(text, slices.Concat(p.Secrets(), p.loginSecrets())...)
+	return p.files().Mask(text, slices.Concat(p.secrets(), p.loginSecrets())...)
 }
 
 // ExpectSecrets prepares [project.Mask] for what an action that is about to run may print.
@@ -66,6 +66,8 @@ func (p *project) Attached(ctx context.Context, blocks []session.Block) (all too
 				attached = tool.Attached{Parts: []llm.Part{{Text: "\n(" + missed + ")"}}, Missed: []string{missed}}
 			}
 			all.Add(attached)
+		case block.Media == nil:
+			all.Saw = append(all.Saw, p.files().Embedded(block.URI, block.Text)...)
 		}
 	}
 	return all

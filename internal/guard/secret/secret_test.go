@@ -28,7 +28,7 @@ func TestFilesComeBackMasked(t *testing.T) {
 		".env": "NODE_ENV=production\nPORT=3000\nexport API_TOKEN=«made-up-secret-0001» # ours\r\nDB_PASSWORD=«postgres»\n" +
 			"SECRET_KEY='«two words, 1 comma»'\nURL=postgres://app:«s3cr3t-pass»@db/app\nAUTH_URL=https://example.com/login\n" +
 			"HOOK=https://example.com/T0/«a1b2c3d4e5f6a7b8c9d0e1f2»\nKEY_FILE=certs/dev.key\nUSE_TOKEN=true\nAPI_KEY=your-key-here\n" +
-			"CONN=Server=db;Password=«pa55word!»;Pool=5\nMAX_TOKENS=4096\n",
+			"CONN=Server=db;Password=«pa55word!»;Pool=5\nMAX_TOKENS=4096\nVAULT_SECRET_ID=«0000-1111-2222»\nAPP_ID=a1b2c3d4e5f6a7b8c9d0ffff\n",
 		"gha-creds-1.json": `{"type":"service_account","a":{"client_secret":"«abc\/123456»"},"private_key":"-----BEGIN PRIVATE KEY-----\n«` +
 			keyLine + `»\n«AbC=»\n-----END PRIVATE KEY-----\n"}`,
 		"id_rsa":       "-----BEGIN RSA PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\n\n«" + keyLine + "»\n-----END RSA PRIVATE KEY-----\n",

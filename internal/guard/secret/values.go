@@ -102,7 +102,7 @@ func isSecretName(name string) bool {
 // isPublicName is for settings that describe or identify a thing, however random they look.
 func isPublicName(name string) bool {
 	last := name[strings.LastIndexAny(name, "._-")+1:]
-	return hasWord(name, "public", "publishable") || hasWord(last, "id", "sha", "commit", "version", "name", "user", "username",
+	return hasWord(name, "public", "publishable") || last == "id" && !isSecretName(name) || hasWord(last, "sha", "commit", "version", "name", "user", "username",
 		"type", "path", "file", "dir", "host", "region", "algorithm", "header", "prefix", "length", "ttl", "expiry", "expiration")
 }
 

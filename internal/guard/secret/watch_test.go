@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"go/build"
 	"os"
 	"path/filepath"
 	"strings"
@@ -37,4 +38,23 @@ func TestWatcherLearnsFilesAsTheyAppear(t *testing.T) {
 	expect(3)
 	w.Refresh(put("elsewhere/.env", "A_KEY=made-up-0004"))
 	expect(4)
+}
+
+// BenchmarkMask masks 128 KiB in a workspace larger than the watcher's limits: Go's own sources.
+func BenchmarkMask(b *testing.B) {
+	folders := []string{filepath.Join(build.Default.GOROOT, "src")}
+	text := strings.Repeat("func main() { fmt.Println(made-up) }\n", 128<<10/37)
+	b.Run("first", func(b *testing.B) {
+		for b.Loop() {
+			NewWatcher(folders, "", os.ReadFile).Mask(text)
+		}
+	})
+	b.Run("later", func(b *testing.B) {
+		w := NewWatcher(folders, "", os.ReadFile)
+		w.Add("made-up-0001")
+		w.Refresh()
+		for b.Loop() {
+			w.Mask(text)
+		}
+	})
 }

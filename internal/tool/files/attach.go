@@ -46,6 +46,19 @@ func (f *Files) AttachPath(ctx context.Context, name string) (tool.Attached, err
 	return a.Attached, err
 }
 
+// Embedded returns the sight of a whole file whose text an editor has put in a prompt.
+func (f *Files) Embedded(uri, text string) []tool.Sight {
+	name, lines, err := parseFileURI(uri)
+	if err != nil || lines != "" || !strings.HasPrefix(uri, "file:") {
+		return nil
+	}
+	p, err := f.ws.Resolve(name)
+	if err != nil {
+		return nil
+	}
+	return []tool.Sight{{Path: p.Real(), Digest: digestOf([]byte(text))}}
+}
+
 // parseLines reads 10, 10-20, L10-L20 or L10:20.
 func parseLines(text string) (p page, ok bool) {
 	first, last, isRange := strings.Cut(strings.NewReplacer("L", "", ":", "-").Replace(text), "-")

@@ -3,6 +3,7 @@ package files
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"pollux/internal/fs/textfile"
@@ -27,7 +28,7 @@ func (f *Files) ExpectSecrets(action *tool.Action) {
 	if len(action.Secrets) == 0 && action.Command == "" {
 		return
 	}
-	paths, dir := action.Secrets[:len(action.Secrets):len(action.Secrets)], f.ws.Root()
+	paths, dir := slices.Clone(action.Secrets), f.ws.Root()
 	words := strings.FieldsFunc(action.Command, func(r rune) bool { return strings.ContainsRune(" \t\n;&|<>()'\"`=", r) })
 	for i, word := range words {
 		if rest, ok := strings.CutPrefix(word, "$HOME/"); ok {

@@ -37,13 +37,14 @@ func checkWhole(old, text string) error {
 		return fmt.Errorf("the new text holds %s, which stands for a secret that you were not shown, so nothing was written; "+
 			"use replace on text that leaves the secret out", secret.Mark)
 	}
+	loses := sync.OnceValue(func() bool { return losesLines(old, text) })
 	for line := range strings.Lines(text) {
 		line = strings.TrimSpace(line)
 		if isCutMark(line) && !strings.Contains(old, line) {
 			return fmt.Errorf("the new text holds a tool's note that output was cut (%.80q), so nothing was written; "+
 				"use replace, or read what was left out", line[max(0, len(line)-80):])
 		}
-		if old != "" && isStandIn(line) && !strings.Contains(old, line) && losesLines(old, text) {
+		if old != "" && isStandIn(line) && loses() && !strings.Contains(old, line) {
 			return fmt.Errorf("%q stands for text that would be lost, so nothing was written; give the text in full, "+
 				"or use replace on only the lines that change", line)
 		}

@@ -2,6 +2,7 @@ package files
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -29,6 +30,10 @@ func TestWriteNeedsAllOfThePresentFileSeen(t *testing.T) {
 	p.wantError("write_file", write("x"), "only part")
 	_, err := p.attach("f")
 	p.must(err)
+	p.mustRun("write_file", write("x"))
+
+	p.write("f", "from the editor")
+	p.seen = p.Embedded("file://"+filepath.ToSlash(p.root)+"/f", "from the editor")
 	p.mustRun("write_file", write("x"))
 }
 
