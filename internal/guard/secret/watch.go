@@ -97,7 +97,7 @@ func (w *Watcher) Refresh(files ...string) {
 	for _, file := range files {
 		w.files.add(file, 2*maxFiles)
 	}
-	for i := 0; i < len(w.folders.paths); i++ { // the list grows meanwhile
+	for i := 0; i < len(w.folders.paths); i++ { //nolint:intrange // the list grows meanwhile
 		folder := w.folders.paths[i]
 		if w.entries >= maxEntries && !w.listed[folder] && i >= w.roots {
 			continue

@@ -91,11 +91,10 @@ func (p *project) run(name string, a args) (tool.Result, error) {
 	return result, err
 }
 
-func (p *project) mustRun(name string, a args) string {
+func (p *project) mustRun(name string, a args) {
 	p.t.Helper()
-	result, err := p.run(name, a)
+	_, err := p.run(name, a)
 	p.must(err)
-	return result.Output
 }
 
 func (p *project) attach(name string) ([]llm.Part, error) {

@@ -164,7 +164,11 @@ func editCells(text string, cells []cell, old, replacement string, multiple bool
 // rewrite returns the change that gives cells[i] a new source, laid out as the file is.
 func (c cell) rewrite(text string, cells []cell, i int, source string) change {
 	layout := layoutOf(text, c)
-	own, added := splitCells(source)
+	before := withLF(joined(c.Source))
+	own, added := splitCells(source, before)
+	if strings.HasSuffix(before, "\n") && added == nil {
+		own += "\n" // linesOf takes one off
+	}
 	var parts []string
 	if strings.TrimSpace(own) != "" || len(added) == 0 && len(cells) == 1 {
 		decoder := jsontext.NewDecoder(strings.NewReader(text[c.start:c.end]), jsonx.Options())
@@ -200,11 +204,13 @@ type newCell struct {
 	Source   []string  `json:"source"`
 }
 
-// splitCells returns the text before the first cell header, and the cells after it.
-func splitCells(source string) (own string, added []newCell) {
+// splitCells returns the text before the first cell header, and the cells after
+// it. A header that the cell had before is a comment of the user's.
+func splitCells(source, before string) (own string, added []newCell) {
 	texts := [][]byte{nil}
 	for line := range strings.Lines(source) {
 		rest, isHeader := strings.CutPrefix(line, cellHeader+"[")
+		isHeader = isHeader && !strings.Contains(before, strings.TrimSpace(line))
 		switch kind, _, _ := strings.Cut(rest, "]"); {
 		case isHeader && kind == "code":
 			added, texts = append(added, newCell{Type: kind, Count: jsonx.Raw("null"), Outputs: jsonx.Raw("[]")}), append(texts, nil)

@@ -52,6 +52,15 @@ func TestNotebookEditsKeepEveryOtherByte(t *testing.T) {
 	}
 }
 
+func TestNotebookCellKeepsItsOwnHeaderAndEnd(t *testing.T) {
+	const before = `{"cells":[{"source":["# %% [markdown]\n","a\n"]}]}`
+	p := newProject(t, map[string]string{"n.ipynb": before})
+	p.mustRun("replace", args{"file_path": "n.ipynb", "old_string": "a\n", "new_string": "b\n"})
+	if got := p.onDisk("n.ipynb"); got != strings.Replace(before, `"a`, `"b`, 1) {
+		t.Error(got)
+	}
+}
+
 func FuzzNotebook(f *testing.F) {
 	f.Add(sampleNotebook, "n = 1", "# %% [raw]\n\"")
 	f.Add(`{"cells":[{"id":"a","source":"x"},{"source":["x"]}]}`, "x", "")
