@@ -143,11 +143,11 @@ func TestAnthropicStopReasonsAndBlocks(t *testing.T) {
 	}
 
 	block := func(start string, deltas ...string) string {
-		text := `{"type":"content_block_start","content_block":` + start + "}"
+		data := []string{`{"type":"content_block_start","content_block":` + start + "}"}
 		for _, delta := range deltas {
-			text += "\n\ndata: " + `{"type":"content_block_delta","delta":` + delta + "}"
+			data = append(data, `{"type":"content_block_delta","delta":`+delta+"}")
 		}
-		return text + "\n\ndata: " + `{"type":"content_block_stop"}`
+		return strings.Join(append(data, `{"type":"content_block_stop"}`), "\n\ndata: ")
 	}
 	server.Canned(events(block(`{"type":"redacted_thinking","data":"HIDDEN"}`), block(`{"type":"thinking"}`, `{"signature":"ONLY"}`),
 		block(`{"type":"text"}`, `{"text":"\n"}`), block(`{"type":"tool_use","id":"a","name":"read_file","input":{"x":1}}`),
