@@ -37,6 +37,7 @@ func (p *project) confinement() (func(policy.Mode) bool, error) {
 
 // confine returns what says in a situation how commands are confined in its mode.
 func (p *project) confine() (func(*policy.Situation), error) {
+	p.report(sandbox.Recover(p.scratch.backups, p.Dir, p.app.options.Environ)...)
 	confined, err := p.confinement()
 	return func(s *policy.Situation) {
 		if s.Confined = confined(s.Mode); s.Mode != policy.Auto {

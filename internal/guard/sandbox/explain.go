@@ -30,7 +30,7 @@ func (s *Sandbox) Explain(output string, level Level) string {
 	}
 	signs := []string{"permission denied", "read-only file system", "eacces", "erofs", "no new privileges", "operation not permitted", "failed to sign"}
 	if level >= Guarded {
-		signs = append(signs, "resource busy", "docker daemon", "credentials", "authentication", "couldn't load public key")
+		signs = append(signs, "resource busy", "docker daemon", "locate credentials", "default credentials", "authentication failed", "couldn't load public key")
 	}
 	if level == Isolated {
 		signs = append(signs, "unreach", "resolve host", "name resolution", "eai_again", "enotfound", "no such host",

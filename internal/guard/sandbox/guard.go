@@ -17,7 +17,7 @@ import (
 // each time, since credentials and sockets come and go.
 func (s *Sandbox) guard(l *layout) {
 	l.mount = true
-	l.protected = slices.Concat(l.protected, resolveAll(existing(s.runLater())))
+	l.protected = slices.Concat(l.protected, resolveAll(existing(append(s.runLater(), s.options.Backups))))
 	// What is hidden is hidden around these.
 	sockets := resolveAll(slices.Collect(maps.Values(s.gnupg.sockets)))
 	needed := slices.Concat(s.options.Workspace, []string{s.options.Scratch}, sockets)
@@ -31,6 +31,12 @@ func (s *Sandbox) guard(l *layout) {
 	for _, path := range resolveAll(existing(hidden)) {
 		l.hidden = append(l.hidden, around(path, needed)...)
 	}
+	// A file that git tracks, as among dotfiles, would be committed as the empty file that it seemed.
+	workspace := resolveAll(s.options.Workspace)
+	l.hidden = slices.DeleteFunc(l.hidden, func(path string) bool {
+		info, err := os.Stat(path)
+		return err == nil && info.Mode().IsRegular() && within(path, workspace...) && s.gitAgrees(path, "ls-files", "--error-unmatch")
+	})
 	l.writable = slices.Concat(l.writable, sockets)
 }
 
@@ -81,7 +87,7 @@ func credentials(env environment) []string {
 }
 
 // secretFiles returns those at the top of the workspace that git ignores.
-// Any other would be committed as the empty file that it seemed.
+// Any other would be committed empty.
 func (s *Sandbox) secretFiles() (paths []string) {
 	for _, root := range resolveAll(s.options.Workspace) {
 		paths = append(paths, under(root, ".gemini/.env .pollux/.env")...)
@@ -93,12 +99,17 @@ func (s *Sandbox) secretFiles() (paths []string) {
 		}
 	}
 	return slices.DeleteFunc(existing(paths), func(path string) bool {
-		if _, known := s.ignored[path]; !known {
-			dir := filepath.Dir(path)
-			s.ignored[path] = findRepository(dir).common == "" || s.env.git(context.Background(), "-C", dir, "check-ignore", "-q", path).Run() == nil
-		}
-		return !s.ignored[path]
+		return findRepository(filepath.Dir(path)).common != "" && !s.gitAgrees(path, "check-ignore", "-q")
 	})
+}
+
+// gitAgrees asks about a file once, so that no command can change the answer.
+func (s *Sandbox) gitAgrees(path string, question ...string) bool {
+	key := question[0] + path
+	if _, known := s.answers[key]; !known {
+		s.answers[key] = s.env.git(context.Background(), slices.Concat([]string{"-C", filepath.Dir(path)}, question, []string{path})...).Run() == nil
+	}
+	return s.answers[key]
 }
 
 // git returns a command that runs no program that a repository names.

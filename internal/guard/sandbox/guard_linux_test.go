@@ -159,3 +159,18 @@ func TestSignedCommits(t *testing.T) {
 		t.Errorf("the key can be had: %s", out)
 	}
 }
+
+func TestModesOutsideCannotBeChanged(t *testing.T) {
+	dir := guardedSession(t, "mkdir out").home
+	var all launchers
+	defer all.close()
+	l := layout{level: Isolated, writable: append(devices(), dir+"/app")}
+	if out, err := output(t, shell(dir, "chmod 750 app; touch app/f; ! chmod 0 out"), func(cmd *exec.Cmd) error { return all.start(cmd, l) }); err != nil {
+		t.Errorf("%v: %s", err, out)
+	}
+}
+
+func TestTrackedFilesNeverSeemEmpty(t *testing.T) {
+	s := guardedSession(t, "cd app; echo tracked >npmrc; ln -s app/npmrc ../.npmrc; git init -q; git add .; git commit -qm a")
+	s.must(Isolated, "git diff --exit-code")
+}

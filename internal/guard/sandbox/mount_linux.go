@@ -19,6 +19,11 @@ func mountAll(l layout) error {
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_SLAVE, ""); err != nil {
 		return fmt.Errorf("separating the mounts: %w", err)
 	}
+	if l.level >= Guarded {
+		if err := mountRestReadOnly(l.writable); err != nil {
+			return err
+		}
+	}
 	if err := mountProtected(l); err != nil {
 		return err
 	}
@@ -36,6 +41,36 @@ func bind(source, target string, attr unix.MountAttr) error {
 	}
 	if err != nil && !errors.Is(err, unix.ENOENT) {
 		return fmt.Errorf("mounting %s: %w", target, err)
+	}
+	return nil
+}
+
+// mountRestReadOnly stops what Landlock does not: changes of mode, owner and time.
+func mountRestReadOnly(writable []string) error {
+	if slices.Contains(writable, "/") {
+		return nil
+	}
+	var paths []string
+	var copies []int
+	for _, path := range slices.Sorted(slices.Values(writable)) {
+		// Devices and sockets work on a read-only mount.
+		if info, err := os.Stat(path); err != nil || !info.IsDir() && !info.Mode().IsRegular() || within(path, paths...) || path == "/dev/pts" {
+			continue
+		}
+		tree, err := unix.OpenTree(unix.AT_FDCWD, path, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_RECURSIVE)
+		if err != nil {
+			return fmt.Errorf("copying the mount of %s: %w", path, err)
+		}
+		defer unix.Close(tree)
+		paths, copies = append(paths, path), append(copies, tree)
+	}
+	if err := unix.MountSetattr(unix.AT_FDCWD, "/", unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}); err != nil {
+		return fmt.Errorf("making the mounts read-only: %w", err)
+	}
+	for i, path := range paths {
+		if err := unix.MoveMount(copies[i], "", unix.AT_FDCWD, path, unix.MOVE_MOUNT_F_EMPTY_PATH); err != nil {
+			return fmt.Errorf("mounting %s: %w", path, err)
+		}
 	}
 	return nil
 }

@@ -57,7 +57,7 @@ type Sandbox struct {
 	tempDir   string // made only if the usual one cannot be granted
 	launchers launchers
 	gnupg     *gnupg          // nil until the first command
-	ignored   map[string]bool // whether git ignores a secret file
+	answers   map[string]bool // from git, about files that might be hidden
 }
 
 // layout is one command's view of the files, in absolute paths without symbolic links.
@@ -70,7 +70,7 @@ type layout struct {
 
 // New does no work until the first command.
 func New(options Options) *Sandbox {
-	s := &Sandbox{options: options, env: options.Env, ignored: map[string]bool{}}
+	s := &Sandbox{options: options, env: options.Env, answers: map[string]bool{}}
 	s.base = sync.OnceValues(s.plan)
 	return s
 }

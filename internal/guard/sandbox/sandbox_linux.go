@@ -50,7 +50,7 @@ func try(level Level) error {
 	trial.Dir, trial.Env, trial.Stdout, trial.Stderr = "/", []string{}, null, null
 	l := layout{level: level, writable: []string{"/"}, protected: []string{"/proc"}, mount: true}
 	if level >= Guarded {
-		l.hidden = []string{"/var"}
+		l.writable, l.hidden = []string{"/dev"}, []string{"/var"}
 	}
 	var once launchers
 	defer once.close()

@@ -121,3 +121,18 @@ func TestBackupOnAnotherFileSystem(t *testing.T) {
 	_, _, _ = s.run(Confined, "rm -rf .git")
 	s.must(Unconfined, "git fsck; git show v1")
 }
+
+func TestRepositoryIsRecoveredAfterAKill(t *testing.T) {
+	s := newSession(t, world(t, history), "app/pkg")
+	watch := s.Watch(Confined)
+	s.must(Unconfined, "rm -rf ../.git")
+	recoverAll := func() int { return len(Recover(s.options.Backups, s.root, s.options.Env)) }
+	if recoverAll() != 0 {
+		t.Error("it took over from a process that still watches")
+	}
+	_ = watch.repositories[0].mark.Unlock() // as a kill does
+	if first, second := recoverAll(), recoverAll(); first != 1 || second != 0 {
+		t.Errorf("%d notes, and then %d", first, second)
+	}
+	s.must(Unconfined, "git fsck; git show v1")
+}

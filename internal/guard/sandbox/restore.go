@@ -1,0 +1,191 @@
+package sandbox
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// watchedRepository is a repository that a command is at work in.
+type watchedRepository struct {
+	repository
+	backup backup
+	env    environment
+	// objects is held open, so that a new folder cannot get its inode and pass for it.
+	objects    *os.File
+	incomplete error // why the backup lacks something
+	// mark is a locked file that names the repository. One without a lock was left by a process that died.
+	mark *flock.Flock
+}
+
+const markPrefix = "watching-"
+
+func withBackup(r repository, backups string, env environment) *watchedRepository {
+	folder := filepath.Join(backups, fmt.Sprintf("%.8x", sha256.Sum256([]byte(r.common))))
+	return &watchedRepository{repository: r, env: env, backup: backup{original: r.common, kept: filepath.Join(folder, "git")}}
+}
+
+func watchRepository(r repository, backups string, env environment) *watchedRepository {
+	w := withBackup(r, backups, env)
+	w.objects, _ = os.Open(filepath.Join(r.common, "objects"))
+	w.mark = flock.New(filepath.Join(backups, markPrefix+rand.Text()))
+	folder := filepath.Dir(w.backup.kept)
+	if w.incomplete = os.MkdirAll(folder, 0o700); w.incomplete != nil {
+		return w
+	}
+	defer w.lock()()
+	_ = os.Chtimes(folder, time.Time{}, time.Now()) // it is in use
+	w.incomplete = w.backup.update(".")
+	if w.mark.Lock() == nil {
+		_ = os.WriteFile(w.mark.Path(), []byte(strings.Join([]string{r.top, r.pointer, r.own, r.common}, "\x00")), 0o600)
+	}
+	return w
+}
+
+func (w *watchedRepository) close() {
+	w.objects.Close()
+	_ = os.Remove(w.mark.Path())
+	_ = w.mark.Close()
+}
+
+// Recover puts back the repository around dir if a command damaged it and the
+// process that watched was killed. It returns a note on each that it put back.
+func Recover(backups, dir string, env []string) (notes []string) {
+	entries, _ := os.ReadDir(backups)
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), markPrefix) {
+			continue
+		}
+		mark := flock.New(filepath.Join(backups, entry.Name()), flock.SetFlag(os.O_RDONLY))
+		text, _ := os.ReadFile(mark.Path())
+		fields := strings.Split(string(text), "\x00")
+		if len(fields) != 4 || !within(resolve(dir), fields[0]) {
+			continue
+		}
+		if abandoned, _ := mark.TryLock(); abandoned {
+			w := withBackup(repository{fields[0], fields[1], fields[2], fields[3]}, backups, env)
+			w.mark = mark
+			if note := w.check(context.Background()); note != "" {
+				notes = append(notes, note)
+			}
+			w.close()
+		}
+	}
+	return notes
+}
+
+// lock keeps out other sessions in the same repository, where the file system can.
+func (w *watchedRepository) lock() (unlock func()) {
+	lock := flock.New(w.backup.kept + ".lock")
+	_ = lock.Lock()
+	return func() { _ = lock.Close() }
+}
+
+func (w *watchedRepository) check(ctx context.Context) string {
+	if !exists(w.backup.kept) && w.incomplete == nil {
+		return "" // the cache has been cleared
+	}
+	defer w.lock()()
+	replaced := w.replaced()
+	pointer := filepath.Join(w.top, ".git")
+	_, notPointer := os.ReadFile(pointer)
+	pointerLost := w.pointer != "" && notPointer != nil && exists(w.top)
+	if !replaced && !pointerLost && !w.damaged(ctx) {
+		return ""
+	}
+	var err error
+	if pointerLost {
+		if exists(pointer) {
+			_, err = setAside(pointer)
+		}
+		if err == nil {
+			err = os.WriteFile(pointer, []byte(w.pointer), 0o666)
+		}
+	}
+	err = errors.Join(err, w.backup.putBack(".", false))
+	if replaced || w.listObjects(context.WithoutCancel(ctx), "--no-walk") != nil {
+		err = errors.Join(err, w.backup.putBack(".", true))
+		// Git appends to its logs, so they still name the commits that were lost. That only makes fsck complain.
+		_ = w.env.git(ctx, "--git-dir", w.own, "reflog", "expire", "--all", "--stale-fix", "--expire=never", "--expire-unreachable=never").Run()
+	}
+	w.objects.Close()
+	w.objects, _ = os.Open(filepath.Join(w.common, "objects"))
+	note := "A command removed or damaged the repository " + w.common
+	if err = errors.Join(err, w.incomplete); err != nil {
+		return fmt.Sprintf("%s, and not all of it could be put back: %.300v. What is left is in %s. Tell the user.", note, err, w.backup.kept)
+	}
+	note += ", so Pollux put it back."
+	if displaced := filepath.Join(w.common, replacedFolder); exists(displaced) {
+		note += " What was in the way is in " + displaced + "."
+	}
+	return note + " Only a command outside the sandbox can remove it."
+}
+
+func (w *watchedRepository) replaced() bool {
+	before, errBefore := w.objects.Stat()
+	now, errNow := os.Stat(filepath.Join(w.common, "objects"))
+	return errBefore == nil && (errNow != nil || !os.SameFile(before, now))
+}
+
+// damaged tells a loss from what git removes by itself.
+func (w *watchedRepository) damaged(ctx context.Context) bool {
+	if head, _ := os.ReadFile(filepath.Join(w.own, "HEAD")); !bytes.HasPrefix(head, []byte("ref:")) && len(head) < 40 {
+		return true
+	}
+	var lostObjects bool
+	packed := sync.OnceValue(func() []byte {
+		refs, _ := os.ReadFile(filepath.Join(w.common, "packed-refs"))
+		return refs
+	})
+	refsInFiles := !exists(filepath.Join(w.common, "reftable", "tables.list"))
+	for _, name := range w.backup.lost(".") {
+		switch {
+		case name == "HEAD" || name == "config" || name == "refs":
+			return true
+		case within(name, "objects"):
+			lostObjects = true
+		case !refsInFiles:
+		case name == "refs/heads" || name == "packed-refs" || name == "reftable/tables.list" && !exists(filepath.Join(w.common, "packed-refs")):
+			return true
+		case within(name, "refs/heads"):
+			// Git removes a branch together with its log, or else packs it.
+			if log, err := os.Stat(filepath.Join(w.common, "logs", name)); err == nil && !log.IsDir() && !bytes.Contains(packed(), []byte(" "+name+"\n")) {
+				return true
+			}
+		}
+	}
+	if !lostObjects {
+		return false
+	}
+	err := w.listObjects(ctx, "--indexed-objects")
+	if errors.Is(err, errUndecided) {
+		_ = w.backup.putBack("objects", false) // at worst, the next gc removes them again
+		return false
+	}
+	return err != nil
+}
+
+var errUndecided = errors.New("git did not finish")
+
+// listObjects fails if git lacks an object that a branch or tag needs.
+func (w *watchedRepository) listObjects(ctx context.Context, option string) error {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	cmd := w.env.git(ctx, "--git-dir", w.own, "rev-list", "--quiet", "--objects", "--all", "--missing=allow-promisor", option)
+	err := cmd.Run()
+	if err != nil && (ctx.Err() != nil || errors.Is(err, exec.ErrNotFound)) {
+		return errUndecided
+	}
+	return err
+}
