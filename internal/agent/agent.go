@@ -1,5 +1,5 @@
 // Package agent is the one loop behind every front end. It knows no protocol
-// and no screen: input comes as calls on a [Session], and output goes to a
+// and no screen: input comes as [Work] for a [Session], and output goes to a
 // [Client] after it has been saved.
 package agent
 
@@ -9,10 +9,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
+	"strings"
 
 	"pollux/internal/guard/policy"
 	"pollux/internal/session"
+	"pollux/internal/sys/realpath"
 	"pollux/internal/tool"
 )
 
@@ -42,8 +43,10 @@ type Options struct {
 
 	// Mode and Model outrank what the session has stored. A mode given here is
 	// not stored, so that one run with --yolo does not loosen the next.
-	Mode  policy.Mode
-	Model string
+	Mode            policy.Mode
+	Model, Thinking string
+	// Stay makes a loaded session work in its own folder, while that exists, in place of Dir.
+	Stay bool
 	// Directories, unless nil, and SystemPrompt, unless empty, replace what
 	// the session has stored.
 	Directories   []string
@@ -68,14 +71,6 @@ type Server struct {
 	Env       map[string]string
 	URL       string
 	Headers   map[string]string
-}
-
-// Project returns the one name of a folder under which its sessions are listed.
-func Project(dir string) string {
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-		return resolved
-	}
-	return filepath.Clean(dir)
 }
 
 // New creates a session that starts with records. It can be loaded from then on.
@@ -134,12 +129,16 @@ func (a *Agent) read(ctx context.Context, id string, options Options) (*session.
 }
 
 func (a *Agent) open(log *session.Log, options Options) (*Session, error) {
-	if info, err := os.Stat(options.Dir); err != nil || !info.IsDir() {
+	ledger := newLedger(a.Store, log, options.Dir)
+	stored, notices := ledger.conversation.Settings.Scope, damageNotices(log.Damage)
+	if own := cmp.Or(stored.Dir, log.Header.Project); options.Stay && isDir(own) && Project(own) != Project(options.Dir) {
+		options.Dir = own
+		notices = append(notices, Notice{Text: "This session works in its own folder, " + own + ". `pollux sessions fork` copies it to this one.", Warning: true})
+	}
+	if !isDir(options.Dir) {
 		// Not ErrInvalid: clients take that code to mean that the session is gone.
 		return nil, fmt.Errorf("%s is not a folder that Pollux can work in; choose one that exists", options.Dir)
 	}
-	conversation := session.NewConversation(log)
-	stored := conversation.Settings.Scope
 	if options.Directories == nil {
 		options.Directories = stored.Directories
 	}
@@ -151,16 +150,12 @@ func (a *Agent) open(log *session.Log, options Options) (*Session, error) {
 		return nil, err
 	}
 	s := &Session{
-		store:        a.Store,
-		ref:          session.Ref{ID: log.Header.ID, Project: cmp.Or(log.Header.Project, options.Dir)},
-		options:      options,
-		setup:        setup,
-		conversation: conversation,
-		end:          log.End,
-		mode:         options.Mode,
-		model:        options.Model,
-		notices:      damageNotices(log.Damage),
-		resumed:      len(log.Records) > 0,
+		ledger: ledger, options: options, setup: setup, notices: notices, resumed: len(log.Records) > 0,
+		mode: options.Mode, model: options.Model, level: strings.ToLower(options.Thinking),
+	}
+	if err := s.checkThinking(s.modelName(), s.level); err != nil {
+		s.Close()
+		return nil, err
 	}
 	for _, mode := range []policy.Mode{options.Mode, setup.Mode} {
 		if err := s.checkMode(mode); err != nil {
@@ -182,5 +177,13 @@ func damageNotices(damage []session.Damage) []Notice {
 	if len(damage) > 1 {
 		text += fmt.Sprintf(", and %d more that `pollux sessions verify` lists", len(damage)-1)
 	}
-	return []Notice{{Text: text}}
+	return []Notice{{Text: text, Warning: true}}
 }
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// Project returns the one name of a folder under which its sessions are listed.
+func Project(dir string) string { return realpath.Of(dir) }

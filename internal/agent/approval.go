@@ -1,76 +1,128 @@
 package agent
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"log/slog"
 	"strings"
 
 	"pollux/internal/guard/policy"
 	"pollux/internal/session"
+	"pollux/internal/tool"
 )
 
 // refusal is why a call does not run. The model is told, and the turn goes on.
 type refusal struct {
-	status session.Status
-	reason string
+	status            session.Status
+	forModel, forUser string
 }
 
-func (r *refusal) Error() string { return r.reason }
+func (r *refusal) Error() string { return r.forModel }
+
+func failed(err error) error { return &refusal{status: session.Failed, forModel: err.Error()} }
+
+func denied(forModel, forUser string) error { return &refusal{session.Denied, forModel, forUser} }
 
 // admit prepares a call and decides whether it may run. It is the one approval
 // path of every tool, front end and subagent.
-func (t *Turn) admit(ctx context.Context, j *job) error {
-	if j.tool == nil {
+func (r *runner) admit(ctx context.Context, j *job) error {
+	if j.tool == nil && j.unfit == nil {
 		var names []string
-		for _, offered := range t.Tools() {
-			names = append(names, offered.Name)
+		for _, declared := range r.tools.declared(r.tools.all()) {
+			names = append(names, declared.Name)
 		}
-		return &refusal{session.Failed, fmt.Sprintf("There is no tool %q. The tools are %s.", j.call.Name, strings.Join(names, ", "))}
+		return failed(fmt.Errorf("There is no tool %q. The tools are %s.", j.call.Name, strings.Join(names, ", "))) //nolint:staticcheck // it is the whole result
 	}
-	if reason := t.setup.Policy.Hidden(j.tool, t.situation()); reason != "" {
-		return &refusal{session.Denied, reason}
+	if j.tool != nil {
+		if decision := r.setup.Policy.Screen(j.tool, r.tools.situation()); decision.Verdict == policy.Deny {
+			return denied(decision.Reason, decision.ForUser)
+		}
+	}
+	if j.unfit != nil {
+		return failed(j.unfit)
 	}
 	// Hooks go first, so that what they change is what gets checked and approved.
-	verdict, err := t.beforeTool(ctx, j)
+	verdict, err := r.beforeTool(ctx, j)
 	if err != nil {
 		return err
 	}
-	if j.action, err = j.tool.Prepare(ctx, j.started.Args); err != nil {
-		return &refusal{session.Failed, err.Error()}
+	j.action, err = recovered(func() (*tool.Action, error) {
+		action, err := j.tool.Prepare(ctx, j.started.Args)
+		if err == nil && action.Check != nil {
+			err = action.Check(r.seen)
+		}
+		return action, err
+	})
+	if err != nil {
+		return failed(err)
 	}
-	decision := t.setup.Policy.Decide(policy.Call{Tool: j.tool, Args: j.started.Args, Action: j.action}, t.situation())
+	decision := r.setup.Policy.Decide(policy.Call{Tool: j.tool, Args: j.started.Args, Action: j.action}, r.tools.situation())
+	slog.Debug("decision", "tool", j.tool.Name, "policy", decision.Verdict, "hooks", verdict)
 	switch max(decision.Verdict, verdict) {
 	case policy.Allow:
 		return nil
 	case policy.Ask:
-		return t.ask(ctx, j, decision)
+		return r.ask(ctx, j, decision)
 	default:
-		return &refusal{session.Denied, decision.Reason}
+		return denied(decision.Reason, decision.ForUser)
 	}
 }
 
-func (t *Turn) ask(ctx context.Context, j *job, decision policy.Decision) error {
-	if t.preapproved {
+func (r *runner) ask(ctx context.Context, j *job, decision policy.Decision) error {
+	if j.approved {
 		return nil
 	}
-	if !t.options.CanApprove {
-		return &refusal{session.Denied, "A hook wants this call approved, and nobody is here to ask."}
+	if !r.turn.options.CanApprove {
+		return denied("A hook wants this call approved, and nobody is here to ask.", "")
 	}
-	t.tell(t.setup.Hooks.Notification(ctx, j.tool, j.started.Title, j.action))
-	answer, err := t.client.Approve(ctx, &Approval{
-		Call: j.started, Command: j.action.Command, Diffs: diffs(j.action.Changes), Detail: j.action.Detail,
-		Caution: decision.Reason, MCP: j.tool.MCP, Always: decision.Always,
+	r.log.tell(r.setup.Hooks.Notification(ctx, j.tool, j.started.Title, j.action))
+	var answer Decision
+	err := r.turn.question(ctx, r.log, session.Asked{CallID: j.started.ID, Title: j.started.Title}, func() (err error) {
+		answer, err = r.log.client.Approve(ctx, &Approval{
+			Call: j.started, Command: j.action.Command, Diffs: diffs(j.action.Changes), Detail: j.action.Detail,
+			Caution: decision.Reason, MCP: j.tool.MCP, Always: decision.Always,
+		})
+		return err
 	})
+	slog.Debug("answer", "tool", j.tool.Name, "allow", answer.Allow)
 	switch {
+	case errors.Is(err, errUnsaved):
+		return err
 	case err != nil:
-		return &refusal{session.Denied, fmt.Sprintf("The user could not be asked, so the call was not run: %v", err)}
+		return denied(fmt.Sprintf("The user could not be asked, so the call was not run: %v", err), fmt.Sprintf("Not run: %v", err))
 	case !answer.Allow && answer.Feedback != "":
-		return &refusal{session.Denied, "The user rejected this call and said: " + answer.Feedback}
+		return denied("The user rejected this call and said: "+answer.Feedback, "Rejected: "+answer.Feedback)
 	case !answer.Allow:
-		return &refusal{session.Denied, "The user rejected this call. Do not try to get the same effect another way."}
+		return denied("The user rejected this call. Do not try to get the same effect another way.", "Rejected.")
 	}
-	if answer.Always != nil {
-		return t.root.append(session.NewNote(session.Note{Grants: answer.Always.Grants}))
+	j.note = answer.Feedback
+	if answer.Always == nil {
+		return nil
+	} else if answer.Always.Mode != "" {
+		return r.turn.Set(ctx, Settings{Mode: string(answer.Always.Mode)})
 	}
-	return nil
+	return r.turn.append(session.NewNote(session.Note{Grants: answer.Always.Grants}))
+}
+
+// question has the log say that the turn waits for a person for as long as ask runs.
+func (t *Turn) question(ctx context.Context, log *recorder, asked session.Asked, ask func() error) error {
+	select {
+	case t.asking <- struct{}{}:
+		defer func() { <-t.asking }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	err := log.note(session.Note{Asked: &asked})
+	if err == nil && log != t.log {
+		err = t.append(session.NewNote(session.Note{Asked: &asked}))
+	}
+	if err != nil {
+		return err
+	}
+	if err = ask(); ctx.Err() != nil {
+		return err
+	}
+	return cmp.Or(t.append(session.NewNote(session.Note{Asked: &session.Asked{}})), err)
 }

@@ -36,9 +36,11 @@ const askSchema = `{"type":"object","properties":{"questions":{"type":"array","m
 	`"options":{"type":"array","items":{"type":"object","properties":{"label":{"type":"string"},"description":{"type":"string"}},"required":["label","description"]}},` +
 	`"multiSelect":{"type":"boolean"},"placeholder":{"type":"string"}},"required":["question","header","type"]}}},"required":["questions"]}`
 
+const askName = "ask_user"
+
 func (t *Turn) askTool() *tool.Tool {
 	return tool.Definition[askArgs]{
-		Name:        "ask_user",
+		Name:        askName,
 		Description: "Asks the user up to four questions and waits for the answers. Use it for a decision that is theirs and that the code cannot settle.",
 		Schema:      askSchema,
 		Kind:        tool.Think,
@@ -53,7 +55,11 @@ func (t *Turn) askTool() *tool.Tool {
 				return nil, err
 			}
 			return &tool.Action{Run: func(ctx context.Context, env *tool.Env) (tool.Result, error) {
-				answers, err := t.client.Ask(ctx, env.CallID, args.Questions)
+				var answers []string
+				err := t.question(ctx, t.log, session.Asked{CallID: env.CallID, Title: session.CleanTitle(args.Questions[0].Question)}, func() (err error) {
+					answers, err = t.log.client.Ask(ctx, env.CallID, args.Questions)
+					return err
+				})
 				if err != nil {
 					return tool.Result{}, err
 				}

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
-	"strings"
+	"log/slog"
+	"time"
 
+	"pollux/internal/guard/policy"
 	"pollux/internal/llm"
 	"pollux/internal/session"
 	"pollux/internal/tool"
@@ -15,45 +15,50 @@ import (
 
 const maxSideBySide = 16
 
-// job is one tool call on its way to a result.
-type job struct {
-	call     *llm.Call
-	started  session.CallStarted
-	tool     *tool.Tool // nil if there is none of that name
-	resultID string
-	kind     session.Type // of its result
+// runner runs the tool calls of one conversation.
+type runner struct {
+	turn     *Turn
+	log      *recorder
+	setup    *Setup
+	tools    *toolset
+	requests *requester
 
-	action *tool.Action
-	stop   error // ends the turn once the result is saved
-
-	// When done is closed, either result is set or the call has run to its end.
-	done   chan struct{}
-	result *session.Record
-	output tool.Result
-	err    error
+	seen    []tool.Sight  // what the model knew of files when it made the present calls
+	mode    policy.Mode   // when the model was last brought up to date
+	changed []tool.Change // by a subagent, for its parent to show
 }
 
-// runCalls answers every call of a message, whatever happens, and in order.
-// Neighbouring calls that only read run side by side.
-func (t *Turn) runCalls(ctx context.Context, message *session.Record, tools []*tool.Tool) ([]*session.Record, error) {
+// run answers every call, whatever happens, and in order. Neighbouring calls
+// that only read run side by side.
+func (r *runner) run(ctx context.Context, jobs []*job) (results []*session.Record, failure error) {
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	jobs := newJobs(message, tools)
-	var results []*session.Record
-	var failure error
+	r.seen = view(r.log.ledger, (*session.Conversation).Seen)
+	failedEdit := ""
 	for len(jobs) > 0 {
 		n := 1
-		for jobs[0].readOnly() && n < min(len(jobs), maxSideBySide) && jobs[n].readOnly() {
+		for jobs[0].readOnly && n < min(len(jobs), maxSideBySide) && jobs[n].readOnly {
 			n++
 		}
 		for _, j := range jobs[:n] {
-			t.start(ctx, j, n == 1)
+			if failedEdit != "" && !j.readOnly && !j.interrupted {
+				reason := "Skipped, because an earlier edit of this step was not made (" + failedEdit + "). Deal with that, then make this call again."
+				j.settle(notRun(j.call, session.Failed, reason, "Skipped, because an earlier edit was not made."))
+			} else {
+				r.start(ctx, j, n == 1)
+			}
 		}
 		for _, j := range jobs[:n] {
-			t.await(ctx, j)
-			if err := cmp.Or(t.commit(j.result), j.stop); err != nil {
+			r.await(ctx, j)
+			if suspended(ctx) && !j.interrupted && (!j.ran || j.tool.Name == askName && j.result.Outcome.Status == session.Interrupted) {
+				continue // whoever finishes the turn will run it
+			}
+			if err := cmp.Or(r.log.commit(j.result), j.stop); err != nil {
 				failure = cmp.Or(failure, err)
 				abort(err)
+			}
+			if j.tool != nil && j.tool.Kind == tool.Edit && j.result.Outcome.Status != session.Completed {
+				failedEdit = cmp.Or(failedEdit, j.started.Title)
 			}
 			results = append(results, j.result)
 		}
@@ -62,186 +67,164 @@ func (t *Turn) runCalls(ctx context.Context, message *session.Record, tools []*t
 	return results, cmp.Or(failure, ctx.Err())
 }
 
-func newJobs(message *session.Record, tools []*tool.Tool) []*job {
-	kind := session.TypeUser
-	if message.Type == session.TypeAside {
-		kind = session.TypeAside
-	}
-	var jobs []*job
-	for i, call := range message.ToolCalls() {
-		jobs = append(jobs, &job{
-			call: call, started: session.Announcement(message, i), tool: findTool(tools, call.Name),
-			resultID: session.NewRecordID(), kind: kind, done: make(chan struct{}),
-		})
-	}
-	return jobs
-}
-
-func (j *job) readOnly() bool { return j.tool == nil || j.tool.ReadOnly }
-
-// claim gives a result the identity that the job's drafts have.
-func (j *job) claim(result *session.Record) *session.Record {
-	result.ID, result.Type = j.resultID, j.kind
-	return result
-}
-
-func (j *job) settle(result *session.Record) {
-	j.result = j.claim(result)
-	close(j.done)
-}
-
-// refuse settles a job that never ran.
-func (j *job) refuse(status session.Status, reason string) {
-	j.settle(session.NewResult(j.call, llm.Response{Error: reason}, nil, session.Outcome{Status: status, Display: reason}))
-}
-
 // start settles a job at once or sets it running.
-func (t *Turn) start(ctx context.Context, j *job, alone bool) {
+func (r *runner) start(ctx context.Context, j *job, alone bool) {
+	if j.interrupted {
+		j.settle(session.NewInterrupted(j.call, ""))
+		return
+	}
 	err := ctx.Err()
 	if err == nil {
-		err = t.admit(ctx, j)
+		err = r.admit(ctx, j)
 	}
 	var env *tool.Env
 	if err == nil {
-		env, err = t.readyToRun(j)
+		env, err = r.readyToRun(ctx, j)
 	}
 	refused, _ := errors.AsType[*refusal](err)
 	switch {
 	case ctx.Err() != nil:
-		j.refuse(session.Interrupted, "Not run: the turn ended first.")
+		j.settle(notRun(j.call, session.Interrupted, endedFirst, endedFirst))
 	case refused != nil:
-		j.refuse(refused.status, refused.reason)
+		mask := r.setup.Context.Mask
+		j.settle(notRun(j.call, refused.status, mask(refused.forModel), mask(cmp.Or(refused.forUser, refused.forModel))))
 	case err != nil:
 		j.stop = err
-		j.refuse(session.Interrupted, "Not run: "+err.Error())
+		j.settle(notRun(j.call, session.Interrupted, "Not run: "+err.Error(), "Not run: "+err.Error()))
 	default:
-		go t.execute(ctx, j, env, alone)
+		j.ran = true
+		go r.execute(ctx, j, env, alone)
 	}
 }
 
 // readyToRun makes the call, and how to undo it, durable before anything changes.
-func (t *Turn) readyToRun(j *job) (*tool.Env, error) {
-	env := &tool.Env{CallID: j.started.ID}
+func (r *runner) readyToRun(ctx context.Context, j *job) (*tool.Env, error) {
+	situation := r.tools.situation()
+	env := &tool.Env{CallID: j.started.ID, ByUser: j.kind == session.TypeAside, Offered: r.tools.offered, Confine: situation.Confined, Isolate: situation.Isolated}
+	env.Complete = func(ctx context.Context, request *llm.Request) (*llm.Reply, error) {
+		return r.requests.complete(ctx, request, j.tool.Name)
+	}
 	var err error
-	if env.Model, err = t.openModel(); err != nil && j.kind != session.TypeAside {
+	if env.Model, err = r.requests.open(); err != nil && !env.ByUser {
 		return nil, err
 	}
-	env.Complete = func(ctx context.Context, request *llm.Request) (*llm.Reply, error) {
-		return llm.Complete(ctx, env.Model, request)
-	}
-	env.Offered = func(candidate *tool.Tool) bool { return t.setup.Policy.Hidden(candidate, t.situation()) == "" }
-	env.Confine = j.action.Command != "" && t.setup.Confine(t.situation().Mode)
-	t.showProblems()
-	for _, change := range j.action.Changes {
-		before := session.FileState{Data: change.Before, Exists: !change.Created}
-		if err := t.root.append(t.root.newEdit(change.Path, before, session.FileState{Data: change.After, Exists: true})); err != nil {
+	r.turn.showProblems()
+	r.setup.Context.ExpectSecrets(j.action)
+	if j.changes() {
+		if err := r.turn.beforeChange(ctx, j); err != nil {
+			return nil, err
+		}
+		if err := r.log.append(session.NewNote(session.Note{Running: j.started.ID})); err != nil {
+			return nil, err
+		}
+		if err := r.log.sync(); err != nil {
 			return nil, err
 		}
 	}
-	if !j.tool.ReadOnly {
-		if err := t.sync(); err != nil {
+	if j.changes() && r.log != r.turn.log {
+		if err := r.turn.log.sync(); err != nil {
 			return nil, err
 		}
 	}
-	if t.root != t && len(j.action.Changes) > 0 {
-		if err := t.root.sync(); err != nil {
-			return nil, err
-		}
-	}
-	return env, t.show(CallRunning{ID: j.started.ID})
+	return env, r.log.show(CallRunning{ID: j.started.ID})
 }
 
-func (t *Turn) execute(ctx context.Context, j *job, env *tool.Env, alone bool) {
+func (r *runner) execute(ctx context.Context, j *job, env *tool.Env, alone bool) {
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	shown := ""
-	env.ShowTerminal = func(id string) { _ = t.show(CallRunning{ID: j.started.ID, Terminal: id}) }
+	env.ShowTerminal = func(id string) { _ = r.log.show(CallRunning{ID: j.started.ID, Terminal: id}) }
 	env.Progress = func(output string) {
 		if !alone {
 			return // there is one draft at a time
 		}
 		// If we die now, this is the call's result.
-		err := t.draft(j.claim(session.NewInterrupted(j.call, output)))
+		output = r.setup.Context.Mask(output)
+		err := r.log.draft(j.identify(session.NewInterrupted(j.call, output)))
 		if err == nil {
-			shown, err = output, t.show(CallRunning{ID: j.started.ID, Output: output})
+			shown, err = output, r.log.show(CallRunning{ID: j.started.ID, Output: output})
 		}
 		if err != nil {
 			abort(err)
 		}
 	}
-	result, err := survive(ctx, j.action, env)
+	started := time.Now()
+	result, err := recovered(func() (tool.Result, error) { return j.action.Run(ctx, env) })
+	slog.Debug("call", "tool", j.tool.Name, "took", time.Since(started), "failed", err != nil || result.Failed)
+	if j.changes() {
+		j.stop = cmp.Or(j.stop, r.turn.afterChange(ctx, j))
+	}
 	if err != nil && ctx.Err() != nil {
-		j.stop = context.Cause(ctx)
-		j.settle(session.NewInterrupted(j.call, cmp.Or(result.Display, result.Output, shown)))
+		j.stop = cmp.Or(j.stop, context.Cause(ctx))
+		interrupted := session.NewInterrupted(j.call, r.setup.Context.Mask(cmp.Or(result.Display, result.Output, shown)))
+		interrupted.Outcome.Diffs = r.maskDiffs(diffs(result.Changed))
+		j.settle(interrupted)
 		return
 	}
-	if errors.Is(err, errUnsaved) || errors.As(err, new(stopError)) {
+	if errors.Is(err, errUnsaved) || errors.As(err, new(hookStop)) {
 		j.stop = err
 	}
 	j.output, j.err = result, err
 	close(j.done)
 }
 
-// survive makes a tool's panic the failure of its call, so that the process's
-// other sessions and the terminal outlive it.
-func survive(ctx context.Context, action *tool.Action, env *tool.Env) (_ tool.Result, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("the tool failed through a fault in Pollux: %v", cause)
-		}
-	}()
-	return action.Run(ctx, env)
-}
-
 // await sets the job's result, with what hooks and context files add to it.
-func (t *Turn) await(ctx context.Context, j *job) {
+func (r *runner) await(ctx context.Context, j *job) {
 	<-j.done
 	if j.result != nil {
 		return
 	}
 	response, media, outcome := j.conclude()
-	if t.spec != nil && outcome.Status == session.Completed {
-		t.changed = append(t.changed, j.action.Changes...)
+	if r.tools.spec != nil && outcome.Status == session.Completed {
+		r.changed = append(r.changed, j.action.Changes...)
 	}
-	added := t.afterTool(ctx, j, &response, &media)
+	own := response
+	added := r.afterTool(ctx, j, &response, &media)
+	saw := j.output.Saw
+	if response != own {
+		saw = nil
+	}
 	var paths []string
 	for _, location := range j.started.Locations {
 		paths = append(paths, location.Path)
 	}
-	// A subfolder's context file comes with the first result from that folder.
-	instructions, files := t.setup.Context.Instructions(paths, view(t.Session, (*session.Conversation).Instructions))
+	// A subfolder's context file comes with the first result from that folder, and so does a new mode.
+	instructions, files := r.setup.Context.Instructions(paths, view(r.log.ledger, (*session.Conversation).Instructions))
+	mode, told := r.modeNews(j)
 	text := &response.Output
 	if response.Error != "" {
 		text = &response.Error
 	}
-	for _, extra := range []string{added, instructions} {
+	if j.note != "" {
+		*text += "\n\nThe user approved this call and said: " + j.note
+	}
+	for _, extra := range []string{added, instructions, mode} {
 		if extra != "" {
 			*text += "\n\n" + extra
 		}
 	}
-	j.result = j.claim(session.NewResult(j.call, response, media, outcome))
-	j.result.Instructions = files
+	*text = r.setup.Context.Mask(*text)
+	outcome.Display, outcome.Diffs = r.setup.Context.Mask(outcome.Display), r.maskDiffs(outcome.Diffs)
+	j.result = j.identify(session.NewResult(j.call, response, media, outcome))
+	j.result.Instructions, j.result.Saw, j.result.Told = files, saw, told
+	for _, sight := range saw {
+		if sight.Wrote { // what it only read, the model has yet to see
+			r.seen = append(r.seen, sight)
+		}
+	}
 }
 
-// conclude says what a run comes to, for the model and for the user.
-func (j *job) conclude() (llm.Response, []llm.Media, session.Outcome) {
-	if j.err != nil {
-		text := strings.TrimSpace(fmt.Sprintf("%v\n%s", j.err, j.output.Output))
-		return llm.Response{Error: text}, nil, session.Outcome{Status: session.Failed, Display: text, Diffs: diffs(j.output.Changed)}
+func (r *runner) modeNews(j *job) (text string, told map[string]string) {
+	if mode := r.turn.situation().Mode; j.kind == session.TypeUser && mode != r.mode {
+		r.mode = mode
+		return news(nil, view(r.log.ledger, (*session.Conversation).Told), r.tools.modeSections(r.tools.all()))
 	}
-	outcome := session.Outcome{Status: session.Completed, Display: j.output.Display, Todos: j.output.Todos}
-	if j.output.Failed {
-		outcome.Status = session.Failed
-	} else {
-		outcome.Diffs = diffs(slices.Concat(j.action.Changes, j.output.Changed))
-	}
-	return llm.Response{Output: cmp.Or(j.output.Output, "(no output)")}, j.output.Media, outcome
+	return "", nil
 }
 
-func diffs(changes []tool.Change) []session.Diff {
-	var all []session.Diff
-	for _, change := range changes {
-		all = append(all, session.DiffOf(change))
+func (r *runner) maskDiffs(diffs []session.Diff) []session.Diff {
+	for i := range diffs {
+		diffs[i].Old, diffs[i].New = r.setup.Context.Mask(diffs[i].Old), r.setup.Context.Mask(diffs[i].New)
 	}
-	return all
+	return diffs
 }

@@ -38,26 +38,23 @@ type Approval struct {
 type Decision struct {
 	Allow    bool
 	Always   *policy.Choice // one of those on offer
-	Feedback string         // for the model, with a refusal
+	Feedback string         // for the model
 }
 
 // Outcome is how a turn ended.
 type Outcome struct {
-	Stop   Stop
-	Reason string               // a sentence for the user, unless Stop is EndTurn or Cancelled
-	Usage  map[string]llm.Usage // by model id, subagents and summaries included
+	session.Ended
+	Usage map[string]llm.Usage // by model id, subagents and summaries included
 }
 
-// Stop is why a turn ended, in the Agent Client Protocol's words.
-type Stop string
+// Steerable says that [Session.Steer] can be used from now on.
+type Steerable struct{}
 
-const (
-	EndTurn   Stop = "end_turn"
-	MaxTokens Stop = "max_tokens"
-	MaxSteps  Stop = "max_turn_requests"
-	Refusal   Stop = "refusal"
-	Cancelled Stop = "cancelled"
-)
+// Repeated says that a prompt's key belongs to the earlier input with this ID, so nothing is done.
+type Repeated struct{ ID string }
+
+// Resumed announces again a call of an interrupted turn, which a replay has shown as ended.
+type Resumed struct{ session.CallStarted }
 
 // Began is a turn's first event: the session is now ours to write.
 type Began struct{}
@@ -101,16 +98,6 @@ type Titled struct{ Title string }
 // SettingsChanged says that the turn, or another process, changed the mode or the model.
 type SettingsChanged struct{}
 
-// Subagent wraps an event of a subagent. Its first is a [session.Prompt] and
-// its last is [Finished].
-type Subagent struct {
-	CallID, SessionID, Name string
-	Event                   session.Event
-}
-
-// Finished ends a subagent's events. Its Stop is empty after a failure.
-type Finished struct{ Stop Stop }
-
 func (Began) IsEvent()           {}
 func (CallRunning) IsEvent()     {}
 func (Requested) IsEvent()       {}
@@ -119,5 +106,6 @@ func (Compacting) IsEvent()      {}
 func (Rewound) IsEvent()         {}
 func (Titled) IsEvent()          {}
 func (SettingsChanged) IsEvent() {}
-func (Subagent) IsEvent()        {}
-func (Finished) IsEvent()        {}
+func (Steerable) IsEvent()       {}
+func (Repeated) IsEvent()        {}
+func (Resumed) IsEvent()         {}

@@ -18,7 +18,9 @@ type Command struct {
 	Name        string // without the slash
 	Description string
 	Hint        string // what its arguments are
-	Run         func(ctx context.Context, turn *Turn, args string) (Reply, error)
+	// Shows, if set, reports whether with these arguments it only shows something, and so can run beside a turn.
+	Shows func(args string) bool
+	Run   func(ctx context.Context, turn *Turn, args string) (Reply, error)
 }
 
 // Reply is a command's answer: a prompt for the model, or else Markdown for the user.
@@ -30,87 +32,106 @@ type Reply struct {
 // Commands returns the session's slash commands.
 func (s *Session) Commands() []Command { return s.setup.Commands() }
 
+const shellTool = "run_shell_command"
+
+func looksLikeCommand(blocks []session.Block) bool {
+	return strings.HasPrefix(strings.TrimSpace(blocks[0].Text), "/") && blocks[0].URI == "" && blocks[0].Piped == 0
+}
+
 // findCommand returns nil for a prompt that merely starts with a slash.
-func (t *Turn) findCommand(blocks []session.Block) (*Command, string) {
-	line, ok := strings.CutPrefix(strings.TrimSpace(blocks[0].Text), "/")
-	if !ok || blocks[0].URI != "" || blocks[0].Piped > 0 {
-		return nil, ""
+func (s *Session) findCommand(blocks []session.Block) (*Command, string) {
+	name, args := strings.TrimSpace(blocks[0].Text)[1:], ""
+	if i := strings.IndexFunc(name, unicode.IsSpace); i >= 0 {
+		name, args = name[:i], strings.TrimSpace(name[i:])
 	}
-	name, args := line, ""
-	if i := strings.IndexFunc(line, unicode.IsSpace); i >= 0 {
-		name, args = line[:i], strings.TrimSpace(line[i:])
-	}
-	commands := t.Commands()
+	commands := s.Commands()
 	if i := slices.IndexFunc(commands, func(c Command) bool { return c.Name == name }); i >= 0 {
 		return &commands[i], args
 	}
 	return nil, ""
 }
 
+// Peek returns a function that answers a line without a turn, or nil unless the
+// line is a command that only shows something. Nothing of it is saved.
+func (s *Session) Peek(line string) func(context.Context) (markdown string, err error) {
+	blocks := []session.Block{{Text: line}}
+	if !looksLikeCommand(blocks) {
+		return nil
+	}
+	command, args := s.findCommand(blocks)
+	if command == nil || command.Shows == nil || !command.Shows(args) {
+		return nil
+	}
+	return func(ctx context.Context) (string, error) {
+		reply, err := command.Run(ctx, s.newTurn(&recorder{ledger: s.ledger, showErr: session.ErrBusy}), args)
+		return reply.Text, err
+	}
+}
+
+func labelOf(blocks []session.Block) string {
+	var label strings.Builder
+	for _, block := range blocks {
+		label.WriteString(block.Label())
+	}
+	return label.String()
+}
+
 // runCommand returns the prompt that a command expands to, which the user sees
 // as typed, or nil if it has answered by itself.
-func (t *Turn) runCommand(ctx context.Context, command *Command, args string, blocks []session.Block) (*session.Record, error) {
-	typed := &session.Command{ID: session.NewRecordID()}
-	for _, block := range blocks {
-		typed.Input += block.Label()
-	}
-	t.unrecorded = typed
+func (t *Turn) runCommand(ctx context.Context, command *Command, args string, input *session.Accepted) (*session.Record, error) {
 	reply, err := command.Run(ctx, t, args)
 	if err != nil {
 		return nil, err
 	}
 	if reply.Prompt == nil {
-		answered := session.Command{ID: typed.ID, Input: typed.Input, Output: reply.Text}
-		return nil, t.commit(session.NewNote(session.Note{Command: &answered}))
+		return nil, t.log.note(session.Note{Command: &session.Command{ID: input.ID, Input: labelOf(input.Blocks), Output: reply.Text}})
 	}
-	prompt := session.NewPrompt(blocks[1:], reply.Prompt...)
-	prompt.ID, prompt.Shown = typed.ID, slices.Insert(prompt.Shown, 0, session.Shown{Block: blocks[0]})
+	for i, part := range reply.Prompt {
+		reply.Prompt[i].Text = t.setup.Context.Mask(part.Text)
+	}
+	prompt := session.NewPrompt(input.Blocks[1:], reply.Prompt...)
+	prompt.Shown = slices.Insert(prompt.Shown, 0, session.Shown{Block: input.Blocks[0]})
 	return prompt, nil
 }
-
-const shellTool = "run_shell_command"
 
 // Shell runs a command that a slash command asks for, with the approval that
 // the model would need, and returns what the model would be told.
 func (t *Turn) Shell(ctx context.Context, command string) (string, error) {
+	return t.shell(ctx, command, false)
+}
+
+func (t *Turn) shell(ctx context.Context, command string, approved bool) (string, error) {
 	args, err := jsonx.Marshal(map[string]string{"command": command})
 	if err != nil {
 		return "", err
 	}
-	if typed := t.unrecorded; typed != nil {
-		t.unrecorded = nil
-		if err := t.commit(session.NewNote(session.Note{Command: typed})); err != nil {
-			return "", err
-		}
-	}
-	tools := t.allTools()
+	tools := t.loop.tools.all()
 	message := session.NewMessage(session.TypeAside)
 	message.Content = []llm.Part{{Call: completeCall(llm.Call{Name: shellTool, Args: args})}}
 	message.Calls = append(message.Calls, describe(tools, message.Content[0].Call))
-	if err := t.commit(message); err != nil {
+	if err := t.log.commit(message); err != nil {
 		return "", err
 	}
-	results, err := t.runCalls(ctx, message, tools)
+	jobs := newJobs(message, tools)
+	jobs[0].approved = approved
+	results, err := t.loop.calls.run(ctx, jobs)
 	if err != nil {
 		return "", err
 	}
-	response := results[0].Result().Response
 	if results[0].Outcome.Status == session.Denied {
 		return "", errors.New("the command was not run: " + command)
 	}
+	response := results[0].Result().Response
 	return cmp.Or(response.Output, response.Error), nil
 }
 
-// RunShell runs a command that the user typed, which is its approval. The
-// model sees it with the next prompt.
-func (s *Session) RunShell(ctx context.Context, command string, client Client) (Outcome, error) {
-	t := &Turn{Session: s, client: client, preapproved: true}
-	t.root = t
-	return t.run(ctx, func() (Outcome, error) {
-		output, err := t.Shell(ctx, command)
-		if err == nil {
-			err = t.commit(session.NewHidden("The user ran a command in the shell.\n$ " + command + "\n" + output))
-		}
-		return Outcome{Stop: EndTurn}, err
-	})
+// Shell is a command that the user typed, which is its approval. The model sees it with the next prompt.
+type Shell struct{ Command string }
+
+func (s Shell) do(ctx context.Context, t *Turn) (session.Ended, error) {
+	output, err := t.shell(ctx, s.Command, true)
+	if err == nil {
+		err = t.log.commit(session.NewHidden("The user ran a command in the shell.\n$ " + s.Command + "\n" + output))
+	}
+	return session.Ended{Stop: session.EndTurn}, err
 }

@@ -13,7 +13,6 @@ import (
 
 const (
 	defaultCompactAt = 0.5
-	defaultWindow    = 128 << 10
 	overflowAttempts = 6
 
 	// Shares of the size that history may reach: how much of its end a
@@ -21,116 +20,90 @@ const (
 	recentShare = 0.3
 	enoughShare = 0.6
 
-	bytesPerToken = 4
-	mediaTokens   = 1500
-	bulkyTokens   = 250
+	bulkyTokens = 250
 )
 
-// estimate returns about how many tokens messages take.
-func estimate(records ...*session.Record) int {
-	bytes, media := 0, 0
-	for _, r := range records {
-		for _, part := range r.Content {
-			switch {
-			case part.Media != nil:
-				media++
-			case part.Call != nil:
-				bytes += len(part.Call.Name) + len(part.Call.Args)
-			case part.Result != nil:
-				bytes += len(part.Result.Response.Output) + len(part.Result.Response.Error)
-				media += len(part.Result.Media)
-			case !part.Thought:
-				bytes += len(part.Text)
-			}
-		}
-	}
-	return bytes/bytesPerToken + media*mediaTokens
+// compactor keeps a conversation within its model's window.
+type compactor struct {
+	log      *recorder
+	setup    *Setup
+	requests *requester
+	failed   bool // stops one failed summary from being tried on every step
 }
 
-// contextSize returns the provider's last count plus an estimate of what came since.
-func contextSize(c *session.Conversation) int {
-	since := 0
-	for _, r := range slices.Backward(c.Records()) {
-		if r.Note != nil && (r.Note.Compaction != nil || r.Note.Withheld != nil) {
-			return estimate(c.Context()...)
-		}
-		if r.Usage.Input > 0 {
-			return r.Usage.Input + r.Usage.Output + since
-		}
-		since += estimate(r)
-	}
-	return since
-}
-
-func (t *Turn) windowFor(model llm.Info) int {
-	if t.windowOf == model.ID && t.window > 0 {
-		return t.window
-	}
-	return cmp.Or(model.InputTokens, defaultWindow)
-}
-
-// allowance returns the size that history may reach.
-func (t *Turn) allowance(model llm.Info) int {
-	return int(float64(t.windowFor(model)) * cmp.Or(t.setup.Limits.CompactAt, defaultCompactAt))
+// allowance returns the size that history may reach: a share of what the system
+// prompt and tools leave of the window, since no compaction makes those smaller.
+func (c *compactor) allowance(model llm.Info, fixed int) int {
+	window := c.requests.window(model)
+	return int(float64(max(window-fixed, window/4)) * cmp.Or(c.setup.Limits.CompactAt, defaultCompactAt))
 }
 
 // compactIfFull lets the turn go on when a summary fails, since the request may still fit.
-func (t *Turn) compactIfFull(ctx context.Context, model llm.Model) error {
-	allowance := t.allowance(model.Info())
-	if t.cannotCompact || view(t.Session, contextSize) < allowance {
+func (c *compactor) compactIfFull(ctx context.Context, model llm.Model, fixed int) error {
+	size := view(c.log.ledger, contextSize)
+	full := func() bool { return !c.failed && size-fixed >= c.allowance(model.Info(), fixed) }
+	if err := c.requests.askWindow(ctx, model, full()); err != nil || !full() {
+		return err
+	}
+	history := c.log.context()
+	if c.promptIsTooLong(history, model.Info()) {
 		return nil
 	}
-	history := view(t.Session, (*session.Conversation).Context)
-	if t.promptIsTooLong(history, model.Info()) {
-		return nil
-	}
-	_, err := t.compact(ctx, model, planCompaction(history, allowance, false), "")
+	// The plan is in our estimates, which some languages and tokenisers exceed by far.
+	scale := min(1, float64(estimate(history...))/float64(max(size-fixed, 1)))
+	_, err := c.compact(ctx, planCompaction(history, int(float64(c.allowance(model.Info(), fixed))*scale), false), "")
 	if err == nil || ctx.Err() != nil || errors.Is(err, errUnsaved) {
 		return err
 	}
-	t.cannotCompact = true
-	return t.show(Notice{Text: fmt.Sprintf("The conversation could not be shortened: %v", err), Warning: true})
+	c.failed = true
+	c.log.warn(fmt.Sprintf("The conversation could not be shortened: %v", err))
+	return nil
 }
 
 // promptIsTooLong reports whether giving up the history would be in vain.
-func (t *Turn) promptIsTooLong(history []*session.Record, model llm.Info) bool {
-	return len(history) > 0 && history[len(history)-1].IsPrompt() && estimate(history[len(history)-1]) > t.windowFor(model)
+func (c *compactor) promptIsTooLong(history []*session.Record, model llm.Info) bool {
+	_, prompt := splitPrompt(history)
+	return estimate(prompt...) > c.requests.window(model)
 }
 
 // mendOverflow shortens the history by half or more, whatever our estimate says.
-func (t *Turn) mendOverflow(ctx context.Context, model llm.Model, overflow error, attempt int) error {
-	if e, ok := errors.AsType[*llm.Error](overflow); ok && e.Limit > 0 {
-		t.window, t.windowOf = e.Limit, model.Info().ID
-	}
-	history := view(t.Session, (*session.Conversation).Context)
-	if attempt <= overflowAttempts && !t.promptIsTooLong(history, model.Info()) {
-		plan := planCompaction(history, min(t.allowance(model.Info()), estimate(history...)/2), true)
-		if changed, err := t.compact(ctx, model, plan, ""); err != nil {
+func (c *compactor) mendOverflow(ctx context.Context, model llm.Info, overflow error, attempt int) error {
+	history := c.log.context()
+	if attempt <= overflowAttempts && !c.promptIsTooLong(history, model) {
+		fixed := estimatePrefix(view(c.log.ledger, (*session.Conversation).Prefix))
+		plan := planCompaction(history, min(c.allowance(model, fixed), estimate(history...)/2), true)
+		if changed, err := c.compact(ctx, plan, ""); err != nil {
 			return fmt.Errorf("the conversation no longer fits the model and could not be shortened; try again, another /model, or /rewind: %w", err)
 		} else if changed {
 			return nil
 		}
 	}
 	// Only the newest input is left to blame.
-	newest := withheld(false, t.unanswered())
+	newest := withheld(false, unanswered(history))
 	if newest == nil {
 		return overflow
 	}
-	return cmp.Or(t.withhold(newest), fmt.Errorf("%w (this input will be left out of later requests; send less at a time)", overflow))
+	return cmp.Or(c.log.withhold(newest), fmt.Errorf("%w (this input will be left out of later requests; send less at a time)", overflow))
 }
 
-// Compact replaces the model's history with a summary, and returns about how
-// many tokens it took before and takes now.
+// Compact replaces the model's history with a summary that pays most attention to Focus.
+type Compact struct{ Focus string }
+
+func (c Compact) do(ctx context.Context, t *Turn) (session.Ended, error) {
+	_, _, err := t.Compact(ctx, c.Focus)
+	return session.Ended{Stop: session.EndTurn}, err
+}
+
+// Compact returns about how many tokens the history took before and takes now.
 func (t *Turn) Compact(ctx context.Context, focus string) (before, after int, err error) {
-	model, err := t.openModel()
-	if err != nil {
+	if _, err := t.openModel(); err != nil {
 		return 0, 0, err
 	}
-	history := view(t.Session, (*session.Conversation).Context)
-	if _, err = t.compact(ctx, model, compactionPlan{old: history, trigger: "manual"}, focus); err != nil {
+	history := t.context()
+	if _, err = t.loop.compactor.compact(ctx, compactionPlan{old: history, trigger: "manual"}, focus); err != nil {
 		return 0, 0, err
 	}
-	return estimate(history...), estimate(view(t.Session, (*session.Conversation).Context)...), nil
+	return estimate(history...), estimate(t.context()...), nil
 }
 
 type compactionPlan struct {
@@ -150,7 +123,7 @@ func planCompaction(history []*session.Record, allowance int, mustShrink bool) c
 		if recent += estimate(r); split < len(history) && float64(recent) > recentShare*float64(allowance) {
 			break
 		}
-		if r.Result() == nil {
+		if r.Result() == nil && !r.Joins {
 			split = i
 		}
 	}
@@ -171,27 +144,28 @@ func planCompaction(history []*session.Record, allowance int, mustShrink bool) c
 	}
 	enough := len(plan.shed) > 0 && float64(size) <= enoughShare*float64(allowance)
 	// A lone summary is not worth summarising again.
-	if worthwhile := split > 1 || split == 1 && !history[0].IsSummary(); !enough && worthwhile && split < len(history) {
+	worthwhile := slices.ContainsFunc(history[:split], func(r *session.Record) bool { return !r.IsSummary() && (!r.Hidden || r.Told == nil) })
+	if !enough && worthwhile && split < len(history) {
 		plan.old, plan.keepFrom = history[:split], history[split].ID
 	}
 	return plan
 }
 
 // compact carries out a plan by appending one record, or changes nothing.
-func (t *Turn) compact(ctx context.Context, model llm.Model, plan compactionPlan, focus string) (changed bool, err error) {
+func (c *compactor) compact(ctx context.Context, plan compactionPlan, focus string) (changed bool, err error) {
 	if len(plan.shed) == 0 && len(plan.old) == 0 {
 		return false, nil
 	}
-	t.tell(t.setup.Hooks.PreCompress(ctx, cmp.Or(plan.trigger, "auto")))
+	c.log.tell(c.setup.Hooks.PreCompress(ctx, cmp.Or(plan.trigger, "auto")))
 	compaction := &session.Compaction{ID: session.NewRecordID(), KeepFrom: plan.keepFrom, Shed: plan.shed}
-	if err := t.show(Compacting{ID: compaction.ID}); err != nil {
+	if err := c.log.show(Compacting{ID: compaction.ID}); err != nil {
 		return false, err
 	}
-	if compaction.Summary, err = t.summarise(ctx, model, plan.old, focus); err == nil {
-		err = t.commit(session.NewNote(session.Note{Compaction: compaction}))
+	if compaction.Summary, err = c.summarise(ctx, plan.old, focus); err == nil {
+		err = c.log.note(session.Note{Compaction: compaction})
 	}
 	if err != nil {
-		_ = t.show(Compacting{ID: compaction.ID, Failure: err})
+		_ = c.log.show(Compacting{ID: compaction.ID, Failure: err})
 	}
 	return err == nil, err
 }

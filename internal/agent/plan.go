@@ -5,42 +5,20 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"pollux/internal/guard/policy"
-	"pollux/internal/llm"
 	"pollux/internal/session"
 	"pollux/internal/tool"
 )
 
-// The mode is told in the conversation, so that the model knows which of its
-// turns were made under it.
 const (
-	planOnText = "\n\n(Plan mode is on: you can read and search, and cannot edit files or run commands. " +
-		"If the work needs changes, present a concrete plan, through exit_plan_mode if you have it.)"
-	planOffText = "\n\n(Plan mode is off: you can make changes again.)"
+	enterPlanName = "enter_plan_mode"
+	exitPlanName  = "exit_plan_mode"
+
+	planText = "Plan mode is on: you can read, search and run commands that only look, and cannot change anything. " +
+		"If the work needs changes, present a concrete plan, through exit_plan_mode if you have it."
 )
-
-func (t *Turn) modeReminder() []llm.Part {
-	if t.situation().Mode == policy.Plan {
-		return []llm.Part{{Text: planOnText}}
-	}
-	told := func(part llm.Part) bool {
-		return part.Text == planOnText || part.Result != nil && part.Result.Name == enterPlanName
-	}
-	for _, r := range slices.Backward(t.Records()) {
-		if slices.ContainsFunc(r.Content, told) {
-			return []llm.Part{{Text: planOffText}}
-		}
-		if r.IsPrompt() {
-			break
-		}
-	}
-	return nil
-}
-
-const enterPlanName = "enter_plan_mode"
 
 func (t *Turn) enterPlanTool() *tool.Tool {
 	return tool.Definition[struct{}]{
@@ -52,7 +30,7 @@ func (t *Turn) enterPlanTool() *tool.Tool {
 		Describe:    func(struct{}) tool.Summary { return tool.Summary{Title: "Enter plan mode"} },
 		Prepare: func(context.Context, struct{}) (*tool.Action, error) {
 			return &tool.Action{Run: func(context.Context, *tool.Env) (tool.Result, error) {
-				return tool.Result{Output: strings.TrimSpace(planOnText)}, t.enterPlan()
+				return tool.Result{Output: "Done."}, t.enterPlan()
 			}}, nil
 		},
 	}.Tool()
@@ -65,7 +43,7 @@ type exitPlanArgs struct {
 
 func (t *Turn) exitPlanTool() *tool.Tool {
 	return tool.Definition[exitPlanArgs]{
-		Name:        "exit_plan_mode",
+		Name:        exitPlanName,
 		Description: "Puts your plan to the user. If they approve, plan mode ends and you carry it out.",
 		Schema: `{"type":"object","properties":{"plan":{"type":"string","description":"The plan, in Markdown"},` +
 			`"plan_filename":{"type":"string","description":"Instead, an existing file that holds it"}}}`,
@@ -75,7 +53,7 @@ func (t *Turn) exitPlanTool() *tool.Tool {
 			if t.situation().Mode != policy.Plan {
 				return nil, errors.New("plan mode is not on, so go ahead")
 			}
-			plan, err := t.planText(ctx, args)
+			plan, err := t.readPlan(ctx, args)
 			if err != nil {
 				return nil, err
 			}
@@ -86,7 +64,7 @@ func (t *Turn) exitPlanTool() *tool.Tool {
 	}.Tool()
 }
 
-func (t *Turn) planText(ctx context.Context, args exitPlanArgs) (string, error) {
+func (t *Turn) readPlan(ctx context.Context, args exitPlanArgs) (string, error) {
 	if args.Plan == "" && args.Filename != "" {
 		if !filepath.IsAbs(args.Filename) {
 			args.Filename = filepath.Join(t.options.Dir, args.Filename)
@@ -108,28 +86,31 @@ type modes struct {
 
 func (t *Turn) enterPlan() error {
 	t.mu.Lock()
-	var err error
-	if t.currentMode() != policy.Plan {
-		before := modes{t.conversation.Settings.Mode, t.mode}
-		if before.stored == "" {
-			before.given = t.currentMode()
-		}
-		if err = t.write(session.NewNote(session.Note{Mode: string(policy.Plan)})); err == nil {
-			t.mode, t.beforePlan = "", before
-		}
-	}
+	current, before := t.currentMode(), modes{t.conversation.Settings.Mode, t.mode}
 	t.mu.Unlock()
-	return cmp.Or(err, t.AnnounceSettings())
+	if current == policy.Plan {
+		return nil
+	}
+	if before.stored == "" {
+		before.given = current
+	}
+	return t.switchMode(modes{stored: string(policy.Plan)}, before)
 }
 
 // leavePlan returns to the mode that the model left, unless a person has chosen one since.
 func (t *Turn) leavePlan() error {
 	t.mu.Lock()
 	before := t.beforePlan
-	err := t.write(session.NewNote(session.Note{Mode: cmp.Or(before.stored, string(policy.Default))}))
-	if err == nil {
-		t.mode, t.beforePlan = before.given, modes{}
-	}
 	t.mu.Unlock()
-	return cmp.Or(err, t.AnnounceSettings())
+	return t.switchMode(modes{cmp.Or(before.stored, string(policy.Default)), before.given}, modes{})
+}
+
+func (t *Turn) switchMode(to, beforePlan modes) error {
+	if err := t.append(session.NewNote(session.Note{Mode: to.stored})); err != nil {
+		return err
+	}
+	t.mu.Lock()
+	t.mode, t.beforePlan = to.given, beforePlan
+	t.mu.Unlock()
+	return t.log.show(SettingsChanged{})
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"pollux/internal/guard/hook"
@@ -14,90 +15,121 @@ import (
 	"pollux/internal/wire/jsonx"
 )
 
+// mending is what the attempts at one message have been through.
+type mending struct {
+	backoff   *llm.Backoff
+	cuts      []string // the text of each attempt that was cut off
+	blame     blame
+	overflows int
+	measured  string // the model whose window the history was last held against
+}
+
 // respond gets the model's next message, saved and shown, through whatever
 // failures can be mended.
-func (t *Turn) respond(ctx context.Context, tools []*tool.Tool) (*session.Record, Outcome, error) {
-	model, request, err := t.newRequest(tools)
-	if err != nil {
-		return nil, Outcome{}, err
+func (l *loop) respond(ctx context.Context, tools []*tool.Tool) (*session.Record, session.Ended, error) {
+	m := &mending{backoff: l.requests.newBackoff()}
+	if last := view(l.log.ledger, lastMessage); last.Type == session.TypeModel && last.Usage.Total() == 0 {
+		m.cuts = []string{llm.Text(last.Content)} // by the death of its process
 	}
-	if err := t.compactIfFull(ctx, model); err != nil {
-		return nil, Outcome{}, err
-	}
-	backoff := llm.Backoff{MaxAttempts: t.setup.Limits.Attempts}
-	var cuts []string
-	var blame blame
-	overflows := 0
 	for ctx.Err() == nil {
-		request.Messages = view(t.Session, blame.history)
-		s := newStream(t, model.Info(), cuts)
-		started := time.Now()
-		reply, err := model.Stream(ctx, request, s.show)
+		model, request, err := l.newRequest(ctx, m, &tools)
+		if err != nil {
+			return nil, session.Ended{}, err
+		}
+		s := newStream(l.log, model.Info(), m.cuts, l.setup.Limits.AllowLoops)
+		reply, latency, err := l.requests.attempt(ctx, model, request, s.show)
 		if err == nil && s.fellShort(reply) {
 			err = &llm.Error{Class: llm.BadReply, Message: "The model did not finish an answer that was cut off."}
 		}
 		if err == nil {
-			if err := t.convict(&blame); err != nil {
-				return nil, Outcome{}, err
+			err = s.showRest(reply)
+		}
+		if err == nil {
+			if err := m.blame.withholdSuspect(l.log); err != nil {
+				return nil, session.Ended{}, err
 			}
-			return t.accept(s, reply, tools, time.Since(started))
+			return s.message, endingOf(reply), l.accept(s, reply, tools, latency)
 		}
 		// What the user saw stays, and the next attempt continues it.
 		if failed := s.keepShown(); failed != nil || errors.Is(err, errUnsaved) || ctx.Err() != nil {
-			return nil, Outcome{}, cmp.Or(failed, err)
+			return nil, session.Ended{}, cmp.Or(failed, err)
 		}
 		if text := llm.Text(s.shown); text != "" {
-			cuts = append(cuts, text)
+			m.cuts = append(m.cuts, text)
 		}
-		_ = t.show(Requested{Model: s.info.ID, Latency: time.Since(started), Failed: true})
-		switch llm.ClassOf(err) {
-		case llm.Overflow:
-			overflows++
-			err = t.mendOverflow(ctx, model, err, overflows)
-		case llm.BadMedia, llm.Invalid:
-			err = t.mendRejection(&blame, err)
-		default:
-			err = t.pause(ctx, &backoff, err)
+		if llm.ClassOf(err) == llm.Empty && l.nudged {
+			l.log.warn("The model ended its work without a word.")
+			return s.message, session.Ended{Stop: session.EndTurn}, nil
 		}
-		if err != nil {
-			return nil, Outcome{}, err
+		if err := l.mend(ctx, m, model.Info(), err); err != nil {
+			return nil, session.Ended{}, err
 		}
 	}
-	return nil, Outcome{}, ctx.Err()
+	return nil, session.Ended{}, ctx.Err()
 }
 
-func (t *Turn) newRequest(tools []*tool.Tool) (llm.Model, *llm.Request, error) {
-	model, err := t.openModel()
+func lastMessage(c *session.Conversation) *session.Record {
+	for _, r := range slices.Backward(c.Records()) {
+		if r.Type == session.TypeUser || r.Type == session.TypeModel {
+			return r
+		}
+	}
+	return new(session.Record)
+}
+
+// newRequest compacts first if it must, which may add to the tools.
+func (l *loop) newRequest(ctx context.Context, m *mending, tools *[]*tool.Tool) (llm.Model, *llm.Request, error) {
+	model, err := l.requests.open()
 	if err != nil {
 		return nil, nil, err
 	}
-	request := &llm.Request{Thinking: view(t.root.Session, func(c *session.Conversation) string { return c.Settings.Thinking })}
-	role := ""
-	if t.spec != nil {
-		role = t.spec.Prompt
+	current := l.currentPrefix(*tools)
+	if name := model.Info().Name; m.measured != name {
+		m.measured = name
+		if err := l.compactor.compactIfFull(ctx, model, estimatePrefix(current)); err != nil {
+			return nil, nil, err
+		}
 	}
-	request.System = t.setup.Context.System(role)
-	t.showProblems()
-	for _, offered := range t.offered(tools) {
-		request.Tools = append(request.Tools, offered.ToolSpec)
+	if view(l.log.ledger, (*session.Conversation).Prefix) == nil {
+		*tools = l.tools.all()
+		current = l.currentPrefix(*tools)
 	}
-	return t.setup.Hooks.Model(model, t.setup.Models(), func(o hook.Outcome) { t.tell(o) }), request, nil
+	prefix, err := l.settlePrefix(ctx, current, *tools)
+	l.unsent = false
+	l.turn.log.warn(l.setup.Toolbox.Problems()...)
+
+	request := &llm.Request{System: systemPrompt(prefix), Messages: view(l.log.ledger, m.blame.history), Thinking: l.turn.thinking()}
+	for _, declared := range prefix.Tools {
+		request.Tools = append(request.Tools, llm.ToolSpec(declared))
+	}
+	if l.spec != nil {
+		request.Tuning = l.spec.Tuning
+	}
+	return l.setup.Hooks.Model(model, l.setup.Models(), func(o hook.Outcome) { l.log.tell(o) }), request, err
 }
 
-// pause waits for the next attempt, or returns failure if there is to be none.
-func (t *Turn) pause(ctx context.Context, backoff *llm.Backoff, failure error) error {
-	delay, again := backoff.Next(failure)
-	if !again {
-		return failure
+// mend returns nil if another attempt may succeed.
+func (l *loop) mend(ctx context.Context, m *mending, model llm.Info, failure error) error {
+	switch llm.ClassOf(failure) {
+	case llm.Overflow:
+		m.overflows++
+		return l.compactor.mendOverflow(ctx, model, failure, m.overflows)
+	case llm.BadMedia, llm.Invalid, llm.Filtered:
+		return m.blame.next(l.log, failure)
+	case llm.Empty:
+		// After finished work this can be deterministic, so the same request would not help.
+		if view(l.log.ledger, lastMessage).Result() != nil {
+			l.nudged = true
+			return l.log.commit(session.NewHidden("Your reply was empty. Go on with the task, or say briefly what you did."))
+		}
 	}
-	if err := t.show(Notice{Text: fmt.Sprintf("Trying again in %v: %v", delay.Round(100*time.Millisecond), failure)}); err != nil {
-		return err
-	}
-	return llm.Sleep(ctx, delay)
+	return l.requests.retry(ctx, m.backoff, failure, true)
 }
 
 // accept saves and shows a whole reply.
-func (t *Turn) accept(s *stream, reply *llm.Reply, tools []*tool.Tool, latency time.Duration) (*session.Record, Outcome, error) {
+func (l *loop) accept(s *stream, reply *llm.Reply, tools []*tool.Tool, latency time.Duration) error {
+	l.nudged = false
+	l.requests.watchWindow(s.info, reply.Usage.Input)
 	message := s.message
 	message.Usage = reply.Usage
 	for _, part := range s.withoutEcho(reply.Parts) {
@@ -113,29 +145,27 @@ func (t *Turn) accept(s *stream, reply *llm.Reply, tools []*tool.Tool, latency t
 	err := s.finish()
 	if err == nil && reply.Stop == llm.StopRefusal && llm.Text(message.Content) == "" {
 		// Sent again, the same input would block every later turn too.
-		err = t.withhold(withheld(false, t.unanswered()))
+		err = l.log.withhold(withheld(false, unanswered(l.log.context())))
 	}
 	if err != nil {
-		return nil, Outcome{}, err
+		return err
 	}
-	t.count(s.info, reply.Usage, latency, view(t.Session, contextSize))
-	return message, outcomeOf(reply), nil
+	purpose := ""
+	if len(message.Content) == 0 {
+		purpose = "empty reply"
+	}
+	return l.requests.count(s.info, reply.Usage, latency, purpose)
 }
 
-func outcomeOf(reply *llm.Reply) Outcome {
+func endingOf(reply *llm.Reply) session.Ended {
 	switch reply.Stop {
 	case llm.StopMaxTokens:
-		return Outcome{Stop: MaxTokens, Reason: "The answer reached the model's limit on output. Ask it to continue."}
+		return session.Ended{Stop: session.MaxTokens, Reason: "The answer reached the model's limit on output. Ask it to continue."}
 	case llm.StopRefusal:
-		return Outcome{Stop: Refusal, Reason: fmt.Sprintf("The model refused to answer (%s).", cmp.Or(reply.Reason, "it gave no reason"))}
+		return session.Ended{Stop: session.Refusal, Reason: fmt.Sprintf("The model refused to answer (%s).", cmp.Or(reply.Reason, "it gave no reason"))}
 	default:
-		return Outcome{Stop: EndTurn}
+		return session.Ended{Stop: session.EndTurn}
 	}
-}
-
-func (t *Turn) count(model llm.Info, usage llm.Usage, latency time.Duration, contextSize int) {
-	t.root.usage[model.ID] = t.root.usage[model.ID].Plus(usage)
-	_ = t.show(Requested{Model: model.ID, Usage: usage, Latency: latency, Context: contextSize, Window: t.windowFor(model)})
 }
 
 func completeCall(call llm.Call) *llm.Call {

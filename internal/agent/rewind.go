@@ -38,21 +38,21 @@ func (t *Turn) Rewind(ctx context.Context, rewind Rewind) (restored []string, er
 	}
 	if !rewind.Conversation {
 		if len(restored) > 0 {
-			err = t.commit(session.NewHidden("The user undid your edits of these files: " + strings.Join(restored, ", ")))
+			err = t.log.commit(session.NewHidden("The user undid your edits of these files: " + strings.Join(restored, ", ")))
 		}
 		return restored, err
 	}
 	if err := t.append(&session.Record{RewindTo: rewind.Prompt.ID}); err != nil {
 		return restored, err
 	}
-	return restored, t.show(Rewound{rewind.Prompt.Blocks()})
+	return restored, t.log.show(Rewound{rewind.Prompt.Blocks()})
 }
 
 func (t *Turn) restoreFiles(ctx context.Context, rewind Rewind) (restored []string, err error) {
 	var needed []*session.Restoration
 	var edits []*session.Record
 	conflict := new(ConflictError)
-	for _, r := range view(t.Session, func(c *session.Conversation) []*session.Restoration { return c.Restorations(rewind.Prompt.ID) }) {
+	for _, r := range view(t.ledger, func(c *session.Conversation) []*session.Restoration { return c.Restorations(rewind.Prompt.ID) }) {
 		if !filepath.IsAbs(r.Path) {
 			r.Path = filepath.Join(Project(t.options.Dir), filepath.FromSlash(r.Path))
 		}
@@ -75,7 +75,7 @@ func (t *Turn) restoreFiles(ctx context.Context, rewind Rewind) (restored []stri
 	if len(conflict.Paths) > 0 && !rewind.Force {
 		return nil, conflict
 	}
-	if err := cmp.Or(t.append(edits...), t.sync()); err != nil {
+	if err := cmp.Or(t.append(edits...), t.log.sync()); err != nil {
 		return nil, err
 	}
 	for _, r := range needed {
@@ -97,5 +97,13 @@ func (s *Session) newEdit(path string, before, after session.FileState) *session
 	if rel, err := filepath.Rel(Project(s.options.Dir), path); err == nil && filepath.IsLocal(rel) {
 		path = filepath.ToSlash(rel)
 	}
-	return view(s, func(c *session.Conversation) *session.Record { return c.NewEdit(path, before, after) })
+	return view(s.ledger, func(c *session.Conversation) *session.Record { return c.NewEdit(path, before, after) })
+}
+
+func (r Rewind) do(ctx context.Context, t *Turn) (session.Ended, error) {
+	restored, err := t.Rewind(ctx, r)
+	if err == nil && r.Files {
+		err = t.log.show(Notice{Text: "Restored: " + cmp.Or(strings.Join(restored, ", "), "no file needed it")})
+	}
+	return session.Ended{Stop: session.EndTurn}, err
 }

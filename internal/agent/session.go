@@ -2,59 +2,59 @@ package agent
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"iter"
 	"slices"
 	"sync"
 
 	"pollux/internal/guard/policy"
+	"pollux/internal/llm"
 	"pollux/internal/session"
 )
 
 // Session is an open conversation. Its methods are safe for concurrent use.
 type Session struct {
-	store   session.Store
-	ref     session.Ref
+	*ledger
 	options Options
 	setup   *Setup
 	resumed bool
 
 	// These belong to the running turn.
-	greeted  bool   // the start hooks have run
-	greeting string // their context, until a prompt takes it
-	window   int    // the limit that an overflow error stated for windowOf
-	windowOf string
+	greeted  bool     // the start hooks have run
+	greeting string   // their context, until a prompt takes it
+	windows  sync.Map // by model: what a server that drops input was seen to hold
+	undo     undoState
 
-	mu           sync.Mutex
-	conversation *session.Conversation
-	end          session.Position
-	writer       session.Writer // set during a turn
-	mode         policy.Mode    // outranks the stored one
-	model        string         // likewise, until the next turn stores it
-	beforePlan   modes          // what the model left to make a plan
-	notices      []Notice
+	// steering orders words for a turn with its end.
+	steering  sync.Mutex
+	steerable *Turn
+
+	// These need mu.
+	mode       policy.Mode // outranks the stored one
+	model      string      // likewise, until the next turn stores it
+	level      string      // of thinking, likewise
+	beforePlan modes       // what the model left to make a plan
+	notices    []Notice
 }
 
 // ID returns the session's id.
 func (s *Session) ID() string { return s.ref.ID }
 
 // Transcript returns the conversation so far as the user saw it.
-func (s *Session) Transcript() iter.Seq[session.Event] {
-	return view(s, (*session.Conversation).Transcript)
+func (s *Session) Transcript(ctx context.Context) iter.Seq[session.Event] {
+	return view(s.ledger, func(c *session.Conversation) iter.Seq[session.Event] { return c.Replay(ctx, s.store) })
 }
 
 // Records returns the records that were not rewound.
-func (s *Session) Records() []*session.Record { return view(s, (*session.Conversation).Records) }
+func (s *Session) Records() []*session.Record { return view(s.ledger, (*session.Conversation).Records) }
 
 // Prompts returns the prompts that a rewind can go back to.
-func (s *Session) Prompts() []*session.Record { return view(s, (*session.Conversation).Prompts) }
+func (s *Session) Prompts() []*session.Record { return view(s.ledger, (*session.Conversation).Prompts) }
 
-func view[T any](s *Session, of func(*session.Conversation) T) T {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return of(s.conversation)
-}
+// Usage returns the tokens of all of the session's requests, by model id.
+func (s *Session) Usage() map[string]llm.Usage { return view(s.ledger, (*session.Conversation).Usage) }
+
+// Unfinished reports whether the latest turn had not ended when the log was last read.
+func (s *Session) Unfinished() bool { return s.turn().Open }
 
 // Notices returns what opening the session turned up, once. The next turn
 // shows those that nobody took.
@@ -74,114 +74,41 @@ func (s *Session) Close() {
 	}
 }
 
-// acquire makes this the session's one writer, caught up with all others.
-func (s *Session) acquire(ctx context.Context) (session.Writer, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.writer != nil {
-		return nil, session.ErrBusy
-	}
-	err := s.lock(ctx)
-	return s.writer, err
-}
-
-func (s *Session) release() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.unlock()
-}
-
-// lock, unlock and write need s.mu.
-func (s *Session) lock(ctx context.Context) error {
-	writer, log, err := s.store.Lock(ctx, s.ref, s.end)
-	if err != nil {
-		return err
-	}
-	if log != nil {
-		s.conversation, s.beforePlan = session.NewConversation(log), modes{}
-	}
-	s.writer = writer
-	return nil
-}
-
-func (s *Session) unlock() error {
-	writer := s.writer
-	s.writer, s.end = nil, writer.End()
-	return unsaved(writer.Close())
-}
-
-func (s *Session) write(records ...*session.Record) error {
-	if len(records) == 0 {
-		return nil
-	}
-	if err := s.writer.Append(records...); err != nil {
-		return unsaved(err)
-	}
-	s.conversation.Add(records...)
-	return nil
-}
-
-// append saves records during a turn.
-func (s *Session) append(records ...*session.Record) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.write(records...)
-}
-
-func (s *Session) draft(piece *session.Record) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return unsaved(s.writer.Draft(piece))
-}
-
-// note durably saves a note, in a turn or outside one.
-func (s *Session) note(ctx context.Context, note session.Note) (err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.writer == nil {
-		if err := s.lock(ctx); err != nil {
-			return err
-		}
-		defer func() { err = errors.Join(err, s.unlock()) }()
-	}
-	if err := s.write(session.NewNote(note)); err != nil {
-		return err
-	}
-	if note.Mode != "" {
-		s.mode, s.beforePlan = "", modes{}
-	}
-	if note.Model != "" {
-		s.model = ""
-	}
-	return unsaved(s.writer.Sync())
-}
+// Attended reports whether a person is there to be asked.
+func (s *Session) Attended() bool { return s.options.CanApprove }
 
 // optionNotes returns a note of the options that the log does not have yet, which
-// a load could not write. It needs s.mu.
+// a load could not write.
 func (s *Session) optionNotes() []*session.Record {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	var note session.Note
 	stored := s.conversation.Settings
 	scope := session.Scope{Directories: s.options.Directories, SystemPrompt: s.options.SystemPrompt, ReplacePrompt: s.options.ReplacePrompt}
-	if !slices.Equal(scope.Directories, stored.Scope.Directories) || scope.SystemPrompt != stored.Scope.SystemPrompt || scope.ReplacePrompt != stored.Scope.ReplacePrompt {
+	if dir := Project(s.options.Dir); dir != s.ref.Project {
+		scope.Dir = dir
+	}
+	if !slices.Equal(scope.Directories, stored.Scope.Directories) || scope.Dir != stored.Scope.Dir ||
+		scope.SystemPrompt != stored.Scope.SystemPrompt || scope.ReplacePrompt != stored.Scope.ReplacePrompt {
 		note.Scope = &scope
 	}
 	if s.model != stored.Model {
 		note.Model = s.model
 	}
-	if note.Scope == nil && note.Model == "" {
+	if s.level != stored.Thinking {
+		note.Thinking = s.level
+	}
+	if note.Scope == nil && note.Model == "" && note.Thinking == "" {
 		return nil
 	}
 	return []*session.Record{session.NewNote(note)}
 }
 
-var errUnsaved = errors.New("the session could not be saved")
+// Policy returns the rules in force.
+func (s *Session) Policy() *policy.Policy { return s.setup.Policy }
 
-func unsaved(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("%w: %w", errUnsaved, err)
-}
+// Jobs returns the session's background commands.
+func (s *Session) Jobs() []Job { return s.setup.Jobs() }
 
-// Attended reports whether a person is there to be asked.
-func (s *Session) Attended() bool { return s.options.CanApprove }
+// StopJob ends one of them.
+func (s *Session) StopJob(pid int) error { return s.setup.StopJob(pid) }

@@ -27,14 +27,16 @@ type Status struct {
 
 // Status returns the session's present state.
 func (s *Session) Status() Status {
-	info := s.modelInfo()
+	info := infoOf(s.setup, s.modelName())
+	info.InputTokens = windowOf(s.ledger, &s.windows, info)
+	level := s.thinking()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	status := Status{
 		Dir: s.options.Dir, Title: s.conversation.Title(), Mode: s.currentMode(),
 		Model: info, Thinking: DefaultThinking, Context: contextSize(s.conversation),
 	}
-	if level := s.conversation.Settings.Thinking; slices.Contains(info.ThinkingLevels, level) {
+	if slices.Contains(info.ThinkingLevels, level) {
 		status.Thinking = level
 	}
 	return status
@@ -51,6 +53,7 @@ func (s *Session) Modes() []ModeInfo {
 	return slices.DeleteFunc([]ModeInfo{
 		{policy.Default, "Default", "Asks before edits and commands"},
 		{policy.AutoEdit, "Auto Edit", "Edits files without asking, and asks before commands"},
+		{policy.Auto, "Auto", "Edits and runs commands without asking, in a sandbox with no network or credentials"},
 		{policy.Plan, "Plan", "Reads and plans, and changes nothing"},
 		{policy.Yolo, "YOLO", "Does everything without asking"},
 	}, func(m ModeInfo) bool { return s.checkMode(m.Mode) != nil })
@@ -72,45 +75,8 @@ func (s *Session) currentMode() policy.Mode {
 	return cmp.Or(s.mode, stored, s.setup.Mode, policy.Default)
 }
 
-// SetMode changes the mode from the next tool call on, and stores it.
-func (s *Session) SetMode(ctx context.Context, name string) error {
-	mode, err := policy.ParseMode(name)
-	if err != nil || name == "" {
-		return Invalid("there is no mode %q; use default, autoEdit, plan or yolo", name)
-	}
-	if err := s.checkMode(mode); err != nil {
-		return err
-	}
-	return s.note(ctx, session.Note{Mode: string(mode)})
-}
-
 // Models returns the models on offer. Others can be chosen by name.
 func (s *Session) Models() []llm.Info { return s.setup.Models().List() }
-
-// SetModel changes the model from the next request on, and stores it.
-func (s *Session) SetModel(ctx context.Context, name string) error {
-	if name == "" || strings.ContainsFunc(name, unicode.IsSpace) {
-		return Invalid("%q is no model's name; give one word, such as flash", name)
-	}
-	if _, err := s.setup.Models().Open(name); err != nil {
-		return err
-	}
-	return s.note(ctx, session.Note{Model: name})
-}
-
-// SetThinking chooses one of the model's thinking levels, or [DefaultThinking].
-func (s *Session) SetThinking(ctx context.Context, level string) error {
-	levels := append([]string{DefaultThinking}, s.modelInfo().ThinkingLevels...)
-	if !slices.Contains(levels, level) {
-		return Invalid("this model has no thinking level %q; use one of %s", level, strings.Join(levels, ", "))
-	}
-	return s.note(ctx, session.Note{Thinking: level})
-}
-
-// SetTitle stores a title.
-func (s *Session) SetTitle(ctx context.Context, title string) error {
-	return s.note(ctx, session.Note{Title: session.CleanTitle(title)})
-}
 
 func (s *Session) modelName() string {
 	s.mu.Lock()
@@ -120,13 +86,87 @@ func (s *Session) modelName() string {
 
 func (s *Session) openModel() (llm.Model, error) { return s.setup.Models().Open(s.modelName()) }
 
-// modelInfo works without credentials, so that a session always loads.
-func (s *Session) modelInfo() llm.Info {
-	if model, err := s.openModel(); err == nil {
-		return model.Info()
-	}
-	return llm.Info{Name: cmp.Or(s.modelName(), "auto")}
+func (s *Session) thinking() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return cmp.Or(s.level, s.conversation.Settings.Thinking)
 }
 
-// AnnounceSettings tells the client that the turn changed a setting.
-func (t *Turn) AnnounceSettings() error { return t.show(SettingsChanged{}) }
+// Grants returns what the user has allowed for the rest of the session, in the policy's words.
+func (s *Session) Grants() []string { return s.settings().Grants }
+
+// Settings are changes to a session. What is empty stays as it is.
+type Settings struct {
+	Mode     string // from the next tool call on
+	Model    string // from the next request on
+	Thinking string // one of the model's levels, or [DefaultThinking]
+	Title    string
+	Revoke   []string // grants
+}
+
+// Set durably stores changes, in a turn or outside one.
+func (s *Session) Set(ctx context.Context, changes Settings) error {
+	note, err := s.checkSettings(changes)
+	if err == nil {
+		err = s.annotate(ctx, note)
+	}
+	if err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if note.Mode != "" {
+		s.mode, s.beforePlan = "", modes{}
+	}
+	if note.Model != "" {
+		s.model = ""
+	}
+	if note.Thinking != "" {
+		s.level = ""
+	}
+	return nil
+}
+
+// Set is [Session.Set] for a change that the turn makes, of which clients must be told.
+func (t *Turn) Set(ctx context.Context, changes Settings) error {
+	if err := t.Session.Set(ctx, changes); err != nil {
+		return err
+	} else if changes.Title != "" {
+		return t.log.show(Titled{session.CleanTitle(changes.Title)})
+	}
+	return t.log.show(SettingsChanged{})
+}
+
+func (s *Session) checkSettings(changes Settings) (session.Note, error) {
+	note := session.Note{Model: changes.Model, Thinking: strings.ToLower(changes.Thinking), Title: session.CleanTitle(changes.Title), Revoked: changes.Revoke}
+	if changes.Mode != "" {
+		mode, err := policy.ParseMode(changes.Mode)
+		if err != nil {
+			return note, Invalid("there is no mode %q; use default, autoEdit, auto, plan or yolo", changes.Mode)
+		} else if err := s.checkMode(mode); err != nil {
+			return note, err
+		}
+		note.Mode = string(mode)
+	}
+	if strings.ContainsFunc(note.Model, unicode.IsSpace) {
+		return note, Invalid("%q is no model's name; give one word, such as flash", note.Model)
+	} else if note.Model != "" {
+		if _, err := s.setup.Models().Open(note.Model); err != nil {
+			return note, err
+		}
+	}
+	if note.Mode+note.Model+note.Thinking+note.Title == "" && note.Revoked == nil {
+		return note, Invalid("the value is empty")
+	}
+	return note, s.checkThinking(cmp.Or(note.Model, s.modelName()), note.Thinking)
+}
+
+func (s *Session) checkThinking(model, level string) error {
+	if level == "" {
+		return nil
+	}
+	if levels := append([]string{DefaultThinking}, infoOf(s.setup, model).ThinkingLevels...); !slices.Contains(levels, level) {
+		return Invalid("this model has no thinking level %q; use one of %s", level, strings.Join(levels, ", "))
+	}
+	return nil
+}

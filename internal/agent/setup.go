@@ -18,8 +18,11 @@ type Setup struct {
 	PinModel bool   // a new session stores Model as its choice
 	Mode     policy.Mode
 	NoYolo   bool
-	Confine  func(policy.Mode) bool // whether commands run in the sandbox
-	Limits   Limits
+	// Confine says in a situation how commands are confined in its mode.
+	Confine func(*policy.Situation)
+	// Fallbacks are the models to go on with when one is out of quota or stays down.
+	Fallbacks []string
+	Limits    Limits
 
 	Policy  *policy.Policy
 	Hooks   *hook.Runner
@@ -30,7 +33,10 @@ type Setup struct {
 	// Commands returns the slash commands.
 	Commands func() []Command
 	// Subagents returns those on offer, given the ones that are built in.
-	Subagents  func(builtIn []SubagentSpec) []SubagentSpec
+	Subagents func(builtIn []SubagentSpec) []SubagentSpec
+	// Jobs returns the commands that run in the background, and StopJob ends one.
+	Jobs       func() []Job
+	StopJob    func(pid int) error
 	NoPlanning bool // leaves out the tools that enter and leave plan mode
 	Close      func()
 }
@@ -38,6 +44,8 @@ type Setup struct {
 // Limits bound a turn. Zero means the default.
 type Limits struct {
 	Steps      int     // requests in one turn
+	AllSteps   int     // likewise, with those of subagents; no limit by default
+	Tokens     int     // of one turn, with those of subagents; no limit by default
 	Attempts   int     // at one request
 	CompactAt  float64 // the share of the window that history may fill
 	AllowLoops bool    // never stop a model that repeats itself
@@ -55,10 +63,24 @@ type Toolbox interface {
 
 // Context is what the model is told besides the conversation.
 type Context interface {
-	// System returns the system prompt. A role takes the place of our own guidance.
-	System(role string) string
-	// Attachments returns the files that a prompt mentions or links.
-	Attachments(ctx context.Context, blocks []session.Block) []llm.Part
+	// Sections returns the system prompt. A role takes the place of our own guidance.
+	Sections(role string) []session.Section
+	// State returns what changes, such as the date. It leaves out what is told only once and was.
+	State(ctx context.Context, told func(section string) bool) []session.Section
+	// Confinement says what commands can do.
+	Confinement(policy.Situation) string
+	// Attached returns the files that a prompt mentions or links.
+	Attached(ctx context.Context, blocks []session.Block) tool.Attached
+	// Mask hides the secrets in a text, and ExpectSecrets learns those that a call is about to touch.
+	Mask(text string) string
+	ExpectSecrets(*tool.Action)
 	// Instructions returns the context files that govern paths, except those already given.
 	Instructions(paths, given []string) (text string, files []string)
+}
+
+// Job is a command that runs, or ran, in the background.
+type Job struct {
+	PID            int
+	Command, State string
+	Running        bool
 }

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -10,35 +11,63 @@ import (
 
 // stream saves and shows one attempt at a message as it arrives.
 type stream struct {
-	turn    *Turn
-	info    llm.Info
-	message *session.Record
-	cuts    []string // the text of each attempt before
-	echo    echo
-	shown   []llm.Part
+	log      *recorder
+	drone    *drone // nil if the model may repeat itself
+	info     llm.Info
+	message  *session.Record
+	cuts     []string // the text of each attempt before
+	echo     echo
+	shown    []llm.Part
+	received int // bytes of text and thought
 }
 
-func newStream(t *Turn, info llm.Info, cuts []string) *stream {
+func newStream(log *recorder, info llm.Info, cuts []string, allowLoops bool) *stream {
 	message := session.NewMessage(session.TypeModel)
 	message.Model, message.Origin = info.ID, info.Origin
-	return &stream{turn: t, info: info, message: message, cuts: cuts, echo: newEcho(cuts)}
+	s := &stream{log: log, info: info, message: message, cuts: cuts, echo: newEcho(cuts)}
+	if !allowLoops {
+		s.drone = new(drone)
+	}
+	return s
 }
 
 func (s *stream) show(parts []llm.Part) error {
 	piece := *s.message
+	var endless error
 	for _, part := range llm.Join(parts) {
-		if text := s.echo.filter(part).Text; text != "" {
-			piece.Content = append(piece.Content, llm.Part{Text: text, Thought: part.Thought})
+		s.received += len(part.Text)
+		if part.Text, endless = s.drone.cut(part.Text); part.Text != "" {
+			if text := s.echo.filter(part).Text; text != "" {
+				piece.Content = append(piece.Content, llm.Part{Text: text, Thought: part.Thought})
+			}
+		}
+		if endless != nil {
+			break
 		}
 	}
 	if len(piece.Content) == 0 {
-		return nil
+		return endless
 	}
-	if err := s.turn.draft(&piece); err != nil {
+	if err := s.log.draft(&piece); err != nil {
 		return err
 	}
 	s.shown = append(s.shown, piece.Content...)
-	return s.turn.show(s.turn.transcriber.Events(&piece)...)
+	return cmp.Or(s.log.show(s.log.events(&piece)...), endless)
+}
+
+// showRest treats what came together with a reply's end as streamed, if it is long enough to be endless.
+func (s *stream) showRest(reply *llm.Reply) error {
+	var rest []llm.Part
+	skip, size := s.received, 0
+	for _, part := range reply.Parts {
+		n := min(skip, len(part.Text))
+		skip, size = skip-n, size+len(part.Text)-n
+		rest = append(rest, llm.Part{Text: part.Text[n:], Thought: part.Thought})
+	}
+	if s.drone == nil || size < longestPhrase {
+		return nil
+	}
+	return s.show(rest)
 }
 
 // keepShown ends the message with what the user has seen of it.
@@ -52,7 +81,7 @@ func (s *stream) finish() error {
 	if len(s.message.Content) == 0 {
 		return nil
 	}
-	if err := s.turn.append(s.message); err != nil {
+	if err := s.log.append(s.message); err != nil {
 		return err
 	}
 	seen := map[bool]int{} // bytes of thought, and of answer
@@ -60,7 +89,7 @@ func (s *stream) finish() error {
 		seen[part.Thought] += len(part.Text)
 	}
 	var rest []session.Event
-	for _, event := range s.turn.transcriber.Events(s.message) {
+	for _, event := range s.log.events(s.message) {
 		if text, ok := event.(session.Text); ok {
 			n := min(seen[text.Thought], len(text.Text))
 			seen[text.Thought] -= n
@@ -71,7 +100,7 @@ func (s *stream) finish() error {
 		}
 		rest = append(rest, event)
 	}
-	return s.turn.show(rest...)
+	return s.log.show(rest...)
 }
 
 func (s *stream) withoutEcho(parts []llm.Part) []llm.Part {

@@ -1,10 +1,8 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	_ "embed"
-	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -14,6 +12,7 @@ import (
 	"pollux/internal/llm"
 	"pollux/internal/session"
 	"pollux/internal/tool"
+	"pollux/internal/wire/jsonx"
 )
 
 // SubagentSpec defines an agent that the model can hand a task to.
@@ -23,6 +22,7 @@ type SubagentSpec struct {
 	Tools             []string // names or patterns; nil for all
 	ReadOnly          bool     // only tools that change nothing
 	Model             string   // "" for the parent's
+	Tuning            llm.Tuning
 	Steps             int
 	Timeout           time.Duration // 0 for none
 	// Servers names its own MCP servers, whose tools it has besides Tools. Equip,
@@ -39,6 +39,17 @@ func (s *SubagentSpec) allows(t *tool.Tool) bool {
 		matched, _ := path.Match(pattern, t.Name)
 		return matched
 	}))
+}
+
+// choose keeps the tools that the subagent may have. Those that lead to deferred ones stay as long as any of them does.
+func (s *SubagentSpec) choose(tools []*tool.Tool) []*tool.Tool {
+	deferred := slices.ContainsFunc(tools, func(t *tool.Tool) bool { return t.Deferred && s.allows(t) })
+	return slices.DeleteFunc(tools, func(t *tool.Tool) bool {
+		if t.Forward != nil || t.Name == "search_tools" {
+			return !deferred
+		}
+		return !s.allows(t)
+	})
 }
 
 //go:embed investigator.md
@@ -61,7 +72,7 @@ func (t *Turn) subagentTool(specs []SubagentSpec) *tool.Tool {
 	for _, spec := range specs {
 		fmt.Fprintf(&list, "\n- %s: %s", spec.Name, spec.Description)
 	}
-	return tool.Definition[subagentArgs]{
+	invoke := tool.Definition[subagentArgs]{
 		Name: "invoke_agent",
 		Description: "Hands a task to a subagent and returns its report, which keeps long searches out of your context. " +
 			"It sees nothing of this conversation, so put all it needs in the prompt. The agents:" + list.String(),
@@ -80,102 +91,13 @@ func (t *Turn) subagentTool(specs []SubagentSpec) *tool.Tool {
 			}}, nil
 		},
 	}.Tool()
-}
-
-// delegate runs the same loop on a log of the subagent's own.
-func (t *Turn) delegate(ctx context.Context, spec *SubagentSpec, task string, env *tool.Env) (tool.Result, error) {
-	header := session.NewHeader("", t.ref.Project)
-	header.Parent = t.ID()
-	end, err := t.store.Create(ctx, header)
-	if err != nil {
-		return tool.Result{}, unsaved(err)
+	invoke.OnlyReads = func(raw jsonx.Raw) bool {
+		var args subagentArgs
+		_ = jsonx.Unmarshal(raw, &args) // Prepare reports it
+		return slices.ContainsFunc(specs, func(s SubagentSpec) bool {
+			changes := func(t *tool.Tool) bool { return !t.ReadOnly }
+			return s.Name == args.Name && s.Equip == nil && !slices.ContainsFunc(s.choose(slices.Clone(t.setup.Toolbox.Tools(t.loop.requests.info()))), changes)
+		})
 	}
-	relay := &relay{parent: t, progress: env.Progress, wrapper: Subagent{CallID: env.CallID, SessionID: header.ID, Name: spec.Name}}
-	child := &Turn{root: t, spec: spec, client: relay, Session: &Session{
-		store:        t.store,
-		ref:          session.Ref{ID: header.ID, Project: header.Project},
-		options:      Options{Dir: t.options.Dir, CanApprove: t.options.CanApprove},
-		setup:        t.setup,
-		conversation: session.NewConversation(&session.Log{Header: header}),
-		end:          end,
-		model:        cmp.Or(spec.Model, t.modelName()),
-	}}
-	limited := ctx
-	if spec.Timeout > 0 {
-		var cancel context.CancelFunc
-		limited, cancel = context.WithTimeout(ctx, spec.Timeout)
-		defer cancel()
-	}
-	if spec.Equip != nil {
-		child.setup = spec.Equip(*t.setup)
-		defer child.setup.Close()
-	}
-	outcome, err := child.run(limited, func() (Outcome, error) {
-		child.setup.Toolbox.Wait(limited)
-		return child.converse(limited, session.NewPrompt([]session.Block{{Text: task}}))
-	})
-	if relay.announced {
-		_ = relay.Show(Finished{outcome.Stop})
-	}
-	report := lastAnswer(child.Records())
-	result := tool.Result{Output: report, Display: report, Changed: child.changed}
-	switch {
-	case err != nil || ctx.Err() != nil:
-		return result, cmp.Or(err, ctx.Err())
-	case outcome.Stop == Cancelled:
-		return result, fmt.Errorf("the subagent reached its time limit of %v", spec.Timeout)
-	case outcome.Stop != EndTurn:
-		return result, errors.New(outcome.Reason)
-	}
-	return result, nil
-}
-
-// lastAnswer returns the model's text since the last input, which retries may have split.
-func lastAnswer(records []*session.Record) string {
-	answer := ""
-	for _, r := range slices.Backward(records) {
-		if r.Type == session.TypeUser && answer != "" {
-			break
-		}
-		if r.Type == session.TypeModel {
-			answer = llm.Text(r.Content) + answer
-		}
-	}
-	return answer
-}
-
-// relay is a subagent's client: it passes everything on to the parent's.
-type relay struct {
-	parent    *Turn
-	wrapper   Subagent
-	progress  func(string)
-	announced bool
-	recent    []string
-}
-
-const recentCalls = 8
-
-func (r *relay) Show(event session.Event) error {
-	switch e := event.(type) {
-	case Began, Titled:
-		return nil
-	case Notice:
-		return r.parent.show(e)
-	case session.CallStarted:
-		r.recent = append(r.recent[max(0, len(r.recent)-recentCalls+1):], e.Title)
-		r.progress(strings.Join(r.recent, "\n"))
-	}
-	r.announced = true
-	wrapped := r.wrapper
-	wrapped.Event = event
-	return r.parent.show(wrapped)
-}
-
-func (r *relay) Approve(ctx context.Context, approval *Approval) (Decision, error) {
-	approval.Subagent = r.wrapper.SessionID
-	return r.parent.client.Approve(ctx, approval)
-}
-
-func (r *relay) Ask(ctx context.Context, _ string, questions []Question) ([]string, error) {
-	return r.parent.client.Ask(ctx, r.wrapper.CallID, questions)
+	return invoke
 }

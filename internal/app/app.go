@@ -10,6 +10,7 @@ import (
 
 	"pollux/internal/agent"
 	"pollux/internal/guard/policy"
+	"pollux/internal/host"
 	"pollux/internal/session"
 	"pollux/internal/session/geminicli"
 	"pollux/internal/session/jsonl"
@@ -29,6 +30,10 @@ type Options struct {
 	Mode      policy.Mode
 	Sandbox   *bool // nil leaves it to the mode and the settings
 	SkipTrust bool
+	// AppendPrompt follows the system prompt.
+	AppendPrompt string
+	// TokenBudget and MaxSteps bound each turn with its subagents. Zero means no bound.
+	TokenBudget, MaxSteps int
 
 	Directories, Policies, AdminPolicies, AllowedTools, AllowedServers, Extensions []string
 }
@@ -43,6 +48,7 @@ type App struct {
 
 	// loaded is a set-up that was just read, which the next session of its folder takes.
 	loaded  atomic.Pointer[config.Config]
+	host    *host.Host
 	closers []func()
 }
 
@@ -102,13 +108,6 @@ func (a *App) logPath(header session.Header) string {
 	return jsonl.New(homes.Pollux).Path(header)
 }
 
-// Close ends the connections to stores.
-func (a *App) Close() {
-	for _, closer := range a.closers {
-		closer()
-	}
-}
-
 // Config reads the set-up of a folder, as the options amend it.
 func (a *App) Config(dir string) (*config.Config, error) {
 	return config.Load(config.Options{
@@ -118,11 +117,21 @@ func (a *App) Config(dir string) (*config.Config, error) {
 	})
 }
 
-// Agent returns what opens sessions.
-func (a *App) Agent() (*agent.Agent, error) {
+// Host returns the owner of this process's sessions.
+func (a *App) Host() (*host.Host, error) {
 	store, err := a.Store()
-	if err != nil {
-		return nil, err
+	if err == nil && a.host == nil {
+		a.host = host.New(&agent.Agent{Store: store, Configure: a.configure})
 	}
-	return &agent.Agent{Store: store, Configure: a.configure}, nil
+	return a.host, err
+}
+
+// Close ends the sessions and the connections to stores.
+func (a *App) Close() {
+	if a.host != nil {
+		a.host.Close()
+	}
+	for _, closer := range a.closers {
+		closer()
+	}
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"pollux/internal/agent"
 	"pollux/internal/fs/workspace"
@@ -28,7 +27,7 @@ type project struct {
 	*config.Config
 	app     *App
 	options agent.Options
-	started time.Time
+	began   string   // the folder that the session began in
 	dirs    []string // the workspace's folders besides Dir
 	scratch scratch
 
@@ -56,12 +55,13 @@ func (a *App) configure(log *session.Log, options agent.Options) (*agent.Setup, 
 	if err != nil {
 		return nil, err
 	}
-	p.started, p.scratch = log.Header.Started, a.newScratch(p.Homes, log.Header.ID)
+	p.began, p.scratch = log.Header.Project, a.newScratch(p.Homes, log.Header.ID)
 	setup := &agent.Setup{
 		Models: func() llm.Catalog { return p.models() }, Model: cmp.Or(a.options.Model, p.Model.Name), PinModel: a.options.Model != "",
+		Fallbacks: p.Model.Fallbacks, Jobs: p.jobs, StopJob: func(pid int) error { return p.commandShell().Stop(pid) },
 		NoYolo: p.Security.DisableYoloMode, NoPlanning: !p.General.PlanEnabled,
 		Limits: agent.Limits{
-			Steps: p.Model.MaxSessionTurns, Attempts: p.General.MaxAttempts,
+			Steps: cmp.Or(a.options.MaxSteps, p.Model.MaxSessionTurns), AllSteps: a.options.MaxSteps, Tokens: a.options.TokenBudget, Attempts: p.General.MaxAttempts,
 			CompactAt: p.Model.CompressionThreshold, AllowLoops: p.Model.DisableLoopDetection,
 		},
 		Files:   func() tool.Files { return p.workspace() },
@@ -73,7 +73,7 @@ func (a *App) configure(log *session.Log, options agent.Options) (*agent.Setup, 
 	if setup.Policy, err = p.newPolicy(); err != nil {
 		return nil, SetupError{err}
 	}
-	if setup.Confine, err = p.confinement(); err != nil {
+	if setup.Confine, err = p.confine(); err != nil {
 		return nil, SandboxError{err}
 	}
 	setup.Hooks = p.newHooks(log)

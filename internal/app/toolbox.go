@@ -5,22 +5,19 @@ import (
 	"slices"
 	"sync"
 
+	"pollux/internal/agent"
 	"pollux/internal/llm"
-	"pollux/internal/setup/custom"
 	"pollux/internal/tool"
 	"pollux/internal/tool/shell"
 	"pollux/internal/tool/web"
+	"pollux/internal/wire/transport"
 )
 
 func (p *project) prepareTools() {
 	p.prepareFiles()
 	p.builtIn = sync.OnceValue(func() []*tool.Tool {
 		p.shell = shell.New(p.shellOptions())
-		tools := slices.Concat(p.files().Tools(), p.shell.Tools(), []*tool.Tool{web.Fetch()})
-		if skills := p.skills(); len(skills) > 0 {
-			tools = append(tools, custom.ActivateSkill(skills).Tool())
-		}
-		return tools
+		return slices.Concat(p.files().Tools(), p.shell.Tools(), []*tool.Tool{web.FetchThrough(transport.From(p.app.options.Getenv))}, p.customTools())
 	})
 }
 
@@ -29,7 +26,7 @@ func (p *project) Wait(ctx context.Context) { p.servers.Wait(ctx) }
 
 // Tools implements [agent.Toolbox].
 func (p *project) Tools(model llm.Info) []*tool.Tool {
-	return append(p.builtInFor(model), p.servers.Tools(model)...)
+	return append(p.builtInFor(model), p.serverTools()...)
 }
 
 func (p *project) builtInFor(model llm.Info) []*tool.Tool {
@@ -38,4 +35,16 @@ func (p *project) builtInFor(model llm.Info) []*tool.Tool {
 		tools = append(tools, web.Search())
 	}
 	return tools
+}
+
+func (p *project) commandShell() *shell.Shell {
+	p.builtIn()
+	return p.shell
+}
+
+func (p *project) jobs() (jobs []agent.Job) {
+	for _, job := range p.commandShell().Jobs() {
+		jobs = append(jobs, agent.Job(job))
+	}
+	return jobs
 }

@@ -7,7 +7,7 @@ import (
 	"pollux/internal/wire/jsonx"
 )
 
-// Event is something to show the user. A replay has the types in this file;
+// Event is something to show the user. A replay has the types that this file lists;
 // a live turn adds those of package agent.
 type Event interface{ IsEvent() }
 
@@ -16,6 +16,7 @@ type Prompt struct {
 	ID     string
 	Time   time.Time
 	Blocks []Block
+	Steers bool // it joined a running turn, and reached the model here
 }
 
 // Text is an answer or a thought, or the next piece of one.
@@ -48,6 +49,20 @@ type Todos struct{ Items []tool.Todo }
 // Compacted says that the model's history was shortened here.
 type Compacted struct{ ID, Summary string }
 
+// Steered says that words for the running turn are saved. A [Prompt] with the same ID follows when they are delivered.
+type Steered Prompt
+
+// Subagent wraps an event of a subagent. Its first is a [Prompt] and its last is [Ended].
+type Subagent struct {
+	Delegated
+	Event Event
+}
+
+func (Steered) IsEvent()     {}
+func (Subagent) IsEvent()    {}
+func (Rewritten) IsEvent()   {}
+func (Asked) IsEvent()       {}
+func (Ended) IsEvent()       {}
 func (Prompt) IsEvent()      {}
 func (Text) IsEvent()        {}
 func (CallStarted) IsEvent() {}

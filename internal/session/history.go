@@ -1,16 +1,18 @@
 package session
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
 	"pollux/internal/llm"
+	"pollux/internal/tool"
+	"pollux/internal/wire/jsonx"
 )
 
 // What the model reads where its history was repaired. Changing these costs
 // every stored session one miss in the provider's prefix cache.
 const (
-	noReplyText  = "(No reply.)"
 	continueText = "Your last message was cut off. Continue from exactly where it stopped, repeating nothing."
 	lostText     = "(The start of this conversation is missing.)"
 	withheldText = "(Left out, because the model's API rejected it.)"
@@ -39,6 +41,13 @@ func (c *Conversation) built() *history {
 		for _, r := range c.Context() {
 			c.history.add(r)
 		}
+		for _, r := range c.live {
+			if r.Note != nil && r.Note.Prefix != nil {
+				c.history.prefix = r.Note.Prefix
+			} else if r.Note != nil && r.Note.Compaction != nil {
+				c.history.prefix = nil
+			}
+		}
 	}
 	return c.history
 }
@@ -46,33 +55,64 @@ func (c *Conversation) built() *history {
 // Instructions returns the context files that the history holds.
 func (c *Conversation) Instructions() []string { return slices.Clip(c.built().instructions) }
 
+// Seen returns what the history shows the model of files, oldest first.
+func (c *Conversation) Seen() []tool.Sight { return slices.Clip(c.built().seen) }
+
+// Prefix returns what requests start with. It is nil before the first, and after a compaction.
+func (c *Conversation) Prefix() *Prefix { return c.built().prefix }
+
+// Told returns the digest of each section that the history's messages hold, by name.
+func (c *Conversation) Told() map[string]string { return maps.Clone(c.built().told) }
+
 // Context returns the messages that the model still gets, as it gets them:
 // the latest summary first, and without what was shed or withheld.
 func (c *Conversation) Context() []*Record {
 	var context []*Record
+	stale := 0 // how many messages were written under another history
 	for _, r := range c.live {
 		switch {
 		case r.isMessage():
 			context = append(context, r)
-		case r.Note != nil && r.Note.Compaction != nil:
+		case r.Note == nil:
+		case r.Note.Compaction != nil:
 			context = compact(context, r.Note.Compaction)
-		case r.Note != nil && r.Note.Withheld != nil:
+			stale = len(context)
+		case r.Note.Withheld != nil:
 			rewrite(context, r.Note.Withheld.Messages, r.Note.Withheld.apply)
+			stale = len(context)
+		case r.Note.Prefix != nil:
+			stale = len(context)
 		}
+	}
+	for i, r := range context[:stale] {
+		context[i] = r.unsigned()
 	}
 	return context
 }
 
-// Unanswered returns the calls at the end of the log that have no result.
-func (c *Conversation) Unanswered() []*llm.Call {
-	var calls []*llm.Call
+// unsigned returns a message without the signatures that are bound to the exact
+// history before them, as all but Gemini's may be.
+func (r *Record) unsigned() *Record {
+	if r.fromGemini() || !slices.ContainsFunc(r.Content, func(p llm.Part) bool { return p.Signature != "" }) {
+		return r
+	}
+	changed := *r
+	changed.Content = slices.Clone(r.Content)
+	for i := range changed.Content {
+		changed.Content[i].Signature = ""
+	}
+	return &changed
+}
+
+// Unanswered returns the last message, and the indexes of those of its calls that have no result.
+func (c *Conversation) Unanswered() (message *Record, calls []int) {
 	open := c.built().open
-	for i, call := range open.calls {
+	for i := range open.calls {
 		if open.results[i] == nil {
-			calls = append(calls, call)
+			calls = append(calls, i)
 		}
 	}
-	return calls
+	return open.message, calls
 }
 
 // IsSummary reports whether r is the first message of a compacted [Conversation.Context].
@@ -102,7 +142,8 @@ func rewrite(context []*Record, ids []string, change func(llm.Part) llm.Part) {
 	for i, r := range context {
 		if named[r.ID] {
 			changed := *r
-			changed.Content, changed.Instructions = slices.Clone(r.Content), nil
+			changed.Content = slices.Clone(r.Content)
+			changed.Instructions, changed.Saw, changed.Told = nil, nil, nil
 			for j, part := range r.Content {
 				changed.Content[j] = change(part)
 			}
@@ -119,6 +160,9 @@ func shed(part llm.Part) llm.Part {
 }
 
 func (w *Withheld) apply(part llm.Part) llm.Part {
+	if part.Call != nil && !w.MediaOnly {
+		return llm.Part{Call: &llm.Call{ID: part.Call.ID, Name: part.Call.Name, Args: jsonx.Raw("{}")}}
+	}
 	if part.Media != nil || part.Result == nil && !w.MediaOnly {
 		return llm.Part{Text: withheldText}
 	}
@@ -149,10 +193,17 @@ type history struct {
 	messages     []*llm.Message
 	open         batch
 	instructions []string
+	seen         []tool.Sight
+	told         map[string]string
+	prefix       *Prefix
 }
 
 func (h *history) add(r *Record) {
-	h.instructions = append(h.instructions, r.Instructions...)
+	h.instructions, h.seen = append(h.instructions, r.Instructions...), append(h.seen, r.Saw...)
+	if h.told == nil {
+		h.told = map[string]string{}
+	}
+	maps.Copy(h.told, r.Told)
 	if r.Result() != nil {
 		if h.open.answer(r) >= 0 && h.open.complete() {
 			h.closeBatch()
@@ -173,6 +224,9 @@ func (h *history) add(r *Record) {
 		return
 	}
 	h.closeBatch()
+	if last := len(h.messages) - 1; r.Joins && h.lastRole() == llm.RoleUser && h.messages[last].Parts[0].Result == nil {
+		message.Parts, h.messages = slices.Concat(h.messages[last].Parts, message.Parts), slices.Clip(h.messages[:last])
+	}
 	h.push(message)
 	h.open = newBatch(r)
 }
@@ -196,15 +250,13 @@ func (h *history) closeBatch() {
 	h.open = batch{}
 }
 
-// push keeps the roles alternating, which some chat templates insist on.
+// push puts a message of the user's before each of the model's.
 func (h *history) push(message *llm.Message) {
 	switch last := h.lastRole(); {
 	case last == "" && message.Role == llm.RoleModel:
 		h.messages = append(h.messages, llm.UserText(lostText))
 	case last == message.Role && last == llm.RoleModel:
 		h.messages = append(h.messages, llm.UserText(continueText))
-	case last == message.Role:
-		h.messages = append(h.messages, &llm.Message{Role: llm.RoleModel, Parts: []llm.Part{{Text: noReplyText}}})
 	}
 	h.messages = append(h.messages, message)
 }

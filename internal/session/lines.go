@@ -28,7 +28,7 @@ func AppendLines(dst []byte, records ...*Record) ([]byte, error) {
 			// Growing by steps would copy a large file several times.
 			dst = slices.Grow(dst, 2*(len(r.Note.Edit.Base)+len(r.Note.Edit.Middle)))
 		}
-		line, err := appendLine(dst, r)
+		line, err := appendLine(dst, r.stored())
 		if err != nil {
 			return nil, fmt.Errorf("encode a record: %w", err)
 		}
@@ -74,9 +74,11 @@ func DecodeRecord(line []byte) (*Record, error) {
 		return nil, nil
 	}
 	r := new(Record)
-	if err := decodeLine(line, r); err != nil {
+	stored := storedRecord{Meta: &r.Meta}
+	if err := decodeLine(line, &stored); err != nil {
 		return nil, err
 	}
+	stored.fill(r)
 	if r.ID == "" && r.RewindTo == "" && r.Note == nil {
 		return nil, nil
 	}

@@ -48,16 +48,16 @@ const (
 // Record is one line of a log after the header: a message, which has an ID, a
 // rewind, or a note. It does not change once appended.
 type Record struct {
-	ID      string     `json:"id,omitzero"`
-	Time    time.Time  `json:"timestamp,omitzero"`
-	Type    Type       `json:"type,omitzero"`
-	Content []llm.Part `json:"content,omitzero"`
-	Model   string     `json:"model,omitzero"`
-	Meta    `json:"pollux,omitzero"`
+	ID      string
+	Time    time.Time
+	Type    Type
+	Content []llm.Part
+	Model   string
+	Meta
 
 	// RewindTo abandons the message with that id and all that follows it.
-	RewindTo string `json:"$rewindTo,omitzero"`
-	Note     *Note  `json:"$pollux,omitzero"`
+	RewindTo string
+	Note     *Note
 }
 
 // Meta is the part of a message that Gemini CLI ignores.
@@ -69,6 +69,16 @@ type Meta struct {
 	Title string `json:"title,omitzero"`
 	// Hidden marks a message that is for the model alone.
 	Hidden bool `json:"hidden,omitzero"`
+	// Joins makes a hidden message part of the user's message before it, which had not been sent yet.
+	Joins bool `json:"joins,omitzero"`
+	// Told holds a digest of each [Section] that a hidden message tells the model, by name.
+	Told map[string]string `json:"told,omitempty"`
+	// Begins marks a prompt whose turn lasts until an [Ended]. Older turns and imported ones have neither.
+	Begins bool `json:"begins,omitzero"`
+	// Steers marks a prompt that joined a running turn.
+	Steers bool `json:"steers,omitzero"`
+	// Key is the client's name for a prompt, by which a retry of it is known.
+	Key string `json:"key,omitzero"`
 
 	Origin string         `json:"origin,omitzero"` // see [llm.Message.Origin]
 	Calls  []tool.Summary `json:"calls,omitempty"` // one for each call in Content
@@ -77,6 +87,8 @@ type Meta struct {
 	Outcome *Outcome `json:"outcome,omitzero"` // of the tool result in Content
 	// Instructions names the context files that came to the model with this result.
 	Instructions []string `json:"instructions,omitempty"`
+	// Saw is what the message showed the model of files.
+	Saw []tool.Sight `json:"saw,omitempty"`
 }
 
 // Outcome is what the user sees of a tool result.
@@ -97,57 +109,6 @@ const (
 	Denied      Status = "denied"      // by the user, a policy or a hook
 	Interrupted Status = "interrupted" // by a cancel or a crash
 )
-
-// Note records something that is not a message.
-type Note struct {
-	Title    string `json:"title,omitzero"`
-	Mode     string `json:"mode,omitzero"`
-	Model    string `json:"model,omitzero"`
-	Thinking string `json:"thinking,omitzero"`
-	// Scope replaces the one before it.
-	Scope *Scope `json:"scope,omitzero"`
-	// Grants are what "always allow" covers from here on, in the policy's words.
-	Grants     []string    `json:"grants,omitempty"`
-	Edit       *Edit       `json:"edit,omitzero"`
-	Compaction *Compaction `json:"compaction,omitzero"`
-	Withheld   *Withheld   `json:"withheld,omitzero"`
-	Command    *Command    `json:"command,omitzero"`
-	// Merged identifies the state of Gemini CLI's files that the log has caught up with.
-	Merged string `json:"merged,omitzero"`
-}
-
-// Scope is what a client added to the session.
-type Scope struct {
-	Directories  []string `json:"directories,omitempty"`
-	SystemPrompt string   `json:"systemPrompt,omitzero"`
-	// ReplacePrompt puts SystemPrompt in place of ours instead of after it.
-	ReplacePrompt bool `json:"replacePrompt,omitzero"`
-}
-
-// Compaction shortens the model's history. The transcript stays whole.
-type Compaction struct {
-	ID string `json:"id"`
-	// Summary, if set, stands for every message before KeepFrom, or for all of
-	// them so far if KeepFrom is empty.
-	Summary  string `json:"summary,omitzero"`
-	KeepFrom string `json:"keepFrom,omitzero"`
-	// Shed names the results and prompts whose bulk the model no longer gets.
-	Shed []string `json:"shed,omitempty"`
-}
-
-// Withheld keeps input that a provider rejected out of later requests.
-type Withheld struct {
-	Messages  []string `json:"messages"`
-	MediaOnly bool     `json:"mediaOnly,omitzero"`
-}
-
-// Command is a slash command that Pollux answered without the model, or one
-// that made calls first. The prompt that such a one becomes has its ID.
-type Command struct {
-	ID     string `json:"id"`
-	Input  string `json:"input"`
-	Output string `json:"output"`
-}
 
 // NewMessage returns an empty message with a new id.
 func NewMessage(t Type) *Record { return &Record{ID: NewRecordID(), Time: now(), Type: t} }
@@ -178,6 +139,9 @@ func (r *Record) Result() *llm.Result {
 
 // IsPrompt reports whether r is something that the user said to the model.
 func (r *Record) IsPrompt() bool { return r.Type == TypeUser && !r.Hidden && r.Result() == nil }
+
+// StartsTurn reports whether r is a prompt that a rewind can go back to.
+func (r *Record) StartsTurn() bool { return r.IsPrompt() && !r.Steers }
 
 // HasMedia reports whether a message, or the result in it, holds media.
 func (r *Record) HasMedia() bool {

@@ -2,7 +2,9 @@ package session
 
 import (
 	"cmp"
+	"context"
 	"iter"
+	"slices"
 
 	"pollux/internal/tool"
 )
@@ -10,8 +12,8 @@ import (
 // Transcriber turns records into what the user sees. It is the one mapping
 // behind live output, replay and export.
 type Transcriber struct {
-	open    batch
-	command string // the id of the latest
+	open  batch
+	input string // the id of the latest that was shown ahead of its prompt
 }
 
 // Events returns the events of the next record.
@@ -19,7 +21,7 @@ func (t *Transcriber) Events(r *Record) []Event {
 	switch {
 	case r.Note != nil:
 		return t.noteEvents(r)
-	case r.Hidden, r.ID != "" && r.ID == t.command:
+	case r.Hidden, r.ID != "" && r.ID == t.input:
 		return nil
 	case r.Result() != nil:
 		i := t.open.answer(r)
@@ -28,7 +30,7 @@ func (t *Transcriber) Events(r *Record) []Event {
 		}
 		return t.resultEvents(i, r)
 	case r.Type == TypeUser:
-		return append(t.End(), Prompt{ID: r.ID, Time: r.Time, Blocks: r.Blocks()})
+		return append(t.End(), Prompt{ID: r.ID, Time: r.Time, Blocks: r.Blocks(), Steers: r.Steers})
 	case r.Type == TypeModel || r.Type == TypeAside:
 		return t.answerEvents(r)
 	}
@@ -89,27 +91,53 @@ func (t *Transcriber) resultEvents(i int, r *Record) []Event {
 }
 
 func (t *Transcriber) noteEvents(r *Record) []Event {
-	if c := r.Note.Compaction; c != nil {
-		return []Event{Compacted{ID: c.ID, Summary: c.Summary}}
-	}
-	if c := r.Note.Command; c != nil {
-		t.command = c.ID
-		events := append(t.End(), Prompt{ID: c.ID, Time: r.Time, Blocks: []Block{{Text: c.Input}}})
-		if c.Output != "" {
+	switch note := r.Note; {
+	case note.Compaction != nil:
+		return []Event{Compacted{ID: note.Compaction.ID, Summary: note.Compaction.Summary}}
+	case note.Accepted != nil:
+		prompt := Prompt{ID: note.Accepted.ID, Time: r.Time, Blocks: note.Accepted.Blocks}
+		if note.Accepted.Steers {
+			return []Event{Steered(prompt)}
+		}
+		t.input = prompt.ID
+		return append(t.End(), prompt)
+	case note.Command != nil:
+		c, events := note.Command, t.End()
+		if c.ID != t.input {
+			events = append(events, Prompt{ID: c.ID, Time: r.Time, Blocks: []Block{{Text: c.Input}}})
+		}
+		if t.input = c.ID; c.Output != "" {
 			events = append(events, Text{MessageID: c.ID + "-reply", Text: c.Output})
 		}
 		return events
+	case note.Rewritten != nil:
+		return []Event{*note.Rewritten}
+	case note.Asked != nil && note.Asked.CallID != "":
+		return []Event{*note.Asked}
+	case note.Ended != nil:
+		if note.Ended.Stop == EndTurn {
+			return t.End()
+		}
+		return append(t.End(), *note.Ended)
 	}
 	return nil
 }
 
 // Transcript returns the conversation as the user saw it, without the turns
-// that were rewound.
-func (c *Conversation) Transcript() iter.Seq[Event] {
-	records := c.live
+// that were rewound and without the steps of subagents.
+func (c *Conversation) Transcript() iter.Seq[Event] { return c.Replay(context.Background(), nil) }
+
+// Replay is [Conversation.Transcript] with the steps of those subagents whose logs store has.
+func (c *Conversation) Replay(ctx context.Context, store Reader) iter.Seq[Event] {
+	records, project, waiting := c.live, c.Header.Project, c.Turn.Steering
 	return func(yield func(Event) bool) {
+		changed := map[string][]Diff{} // by subagents, by call
 		yieldAll := func(events []Event) bool {
 			for _, event := range events {
+				if ended, ok := event.(CallEnded); ok && ended.Diffs == nil && changed[ended.ID] != nil {
+					ended.Diffs = changed[ended.ID] // its process died before it could report them
+					event = ended
+				}
 				if !yield(event) {
 					return false
 				}
@@ -118,10 +146,51 @@ func (c *Conversation) Transcript() iter.Seq[Event] {
 		}
 		var t Transcriber
 		for _, r := range records {
-			if !yieldAll(t.Events(r)) {
+			events := t.Events(r)
+			if r.Note != nil && r.Note.Delegated != nil && store != nil {
+				events, changed[r.Note.Delegated.CallID] = subagentEvents(ctx, store, project, *r.Note.Delegated)
+			}
+			if !yieldAll(events) {
 				return
 			}
 		}
-		yieldAll(t.End())
+		events := t.End()
+		for _, words := range waiting {
+			events = append(events, Prompt{ID: words.ID, Blocks: words.Blocks, Steers: true})
+		}
+		yieldAll(events)
+	}
+}
+
+// subagentEvents returns nothing for a log that is gone: the call still has its report.
+func subagentEvents(ctx context.Context, store Reader, project string, child Delegated) (events []Event, diffs []Diff) {
+	log, err := store.Read(ctx, Ref{ID: child.SessionID, Project: project})
+	if err != nil {
+		return nil, nil
+	}
+	conversation := NewConversation(log)
+	ending := Ended{Stop: EndTurn}
+	if conversation.Turn.Open {
+		ending.Stop = Cancelled
+	}
+	for event := range conversation.Transcript() {
+		switch e := event.(type) {
+		case Ended:
+			ending = e
+			continue
+		case CallEnded:
+			diffs = append(diffs, e.Diffs...)
+		}
+		events = append(events, Subagent{child, event})
+	}
+	return append(events, Subagent{child, ending}), diffs
+}
+
+// Resume prepares for the records that will follow those of a turn that was interrupted.
+func (t *Transcriber) Resume(c *Conversation) {
+	t.open = c.built().open
+	t.open.results = slices.Clone(t.open.results)
+	if input := c.Turn.Input; input != nil {
+		t.input = input.ID
 	}
 }

@@ -105,10 +105,10 @@ func compress(ctx context.Context, turn *agent.Turn, focus string) (string, erro
 func model(ctx context.Context, turn *agent.Turn, args string) (string, error) {
 	name := strings.TrimSpace(strings.TrimPrefix(args+" ", "set ")) // as in Gemini CLI
 	if name != "" && name != "list" && name != "manage" {
-		if err := turn.SetModel(ctx, name); err != nil {
+		if err := turn.Set(ctx, agent.Settings{Model: name}); err != nil {
 			return "", err
 		}
-		return "The model is now " + turn.Status().Model.ID + ".", turn.AnnounceSettings()
+		return "The model is now " + turn.Status().Model.ID + ".", nil
 	}
 	var items []string
 	for _, info := range turn.Models() {

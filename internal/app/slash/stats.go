@@ -7,17 +7,13 @@ import (
 	"slices"
 
 	"pollux/internal/agent"
-	"pollux/internal/llm"
 	"pollux/internal/session"
 )
 
 func stats(_ context.Context, turn *agent.Turn, _ string) (string, error) {
-	usage := map[string]llm.Usage{}
+	usage := turn.Usage()
 	calls, failed := 0, 0
 	for _, r := range turn.Records() {
-		if r.Usage.Total() > 0 {
-			usage[r.Model] = usage[r.Model].Plus(r.Usage)
-		}
 		calls += len(r.ToolCalls())
 		if r.Outcome != nil && r.Outcome.Status != session.Completed {
 			failed++
@@ -31,7 +27,7 @@ func stats(_ context.Context, turn *agent.Turn, _ string) (string, error) {
 	}
 	for _, model := range slices.Sorted(maps.Keys(usage)) {
 		u := usage[model]
-		items = append(items, fmt.Sprintf("%s: %d tokens in (%d cached), %d out, %d of thought", model, u.Input, u.Cached, u.Output, u.Thoughts))
+		items = append(items, fmt.Sprintf("%s: %d tokens in (%d cached, %d%%), %d out, %d of thought", model, u.Input, u.Cached, 100*u.Cached/max(u.Input, 1), u.Output, u.Thoughts))
 	}
 	return list("This session:", items, ""), nil
 }

@@ -22,6 +22,10 @@ const authMethods = `[
 	{"id": "vertex-ai", "name": "Vertex AI", "description": "Use Google Cloud credentials, or GOOGLE_API_KEY"},
 	{"id": "gateway", "name": "Gateway", "description": "Use a gateway that speaks the Gemini API",
 		"_meta": {"gateway": {"protocol": "google", "restartRequired": "false"}}},
+	{"id": "anthropic-api-key", "name": "Anthropic API key", "description": "Use ANTHROPIC_API_KEY, or a key that the editor holds",
+		"_meta": {"api-key": {"provider": "anthropic"}}},
+	{"id": "openai-api-key", "name": "OpenAI API key", "description": "Use OPENAI_API_KEY, or a key that the editor holds",
+		"_meta": {"api-key": {"provider": "openai"}}},
 	{"id": "oauth-personal", "name": "Log in with Google (not available)", "description": "Google allows this login only in its own programs"}
 ]`
 
@@ -36,25 +40,20 @@ type authenticateParams struct {
 	} `json:"_meta"`
 }
 
-func (s *server) authenticate(r *request, p authenticateParams) (empty, error) {
+func (s *server) authenticate(r *jsonrpc.Request, p authenticateParams) error {
 	switch p.MethodID {
-	case "gemini-api-key", "vertex-ai", "gateway":
+	case "gemini-api-key", "vertex-ai", "gateway", "anthropic-api-key", "openai-api-key":
 	case "oauth-personal":
-		return empty{}, jsonrpc.Errorf(codeAuthRequired, "Google does not allow other programs to use Gemini CLI's login. "+
+		return jsonrpc.Errorf(codeAuthRequired, "Google does not allow other programs to use Gemini CLI's login. "+
 			"Set GEMINI_API_KEY and choose the method gemini-api-key, or use vertex-ai or gateway.")
 	default:
-		return empty{}, invalid("there is no authentication method %q; use gemini-api-key, vertex-ai or gateway", p.MethodID)
+		return invalid("there is no authentication method %q; use gemini-api-key, vertex-ai, gateway, anthropic-api-key or openai-api-key", p.MethodID)
 	}
 	err := s.Auth.Login(host.Login{Method: p.MethodID, APIKey: p.Meta.APIKey, BaseURL: p.Meta.Gateway.BaseURL, Headers: p.Meta.Gateway.Headers})
 	if err == nil {
-		r.afterReply = s.announceAuth
+		s.replyAndAnnounceAuth(r)
 	}
-	return empty{}, err
-}
-
-func (s *server) logout(r *request) {
-	s.Auth.Logout()
-	r.afterReply = s.announceAuth
+	return err
 }
 
 type authStatus struct {
@@ -75,10 +74,12 @@ func (s *server) authStatus() authStatus {
 	return authStatus{State: "authenticated", Accounts: []authAccount{{Label: label, Active: true}}}
 }
 
-// announceAuth tells a client that has asked for the status that it changed.
-// Others may not know the notification.
-func (s *server) announceAuth() {
-	if s.watchesAuth.Load() {
-		_ = s.conn.Notify("auth/status_update", s.authStatus())
-	}
+// replyAndAnnounceAuth tells a client that has asked for the status that it
+// changed. Others may not know the notification.
+func (s *server) replyAndAnnounceAuth(r *jsonrpc.Request) {
+	s.running.Go(func() {
+		if s.reply(r, empty{}, nil); s.watchesAuth.Load() {
+			_ = s.conn.Notify("auth/status_update", s.authStatus())
+		}
+	})
 }

@@ -1,14 +1,17 @@
 package acp
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"sync"
 
 	"pollux/internal/agent"
+	"pollux/internal/host"
 	"pollux/internal/llm"
 	"pollux/internal/session"
+	"pollux/internal/wire/jsonrpc"
 )
 
 // chat is a session that is open on this connection.
@@ -16,20 +19,25 @@ type chat struct {
 	*server
 	client  clientCapabilities
 	session *agent.Session
+	// subagentCalls holds the running calls of subagents, for a client that knows none.
+	subagentCalls map[string]*subagentCall
 
-	// These belong to whoever is being taken in the session's lane.
-	turn     *request
-	answered chan struct{}
+	// questions holds the waits for answers, each of which ends with its turn.
+	questions sync.WaitGroup
 
 	commandsMu sync.Mutex
 	commands   []availableCommand // as last announced
 }
 
-// awaitTurn returns once the latest prompt has been answered.
-func (c *chat) awaitTurn() {
-	if c.answered != nil {
-		<-c.answered
+// Receive implements [host.Subscriber].
+func (c *chat) Receive(event host.Event) error {
+	switch e := event.Event.(type) {
+	case session.Prompt:
+		return nil // the client has already drawn its own words
+	case *host.Question:
+		return c.ask(e)
 	}
+	return c.update(c.session.ID(), event.Event, c.conn.Notify)
 }
 
 type promptParams struct {
@@ -37,40 +45,30 @@ type promptParams struct {
 	Prompt    []contentBlock `json:"prompt"`
 }
 
-func (s *server) prompt(r *request, p promptParams) (*promptResult, error) {
-	c, err := s.chat(p.SessionID)
-	if err != nil {
-		return nil, err
-	}
+func (s *server) prompt(r *jsonrpc.Request, p promptParams) (err error) {
 	blocks := make([]session.Block, len(p.Prompt))
 	for i, block := range p.Prompt {
 		if blocks[i], err = block.toSession(); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	if c.turn != nil && c.turn.ctx.Err() == nil {
-		return nil, session.ErrBusy
-	}
-	c.awaitTurn() // it was cancelled or is being answered
-	answered := make(chan struct{})
-	c.turn, c.answered = r, answered
-	r.afterReply = func() { close(answered) }
-	defer r.cancel() // the client's next prompt can arrive before afterReply
-
-	outcome, err := c.session.Prompt(r.ctx, blocks, &turnClient{chat: c, begun: r.yield, adopted: map[string]bool{}})
-	c.announceCommands()
-	if err != nil {
-		return nil, err
-	}
-	if outcome.Reason != "" {
-		c.notice(p.SessionID, agent.Notice{Text: outcome.Reason, Warning: true}, true)
-	}
-	return newPromptResult(outcome), nil
+	return s.submit(r, p.SessionID, host.Run{Work: agent.Prompt{Blocks: blocks}}, func(result host.Result, err error) {
+		if c, open := result.Subscriber.(*chat); open {
+			if !errors.Is(err, session.ErrBusy) {
+				c.questions.Wait() // a question is withdrawn before its turn is answered
+			}
+			c.announceCommands()
+			if err == nil {
+				_ = c.update(p.SessionID, result.Outcome.Ended, c.conn.Queue)
+			}
+		}
+		s.reply(r, newPromptResult(result.Outcome), err)
+	})
 }
 
 type promptResult struct {
-	StopReason agent.Stop `json:"stopReason"`
-	Usage      *turnUsage `json:"usage,omitzero"`
+	StopReason session.Stop `json:"stopReason"`
+	Usage      *turnUsage   `json:"usage,omitzero"`
 	Meta       struct {
 		Quota *quota `json:"quota,omitzero"`
 	} `json:"_meta,omitzero"`
@@ -97,7 +95,7 @@ type tokenCount struct {
 
 func newPromptResult(outcome agent.Outcome) *promptResult {
 	result := &promptResult{StopReason: outcome.Stop}
-	if outcome.Stop == agent.Cancelled {
+	if outcome.Stop == session.Cancelled {
 		return result
 	}
 	var sum llm.Usage

@@ -11,8 +11,8 @@ import (
 	"pollux/internal/tool"
 )
 
-// lend gives a session those of the client's services that it offered.
-func (c *chat) lend(options *agent.Options) {
+// offerServices gives a session those of the client's services that it offered.
+func (c *chat) offerServices(options *agent.Options) {
 	options.CanAsk = bool(c.client.Elicitation.Form)
 	options.CommandsChanged = c.refreshCommands
 	if c.client.Terminal {

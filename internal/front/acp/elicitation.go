@@ -2,11 +2,11 @@ package acp
 
 import (
 	"cmp"
-	"context"
 	"strconv"
 	"strings"
 
 	"pollux/internal/agent"
+	"pollux/internal/host"
 	"pollux/internal/wire/jsonx"
 )
 
@@ -50,24 +50,28 @@ func newField(q agent.Question) formField {
 	return field
 }
 
-// Ask puts the model's questions in a form.
-func (t *turnClient) Ask(ctx context.Context, callID string, questions []agent.Question) ([]string, error) {
-	params := elicitationParams{SessionID: t.session.ID(), ToolCallID: callID, Mode: "form", Message: questions[0].Question}
-	if len(questions) > 1 {
+// formRequest puts the model's questions in a form.
+func (c *chat) formRequest(q *host.Question) elicitationParams {
+	params := elicitationParams{SessionID: c.session.ID(), ToolCallID: q.CallID, Mode: "form", Message: q.Questions[0].Question}
+	if len(q.Questions) > 1 {
 		params.Message = "Pollux has some questions."
 	}
 	params.Schema.Type, params.Schema.Properties = "object", map[string]formField{}
-	for i, question := range questions {
+	for i, question := range q.Questions {
 		params.Schema.Properties[fieldName(i)] = newField(question)
 	}
+	return params
+}
+
+func formAnswer(raw jsonx.Raw, answer *host.Answer) error {
 	var result struct {
 		Action  string               `json:"action"`
 		Content map[string]jsonx.Raw `json:"content"`
 	}
-	if err := t.call(ctx, "elicitation/create", params, &result); err != nil || result.Action != "accept" {
-		return nil, err
+	if err := jsonx.Unmarshal(raw, &result); err != nil || result.Action != "accept" {
+		return err
 	}
-	answers := make([]string, len(questions))
+	answers := make([]string, len(answer.Question.Questions))
 	for i := range answers {
 		value := result.Content[fieldName(i)]
 		var several []string
@@ -77,5 +81,6 @@ func (t *turnClient) Ask(ctx context.Context, callID string, questions []agent.Q
 			answers[i] = string(value)
 		}
 	}
-	return answers, nil
+	answer.Answers = answers
+	return nil
 }

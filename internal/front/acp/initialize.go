@@ -1,6 +1,9 @@
 package acp
 
-import "pollux/internal/wire/jsonx"
+import (
+	"pollux/internal/wire/jsonrpc"
+	"pollux/internal/wire/jsonx"
+)
 
 type initializeParams struct {
 	ProtocolVersion    *int      `json:"protocolVersion"`
@@ -57,19 +60,23 @@ const agentCapabilities = `{
 }`
 
 // initialize answers any version with 1, which is how the protocol negotiates.
-func (s *server) initialize(_ *request, p initializeParams) (*initializeResult, error) {
+func (s *server) initialize(r *jsonrpc.Request, p initializeParams) error {
 	if p.ProtocolVersion == nil {
-		return nil, invalid("initialize needs a protocolVersion")
+		return invalid("initialize needs a protocolVersion")
 	}
 	var client clientCapabilities
 	_ = jsonx.Unmarshal(p.ClientCapabilities, &client) // the schema reads what is malformed as not offered
-	s.mu.Lock()
 	s.client = client
-	s.mu.Unlock()
-	return &initializeResult{
+	result := &initializeResult{
 		ProtocolVersion:   1,
 		AgentInfo:         agentInfo{Name: "pollux", Title: "Pollux", Version: s.Version},
 		AgentCapabilities: jsonx.Raw(agentCapabilities),
 		AuthMethods:       jsonx.Raw(authMethods),
-	}, nil
+	}
+	if len(s.pending) > 0 {
+		s.replyLater(r, result, nil)
+	} else {
+		_ = s.conn.Reply(r, result, nil) // nothing else is being sent, and this must come first
+	}
+	return nil
 }

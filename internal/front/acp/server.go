@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"pollux/internal/agent"
+	"pollux/internal/host"
 	"pollux/internal/llm"
 	"pollux/internal/session"
 	"pollux/internal/wire/jsonrpc"
@@ -26,7 +27,7 @@ const (
 
 // Options are what a server needs besides its streams.
 type Options struct {
-	Agent   *agent.Agent
+	Host    *host.Host
 	Auth    Auth
 	Version string
 	Log     io.Writer // for notices that the client cannot show
@@ -35,199 +36,162 @@ type Options struct {
 type server struct {
 	Options
 	conn        *jsonrpc.Conn
-	running     sync.WaitGroup
+	sessions    *host.Client
+	running     sync.WaitGroup // the requests that concern no one session
 	watchesAuth atomic.Bool
 
 	mu       sync.Mutex
 	stopping bool
 	client   clientCapabilities
-	chats    map[string]*chat
-	pending  map[*request]struct{}
-	// lanes holds, for each session id, a channel that is closed when its latest
-	// request has been taken. Requests about the connection use the empty id.
-	lanes map[string]chan struct{}
+	pending  map[*jsonrpc.Request]context.CancelCauseFunc
 }
 
-// request is an admitted message.
-type request struct {
-	*jsonrpc.Request
-	ctx       context.Context
-	cancel    context.CancelFunc
-	sessionID string
-	// yield lets the session's next request begin before this one is answered.
-	yield func()
-	// afterReply, if a handler sets it, runs once the response has been sent.
-	afterReply func()
-}
-
-// Serve answers requests until the input or ctx ends, and then cancels those
+// Serve answers requests until the input or ctx ends, and then stops the turns
 // that still run and answers them too.
 func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) error {
 	s := &server{
-		Options: options,
-		conn:    jsonrpc.NewConn(in, out, lineLimit),
-		chats:   map[string]*chat{},
-		pending: map[*request]struct{}{},
-		lanes:   map[string]chan struct{}{},
+		Options:  options,
+		conn:     jsonrpc.NewConn(in, out, lineLimit),
+		sessions: options.Host.Connect(),
+		pending:  map[*jsonrpc.Request]context.CancelCauseFunc{},
 	}
-	turns, cancelTurns := context.WithCancel(ctx)
-	defer cancelTurns()
 	// A read cannot be interrupted, so after a signal this ends with the process.
 	ended := make(chan error, 1)
-	go func() { ended <- s.conn.Serve(func(r *jsonrpc.Request) { s.admit(ctx, turns, r) }) }()
-
+	go func() { ended <- s.conn.Serve(s.admit) }()
 	var err error
 	select {
 	case err = <-ended:
-		defer time.AfterFunc(endGrace, cancelTurns).Stop()
+		defer time.AfterFunc(endGrace, s.Host.Suspend).Stop()
 	case <-ctx.Done():
 	}
 	s.mu.Lock()
 	s.stopping = true
 	s.mu.Unlock()
-	s.running.Wait()
-	for _, c := range s.chats {
-		s.running.Go(c.session.Close)
-	}
+	defer context.AfterFunc(ctx, func() {
+		s.Host.Suspend()
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		for _, cancel := range s.pending {
+			cancel(agent.ErrSuspended)
+		}
+	})()
+	s.sessions.Wait()
 	s.running.Wait()
 	return err
 }
 
-// admit fixes a request's place in the order and starts it. Cancellation takes
-// effect here, ahead of everything that waits.
-func (s *server) admit(ctx, turns context.Context, message *jsonrpc.Request) {
-	var target struct {
-		SessionID string    `json:"sessionId"`
-		RequestID jsonx.Raw `json:"requestId"`
-	}
-	_ = jsonx.Unmarshal(message.Params, &target) // the handler reports bad parameters
-	r := &request{Request: message, sessionID: target.SessionID}
-
+// admit starts a request without waiting for anything. Those about a session go
+// to the host, which keeps their order.
+func (s *server) admit(r *jsonrpc.Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.stopping {
 		return
-	}
-	switch r.Method {
-	case "$/cancel_request":
-		s.cancelIf(func(p *request) bool { return p.ID != nil && string(p.ID) == string(target.RequestID) })
-	case "session/cancel", "session/close", "session/delete":
-		s.cancelIf(func(p *request) bool { return p.Method == "session/prompt" && p.sessionID == r.sessionID })
-	case "session/prompt":
-		ctx = turns
-	}
-	r.ctx, r.cancel = context.WithCancel(ctx)
-	s.pending[r] = struct{}{}
-	before := []chan struct{}{s.lanes[""]}
-	r.yield = func() {}
-	if r.sessionID != "" || r.Method == "initialize" || r.Method == "authenticate" || r.Method == "logout" {
-		before = append(before, s.lanes[r.sessionID])
-		r.yield = s.enterLane(r.sessionID)
-	}
-	s.running.Go(func() {
-		for _, taken := range before {
-			if taken != nil {
-				<-taken
-			}
-		}
-		s.answer(r)
-	})
-}
-
-// enterLane holds back later requests for id until the result is called. The
-// caller holds s.mu.
-func (s *server) enterLane(id string) (leave func()) {
-	taken := make(chan struct{})
-	s.lanes[id] = taken
-	return sync.OnceFunc(func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		close(taken)
-		if s.lanes[id] == taken {
-			delete(s.lanes, id)
-		}
-	})
-}
-
-func (s *server) cancelIf(matches func(*request) bool) {
-	for r := range s.pending {
-		if matches(r) {
-			r.cancel()
-		}
+	} else if r.Fault != nil {
+		s.replyLater(r, nil, r.Fault)
+	} else if err := s.dispatch(r); err != nil {
+		s.replyLater(r, nil, err)
 	}
 }
 
-func (s *server) answer(r *request) {
-	var result any
-	failure := r.Fault
-	if failure == nil {
-		var err error
-		result, err = s.dispatch(r)
-		failure = rpcError(err)
-	}
-	_ = s.conn.Reply(r.Request, result, failure) // nobody is left to tell
-	if r.afterReply != nil {
-		r.afterReply()
-	}
-	r.yield()
-	r.cancel()
-	s.mu.Lock()
-	delete(s.pending, r)
-	s.mu.Unlock()
-}
-
-type empty struct{}
-
-func (s *server) dispatch(r *request) (any, error) {
+func (s *server) dispatch(r *jsonrpc.Request) error {
 	switch r.Method {
 	case "initialize":
 		return decoded(r, s.initialize)
 	case "authenticate":
 		return decoded(r, s.authenticate)
 	case "logout":
-		s.logout(r)
-		return empty{}, nil
+		s.Auth.Logout()
+		s.replyAndAnnounceAuth(r)
+		return nil
 	case "auth/status":
 		s.watchesAuth.Store(true)
-		return s.authStatus(), nil
-	case "session/new":
-		return decoded(r, s.newSession)
-	case "session/load", "session/resume":
-		return decoded(r, s.loadSession)
-	case "session/fork":
-		return decoded(r, s.forkSession)
+		s.replyLater(r, s.authStatus(), nil)
+		return nil
+	case "session/new", "session/load", "session/resume", "session/fork":
+		return decoded(r, s.open)
 	case "session/list":
 		return decoded(r, s.listSessions)
 	case "session/close":
-		return decoded(r, s.closeSession)
+		return s.submitPlain(r, host.Close{})
 	case "session/delete":
-		return decoded(r, s.deleteSession)
-	case "session/set_title":
-		return decoded(r, s.setTitle)
+		return s.submitPlain(r, host.Delete{})
+	case "session/cancel":
+		return s.submitPlain(r, host.Cancel{})
 	case "session/prompt":
 		return decoded(r, s.prompt)
-	case "session/set_mode":
-		return decoded(r, s.setMode)
-	case "session/set_model":
-		return decoded(r, s.setModel)
-	case "session/set_config_option":
-		return decoded(r, s.setConfigOption)
-	case "session/cancel", "$/cancel_request":
-		return empty{}, nil
+	case "session/set_title":
+		return decoded(r, s.setTitle)
+	case "session/set_mode", "session/set_model", "session/set_config_option":
+		return decoded(r, s.set)
+	case "$/cancel_request":
+		return decoded(r, s.cancelRequest)
 	}
-	return nil, jsonrpc.Errorf(jsonrpc.MethodNotFound, "there is no method %q", r.Method)
+	return jsonrpc.Errorf(jsonrpc.MethodNotFound, "there is no method %q", r.Method)
 }
 
-func decoded[P, R any](r *request, handle func(*request, P) (R, error)) (any, error) {
+func decoded[P any](r *jsonrpc.Request, handle func(*jsonrpc.Request, P) error) error {
 	var params P
 	if r.Params != nil {
 		if err := jsonx.Unmarshal(r.Params, &params); err != nil {
-			return nil, invalid("bad parameters for %s: %v", r.Method, err)
+			return invalid("bad parameters for %s: %v", r.Method, err)
 		}
 		r.Params = nil // a prompt's may be large, and its turn long
 	}
 	return handle(r, params)
 }
+
+// submit has the host do an operation for a request, and calls reply with its result. It needs s.mu.
+func (s *server) submit(r *jsonrpc.Request, id string, op host.Operation, reply func(host.Result, error)) error {
+	if id == "" && r.Method != "session/new" {
+		return invalid("the request needs a sessionId")
+	}
+	s.pending[r] = s.sessions.Submit(id, op, func(result host.Result, err error) {
+		if errors.Is(err, host.ErrNotOpen) {
+			err = jsonrpc.Errorf(codeNotFound, "no session %q is open on this connection; create, load or resume it first", id)
+		}
+		reply(result, err)
+	})
+	return nil
+}
+
+type sessionParams struct {
+	SessionID string `json:"sessionId"`
+}
+
+func (s *server) submitPlain(r *jsonrpc.Request, op host.Operation) error {
+	return decoded(r, func(r *jsonrpc.Request, p sessionParams) error {
+		return s.submit(r, p.SessionID, op, func(_ host.Result, err error) { s.reply(r, empty{}, err) })
+	})
+}
+
+func (s *server) reply(r *jsonrpc.Request, result any, err error) {
+	_ = s.conn.Reply(r, result, rpcError(err)) // nobody is left to tell
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.pending, r)
+}
+
+// replyLater keeps the reader free while the client does not read.
+func (s *server) replyLater(r *jsonrpc.Request, result any, err error) {
+	s.running.Go(func() { s.reply(r, result, err) })
+}
+
+type cancelParams struct {
+	RequestID jsonx.Raw `json:"requestId"`
+}
+
+func (s *server) cancelRequest(r *jsonrpc.Request, p cancelParams) error {
+	for pending, cancel := range s.pending {
+		if pending.ID != nil && string(pending.ID) == string(p.RequestID) {
+			cancel(context.Canceled)
+		}
+	}
+	s.replyLater(r, empty{}, nil)
+	return nil
+}
+
+type empty struct{}
 
 func invalid(format string, args ...any) error {
 	return jsonrpc.Errorf(jsonrpc.InvalidParams, format, args...)

@@ -2,13 +2,15 @@ package acp
 
 import (
 	"cmp"
+	"context"
 	"encoding/base64"
-	"errors"
+	"iter"
 	"path/filepath"
 	"strings"
 	"time"
 
 	"pollux/internal/agent"
+	"pollux/internal/host"
 	"pollux/internal/session"
 	"pollux/internal/wire/jsonrpc"
 	"pollux/internal/wire/jsonx"
@@ -50,7 +52,9 @@ func byName(pairs []nameValue) map[string]string {
 }
 
 func (p *openParams) options() (agent.Options, error) {
-	options := agent.Options{Dir: filepath.Clean(p.Cwd), Directories: p.AdditionalDirectories, CanApprove: true}
+	options := agent.Options{Dir: filepath.Clean(p.Cwd), CanApprove: true}
+	// In the protocol, a request that names no folders has none.
+	options.Directories = append([]string{}, p.AdditionalDirectories...)
 	for _, dir := range append([]string{p.Cwd}, p.AdditionalDirectories...) {
 		if !filepath.IsAbs(dir) {
 			return options, invalid("cwd and additionalDirectories must be absolute paths, and %q is not", dir)
@@ -84,122 +88,52 @@ type openResult struct {
 	ConfigOptions []configOption `json:"configOptions"`
 }
 
-// open makes a session available on this connection, in place of an earlier
-// opening of it.
-func (s *server) open(r *request, p openParams, start func(agent.Options) (*agent.Session, error)) (*chat, error) {
+// open serves new, fork, resume and load, which is resume with a replay.
+func (s *server) open(r *jsonrpc.Request, p openParams) error {
 	options, err := p.options()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	s.mu.Lock()
-	c := &chat{server: s, client: s.client}
-	s.mu.Unlock()
-	c.lend(&options)
-	if c.session, err = start(options); err != nil {
-		return nil, err
+	c := &chat{server: s, client: s.client, subagentCalls: map[string]*subagentCall{}}
+	c.offerServices(&options)
+	op := host.Open{How: host.Load, Options: options, Subscribe: func(s *agent.Session) host.Subscriber {
+		c.session = s
+		return c
+	}}
+	switch r.Method {
+	case "session/new":
+		op.How, p.SessionID = host.Create, ""
+	case "session/fork":
+		op.How = host.Fork
 	}
-	s.drop(c.session.ID())
-	s.mu.Lock()
-	s.chats[c.session.ID()] = c
-	s.mu.Unlock()
-	// Editors drop or hang on an update for a session that they do not know yet.
-	r.afterReply = c.announceCommands
-	return c, nil
-}
-
-// drop closes a session, if it is open, once its turn has been answered.
-func (s *server) drop(id string) {
-	s.mu.Lock()
-	c := s.chats[id]
-	delete(s.chats, id)
-	s.mu.Unlock()
-	if c != nil {
-		c.awaitTurn()
-		c.session.Close()
-	}
-}
-
-func (s *server) chat(id string) (*chat, error) {
-	if id == "" {
-		return nil, invalid("the request needs a sessionId")
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if c := s.chats[id]; c != nil {
-		return c, nil
-	}
-	return nil, jsonrpc.Errorf(codeNotFound, "no session %q is open on this connection; create, load or resume it first", id)
-}
-
-func (s *server) newSession(r *request, p openParams) (*openResult, error) {
-	c, err := s.open(r, p, func(options agent.Options) (*agent.Session, error) { return s.Agent.New(r.ctx, options) })
-	if err != nil {
-		return nil, err
-	}
-	return c.state(c.session.ID()), nil
-}
-
-func (s *server) forkSession(r *request, p openParams) (*openResult, error) {
-	c, err := s.open(r, p, func(options agent.Options) (*agent.Session, error) {
-		return s.Agent.Fork(r.ctx, p.SessionID, options)
-	})
-	if err != nil {
-		return nil, err
-	}
-	return c.state(c.session.ID()), nil
-}
-
-// loadSession serves load and resume, which differ only in the replay.
-func (s *server) loadSession(r *request, p openParams) (*openResult, error) {
-	if p.SessionID == "" {
-		return nil, invalid("the request needs a sessionId")
-	}
-	if earlier, err := s.chat(p.SessionID); err == nil {
-		earlier.awaitTurn()
-	}
-	c, err := s.open(r, p, func(options agent.Options) (*agent.Session, error) {
-		return s.Agent.Load(r.ctx, p.SessionID, options)
-	})
-	if err != nil {
-		return nil, err
-	}
-	if r.Method == "session/load" {
-		send := sender(s.conn.Queue)
-		for event := range c.session.Transcript() {
-			if err := cmp.Or(r.ctx.Err(), c.update(p.SessionID, event, send)); err != nil {
-				return nil, err
+	return s.submit(r, p.SessionID, op, func(result host.Result, err error) {
+		if err == nil && r.Method == "session/load" {
+			err = c.replay(result.Transcript)
+		}
+		if err != nil {
+			s.reply(r, nil, err)
+			return
+		}
+		state := c.state()
+		if op.How == host.Load {
+			for _, notice := range c.session.Notices() {
+				c.notice(p.SessionID, notice, false)
 			}
+		} else {
+			state.SessionID = c.session.ID()
+		}
+		s.reply(r, state, nil)
+		c.announceCommands() // editors drop or hang on an update for a session that they do not know yet
+	})
+}
+
+func (c *chat) replay(transcript iter.Seq[session.Event]) error {
+	for event := range transcript {
+		if err := c.update(c.session.ID(), event, c.conn.Queue); err != nil {
+			return err
 		}
 	}
-	for _, notice := range c.session.Notices() {
-		c.notice(p.SessionID, notice, false)
-	}
-	return c.state(""), nil
-}
-
-type sessionParams struct {
-	SessionID string `json:"sessionId"`
-}
-
-func (s *server) closeSession(_ *request, p sessionParams) (empty, error) {
-	_, err := s.chat(p.SessionID)
-	s.drop(p.SessionID)
-	return empty{}, err
-}
-
-// deleteSession succeeds for an unknown id, as the protocol asks.
-func (s *server) deleteSession(r *request, p sessionParams) (empty, error) {
-	if p.SessionID == "" {
-		return empty{}, invalid("the request needs a sessionId")
-	}
-	if c, err := s.chat(p.SessionID); err == nil {
-		c.awaitTurn()
-	}
-	if err := s.Agent.Store.Delete(r.ctx, session.Ref{ID: p.SessionID}); err != nil && !errors.Is(err, session.ErrNotFound) {
-		return empty{}, err
-	}
-	s.drop(p.SessionID)
-	return empty{}, nil
+	return nil
 }
 
 type titleParams struct {
@@ -207,19 +141,12 @@ type titleParams struct {
 	Title     string `json:"title"`
 }
 
-func (s *server) setTitle(r *request, p titleParams) (titleParams, error) {
-	note := session.Note{Title: session.CleanTitle(p.Title)}
-	result := titleParams{Title: note.Title}
-	if note.Title == "" {
-		return result, invalid("the title is empty")
+func (s *server) setTitle(r *jsonrpc.Request, p titleParams) error {
+	title := session.CleanTitle(p.Title)
+	if title == "" {
+		return invalid("the title is empty")
 	}
-	if c, err := s.chat(p.SessionID); err == nil {
-		if err := c.session.SetTitle(r.ctx, note.Title); err != nil {
-			return result, err
-		}
-		return result, c.update(p.SessionID, agent.Titled{Title: note.Title}, s.conn.Queue)
-	}
-	return result, session.Annotate(r.ctx, s.Agent.Store, session.Ref{ID: p.SessionID}, note)
+	return s.submit(r, p.SessionID, host.Set{Title: title}, func(_ host.Result, err error) { s.reply(r, titleParams{Title: title}, err) })
 }
 
 const pageSize = 100
@@ -241,7 +168,18 @@ type sessionInfo struct {
 	UpdatedAt time.Time `json:"updatedAt"`
 }
 
-func (s *server) listSessions(r *request, p listParams) (*listResult, error) {
+func (s *server) listSessions(r *jsonrpc.Request, p listParams) error {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	s.pending[r] = cancel
+	s.running.Go(func() {
+		defer cancel(nil)
+		result, err := s.list(ctx, p)
+		s.reply(r, result, err)
+	})
+	return nil
+}
+
+func (s *server) list(ctx context.Context, p listParams) (*listResult, error) {
 	query := session.Query{Limit: pageSize + 1}
 	if p.Cwd != "" {
 		if !filepath.IsAbs(p.Cwd) {
@@ -256,7 +194,7 @@ func (s *server) listSessions(r *request, p listParams) (*listResult, error) {
 		}
 		query.After = &session.Summary{ID: last.SessionID, Updated: last.UpdatedAt}
 	}
-	listing, err := s.Agent.Store.List(r.ctx, query)
+	listing, err := s.Host.Agent.Store.List(ctx, query)
 	if err != nil {
 		return nil, err
 	}

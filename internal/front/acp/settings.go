@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"pollux/internal/agent"
+	"pollux/internal/host"
 	"pollux/internal/llm"
+	"pollux/internal/wire/jsonrpc"
 )
 
 type modeState struct {
@@ -48,9 +50,9 @@ type optionValue struct {
 }
 
 // state describes the session's settings in both dialects.
-func (c *chat) state(sessionID string) *openResult {
+func (c *chat) state() *openResult {
 	status := c.session.Status()
-	state := &openResult{SessionID: sessionID}
+	state := new(openResult)
 	state.Modes.CurrentModeID, state.Models.CurrentModelID = string(status.Mode), status.Model.Name
 	mode := configOption{ID: "mode", Name: "Mode", Category: "mode", Type: "select", CurrentValue: string(status.Mode)}
 	for _, m := range c.session.Modes() {
@@ -93,36 +95,30 @@ type configOptions struct {
 	ConfigOptions []configOption `json:"configOptions"`
 }
 
-func (s *server) setMode(r *request, p settingParams) (empty, error) {
-	_, err := s.setConfigOption(r, settingParams{SessionID: p.SessionID, ConfigID: "mode", Value: p.ModeID})
-	return empty{}, err
-}
-
-func (s *server) setModel(r *request, p settingParams) (empty, error) {
-	_, err := s.setConfigOption(r, settingParams{SessionID: p.SessionID, ConfigID: "model", Value: p.ModelID})
-	return empty{}, err
-}
-
-func (s *server) setConfigOption(r *request, p settingParams) (*configOptions, error) {
-	c, err := s.chat(p.SessionID)
-	if err != nil {
-		return nil, err
-	}
-	switch p.ConfigID {
-	case "mode":
-		err = c.session.SetMode(r.ctx, p.Value)
-	case "model":
-		err = c.session.SetModel(r.ctx, p.Value)
-	case "thinking":
-		err = c.session.SetThinking(r.ctx, p.Value)
+// set serves both dialects. A client may draw either, so the change is announced in both.
+func (s *server) set(r *jsonrpc.Request, p settingParams) error {
+	var op host.Set
+	switch {
+	case r.Method == "session/set_mode":
+		op.Mode = p.ModeID
+	case r.Method == "session/set_model":
+		op.Model = p.ModelID
+	case p.ConfigID == "mode":
+		op.Mode = p.Value
+	case p.ConfigID == "model":
+		op.Model = p.Value
+	case p.ConfigID == "thinking":
+		op.Thinking = p.Value
 	default:
-		err = invalid("there is no option %q; use mode, model or thinking", p.ConfigID)
+		return invalid("there is no option %q; use mode, model or thinking", p.ConfigID)
 	}
-	if err != nil {
-		return nil, err
-	}
-	// A client may draw either dialect, whichever one it asked in.
-	return &configOptions{ConfigOptions: c.state("").ConfigOptions}, c.announceSettings(s.conn.Queue)
+	return s.submit(r, p.SessionID, op, func(result host.Result, err error) {
+		if err != nil || r.Method != "session/set_config_option" {
+			s.reply(r, empty{}, err)
+		} else {
+			s.reply(r, &configOptions{ConfigOptions: result.Subscriber.(*chat).state().ConfigOptions}, nil)
+		}
+	})
 }
 
 type modeUpdate struct {
@@ -131,7 +127,7 @@ type modeUpdate struct {
 }
 
 func (c *chat) announceSettings(send sender) error {
-	id, state := c.session.ID(), c.state("")
+	id, state := c.session.ID(), c.state()
 	return cmp.Or(
 		send.update(id, modeUpdate{"current_mode_update", state.Modes.CurrentModeID}),
 		send.update(id, configOptions{"config_option_update", state.ConfigOptions}),

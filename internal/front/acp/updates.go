@@ -3,6 +3,7 @@ package acp
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"time"
 
 	"pollux/internal/agent"
@@ -138,6 +139,18 @@ func (c *chat) update(id string, event session.Event, send sender) error {
 		call := announce(e)
 		call.Update = "tool_call"
 		return send.update(id, call)
+	case session.Rewritten:
+		call := announce(session.CallStarted(e))
+		call.Update, call.Status = "tool_call_update", ""
+		return send.update(id, call)
+	case agent.Resumed:
+		return send.update(id, &toolCall{Update: "tool_call_update", ID: e.ID, Status: "pending"})
+	case session.Subagent:
+		return c.updateSubagent(e, send)
+	case session.Ended:
+		if e.Reason != "" {
+			c.notice(id, agent.Notice{Text: e.Reason, Warning: true}, true)
+		}
 	case agent.CallRunning:
 		call := &toolCall{Update: "tool_call_update", ID: e.ID, Status: "in_progress", Content: outputContent(e.Output)}
 		if e.Terminal != "" {
@@ -179,9 +192,13 @@ func (c *chat) notice(id string, notice agent.Notice, inTurn bool) {
 		_ = send.update(id, &noticeUpdate{"notice", severity, notice.Text})
 		return
 	}
-	c.log(notice.Text)
-	if notice.Warning && inTurn {
+	switch {
+	case !notice.Warning:
+		slog.Debug(notice.Text) // some editors report whatever is on standard error as an error
+	case inTurn:
 		_ = send.text(id, "agent_thought_chunk", session.NewRecordID(), "Pollux: "+notice.Text+"\n")
+	default:
+		c.log(notice.Text)
 	}
 }
 

@@ -75,26 +75,26 @@ func (a *program) run(ctx context.Context, cancel context.CancelCauseFunc, args 
 		return a.listModels()
 	case f.listExtensions:
 		return a.listExtensions()
-	case f.interactive || !f.headless && isTerminal(os.Stdin) && isTerminal(os.Stdout):
+	case f.interactive || !f.headless && !f.finish && isTerminal(os.Stdin) && isTerminal(os.Stdout):
 		return runInteractive(ctx, a)
 	}
 	return a.runHeadless(ctx)
 }
 
 func (a *program) serveACP(ctx context.Context, cancel context.CancelCauseFunc) error {
-	pollux, err := a.core().Agent()
+	h, err := a.core().Host()
 	if err != nil {
 		return err
 	}
 	// Until there is a session a signal may simply kill us, and watching for
 	// one starts threads, which would delay the answer to initialize.
 	watch := sync.OnceFunc(func() { a.watchSignals(cancel, editorPatience) })
-	configure := pollux.Configure
-	pollux.Configure = func(log *session.Log, options agent.Options) (*agent.Setup, error) {
+	configure := h.Agent.Configure
+	h.Agent.Configure = func(log *session.Log, options agent.Options) (*agent.Setup, error) {
 		watch()
 		return configure(log, options)
 	}
-	return acp.Serve(ctx, a.stdin, a.stdout, acp.Options{Agent: pollux, Auth: &a.core().Credentials, Version: version, Log: a.stderr})
+	return acp.Serve(ctx, a.stdin, a.stdout, acp.Options{Host: h, Auth: &a.core().Credentials, Version: version, Log: a.stderr})
 }
 
 func (a *program) newReport(format string) *headless.Report {
@@ -106,5 +106,11 @@ func (a *program) print(text string) error {
 	return err
 }
 
-// warn writes a line to standard error.
-func (a *program) warn(text string) { fmt.Fprintln(a.stderr, "pollux:", termtext.Safe(text)) }
+// warn writes a line to standard error, or to the screen while that has the terminal.
+func (a *program) warn(text string) {
+	if a.onScreen != nil {
+		a.onScreen(text)
+		return
+	}
+	fmt.Fprintln(a.stderr, "pollux:", termtext.Safe(text))
+}

@@ -3,12 +3,15 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 
 	"pollux/internal/agent"
+	"pollux/internal/host"
 	"pollux/internal/session"
 	"pollux/internal/session/geminicli"
 )
@@ -22,12 +25,9 @@ func (a *program) runHeadless(ctx context.Context) error {
 	if a.report = a.newReport(format); err != nil {
 		return err
 	}
-	prompt, err := a.readPrompt(ctx)
+	work, err := a.headlessWork(ctx)
 	if err != nil {
 		return err
-	}
-	if strings.TrimSpace(prompt.Text) == "" {
-		return badInput("there is no prompt; give one with -p or on standard input")
 	}
 	// A turn is sure to come, so the connection opens while the session loads.
 	warming, stopWarming := context.WithCancel(ctx)
@@ -40,47 +40,69 @@ func (a *program) runHeadless(ctx context.Context) error {
 		}
 	})
 	a.core().Reuse(settings)
-	s, err := a.startSession(ctx, agent.Options{})
+	h, err := a.core().Host()
 	if err != nil {
 		return err
 	}
-	defer s.Close()
-	return a.report.Run(ctx, s, prompt)
+	id, open, err := a.firstSession(ctx, agent.Options{})
+	if err != nil || a.flags.finish && open.How != host.Load {
+		return err
+	}
+	return a.report.Run(ctx, h.Connect(), id, open, work)
 }
 
-// startSession opens the session that the flags ask for, in the current folder.
-func (a *program) startSession(ctx context.Context, options agent.Options) (*agent.Session, error) {
-	pollux, err := a.core().Agent()
-	if err != nil {
-		return nil, err
+func (a *program) headlessWork(ctx context.Context) (agent.Work, error) {
+	if a.flags.finish {
+		if a.flags.resume == "" || a.flags.prompt != "" {
+			return nil, badInput("--finish takes no prompt, and needs --resume to name the session")
+		}
+		return agent.Finish{}, nil
 	}
+	prompt, err := a.readPrompt(ctx)
+	if err == nil && strings.TrimSpace(prompt.Text) == "" {
+		err = badInput("there is no prompt; give one with -p or on standard input")
+	}
+	return agent.Prompt{Blocks: []session.Block{prompt}}, err
+}
+
+// firstSession returns how to open the session that the flags ask for.
+func (a *program) firstSession(ctx context.Context, options agent.Options) (id string, open host.Open, err error) {
 	if options.Dir, err = a.dir(); err != nil {
-		return nil, err
+		return "", open, err
 	}
 	f := &a.flags
-	options.ID, options.Mode, options.Model = f.sessionID, f.mode, f.model
+	options.ID, options.Mode, options.Model, options.Thinking, options.Stay = f.sessionID, f.mode, f.model, f.thinking, true
 	for _, dir := range f.directories {
 		// The session keeps these. The set-up reports one that is missing.
 		if dir, err := filepath.Abs(dir); err == nil && isDir(dir) {
 			options.Directories = append(options.Directories, dir)
 		}
 	}
-	var imported []*session.Record
+	open.Options = options
 	switch {
 	case f.resume != "":
 		ref, err := a.resolveFlag(ctx, f.resume)
-		if err != nil {
-			return nil, err
+		if errors.Is(err, errNoLatest) {
+			if !f.finish {
+				a.warn("this folder has no session to resume, so a new one starts")
+			}
+			break
 		}
-		return pollux.Load(ctx, ref.ID, options)
+		open.How = host.Load
+		return ref.ID, open, err
 	case f.sessionFile != "":
 		var damage []session.Damage
-		if imported, damage, err = geminicli.ReadFile(f.sessionFile); err != nil {
-			return nil, exitError{exitInput, err}
+		if open.Records, damage, err = geminicli.ReadFile(f.sessionFile); err != nil {
+			return "", open, exitError{exitInput, err}
 		}
 		a.warnOfDamage(damage)
 	}
-	return pollux.New(ctx, options, imported...)
+	return "", open, nil
+}
+
+// Is makes every signal but the user's interrupt leave the turn for --finish.
+func (e signalError) Is(target error) bool {
+	return target == agent.ErrSuspended && syscall.Signal(e) != syscall.SIGINT
 }
 
 func isDir(path string) bool {

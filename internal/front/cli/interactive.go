@@ -35,13 +35,8 @@ func runInteractive(ctx context.Context, a *program) error {
 		return err
 	}
 	// Warnings go through the screen, which would otherwise draw over them.
-	warnings, sink, err := os.Pipe()
-	if err != nil {
-		return err
-	}
-	stderr := a.stderr
-	a.stderr, options.Warnings = sink, warnings
-	defer func() { a.stderr = stderr; sink.Close() }()
+	options.Started = func(warn func(string)) { a.onScreen = warn }
+	defer func() { a.onScreen = nil }()
 	// Go's own answer to SIGQUIT would leave the terminal raw.
 	running, stop := signal.NotifyContext(ctx, syscall.SIGQUIT)
 	defer stop()
@@ -54,7 +49,7 @@ func runInteractive(ctx context.Context, a *program) error {
 }
 
 func (a *program) screenOptions(settings *config.Config) (tui.Options, error) {
-	pollux, err := a.core().Agent()
+	h, err := a.core().Host()
 	if err != nil {
 		return tui.Options{}, err
 	}
@@ -82,20 +77,19 @@ func (a *program) screenOptions(settings *config.Config) (tui.Options, error) {
 		IsGemini: func(model string) bool {
 			return a.core().Credentials.Catalog(settings).IsGemini(cmp.Or(model, a.flags.model, settings.Model.Name))
 		},
-		Start: func(ctx context.Context) (*agent.Session, error) { return a.startSession(ctx, attended) },
-		Open: func(ctx context.Context, name string) (*agent.Session, error) {
-			options := attended
-			options.Dir, options.Mode, options.Model = settings.Dir, a.flags.mode, a.flags.model
+		Client: h.Connect(),
+		Start:  func(ctx context.Context) (string, host.Open, error) { return a.firstSession(ctx, attended) },
+		Open: func(ctx context.Context, name string) (string, host.Open, error) {
+			open := host.Open{Options: attended}
+			open.Options.Dir, open.Options.Mode, open.Options.Model, open.Options.Stay = settings.Dir, a.flags.mode, a.flags.model, true
 			if name == "" {
-				return pollux.New(ctx, options)
+				return "", open, nil
 			}
 			ref, err := a.resolve(ctx, name)
-			if err != nil {
-				return nil, err
-			}
-			return pollux.Load(ctx, ref.ID, options)
+			open.How = host.Load
+			return ref.ID, open, err
 		},
-		Sessions: pollux.Store, Age: age,
+		Sessions: h.Agent.Store, Age: age,
 		Files: func(ctx context.Context) ([]string, error) {
 			return app.ListFiles(ctx, settings, completedFiles)
 		},

@@ -20,6 +20,7 @@ type program struct {
 	stdin, stdout, stderr *os.File
 	flags                 flags
 	report                *headless.Report // set once a run owes a result
+	onScreen              func(warning string)
 	// beforeExit, if set, runs when a signal ends the process without a clean end.
 	beforeExit atomic.Pointer[func()]
 
@@ -43,6 +44,7 @@ func newProgram() *program {
 		dir, _ := a.dir() // whoever needs the folder reports that it is gone
 		return app.New(app.Options{
 			Version: version, Dir: dir, Environ: os.Environ(), Getenv: os.Getenv,
+			AppendPrompt: f.appendSystemPrompt, TokenBudget: f.tokenBudget, MaxSteps: f.maxSteps,
 			Model: f.model, Mode: f.mode, Sandbox: f.sandbox, SkipTrust: f.skipTrust,
 			Directories: f.directories, Policies: f.policies, AdminPolicies: f.adminPolicies,
 			AllowedTools: f.allowedTools, AllowedServers: f.allowedServers, Extensions: f.extensions,

@@ -2,6 +2,7 @@
 package headless
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"pollux/internal/agent"
+	"pollux/internal/host"
 	"pollux/internal/session"
 	"pollux/internal/wire/termtext"
 )
@@ -38,11 +40,12 @@ type Report struct {
 	errOut    io.Writer
 	stats     stats
 	sessionID string
+	writeErr  error
 }
 
 // format writes to standard output.
 type format interface {
-	start(sessionID, model, prompt string) error
+	start(sessionID, model string) error
 	event(session.Event) error
 	end(sessionID string, stats *stats, failure *Failure) error
 }
@@ -60,50 +63,55 @@ func NewReport(name string, out, errOut io.Writer, terminal bool) *Report {
 	return r
 }
 
-// Run runs the prompt. It returns nil only for a whole answer.
-func (r *Report) Run(ctx context.Context, s *agent.Session, prompt session.Block) error {
-	r.sessionID = s.ID()
-	if err := r.format.start(s.ID(), s.Status().Model.ID, prompt.Text); err != nil {
-		return err
-	}
-	outcome, err := s.Prompt(ctx, []session.Block{prompt}, client{r})
-	switch {
-	case err != nil || outcome.Stop == agent.EndTurn:
-		return err
-	case outcome.Stop == agent.Cancelled:
-		return context.Cause(ctx)
-	case outcome.Stop == agent.MaxSteps:
-		return TurnLimitError(outcome.Reason)
-	}
-	return errors.New(outcome.Reason)
-}
-
 // End writes the one result. A nil failure means success.
 func (r *Report) End(failure *Failure) error { return r.format.end(r.sessionID, &r.stats, failure) }
 
-// client is a front end with nobody to ask.
-type client struct{ *Report }
+// Run opens a session and does the work in it. It returns nil only for a whole answer.
+func (r *Report) Run(ctx context.Context, client *host.Client, id string, open host.Open, work agent.Work) error {
+	open.Subscribe = func(*agent.Session) host.Subscriber { return r }
+	opened, err := client.Do(ctx, id, open)
+	if err != nil {
+		return err
+	}
+	r.sessionID = opened.Session.ID()
+	if err := r.format.start(r.sessionID, opened.Session.Status().Model.ID); err != nil {
+		return err
+	}
+	result, err := client.Do(ctx, r.sessionID, host.Run{Work: work})
+	switch outcome := result.Outcome; {
+	case err != nil || r.writeErr != nil || outcome.Stop == session.EndTurn:
+		return cmp.Or(err, r.writeErr)
+	case outcome.Stop == session.Cancelled:
+		return context.Cause(ctx)
+	case outcome.Stop == session.MaxSteps:
+		return TurnLimitError(outcome.Reason)
+	default:
+		return errors.New(outcome.Reason)
+	}
+}
 
-func (c client) Show(event session.Event) error {
-	c.stats.count(event, time.Now())
+// Receive implements [host.Subscriber].
+func (r *Report) Receive(numbered host.Event) error {
+	event := numbered.Event
+	if resumed, ok := event.(agent.Resumed); ok {
+		event = resumed.CallStarted
+	}
+	r.stats.count(event, time.Now())
 	switch e := event.(type) {
 	case agent.Notice:
-		c.warn(e.Text)
+		r.warn(e.Text)
 	case session.CallEnded:
 		switch e.Status {
 		case session.Denied:
-			c.warn(e.Name + " was not run. " + e.Output)
+			r.warn(e.Name + " was not run. " + e.Output)
 		case session.Failed:
-			c.warn(e.Name + " failed: " + session.CleanTitle(e.Output))
+			r.warn(e.Name + " failed: " + session.CleanTitle(e.Output))
 		}
 	}
-	return c.format.event(event)
+	if r.writeErr == nil {
+		r.writeErr = r.format.event(event)
+	}
+	return r.writeErr
 }
 
-func (c client) warn(text string) { fmt.Fprintln(c.errOut, "pollux:", termtext.Safe(text)) }
-
-func (client) Approve(context.Context, *agent.Approval) (agent.Decision, error) {
-	return agent.Decision{}, nil
-}
-
-func (client) Ask(context.Context, string, []agent.Question) ([]string, error) { return nil, nil }
+func (r *Report) warn(text string) { fmt.Fprintln(r.errOut, "pollux:", termtext.Safe(text)) }

@@ -17,7 +17,7 @@ type jsonFormat struct {
 	warnings []string
 }
 
-func (*jsonFormat) start(_, _, _ string) error { return nil }
+func (*jsonFormat) start(_, _ string) error { return nil }
 
 func (f *jsonFormat) event(event session.Event) error {
 	switch e := event.(type) {
@@ -30,7 +30,7 @@ func (f *jsonFormat) event(event session.Event) error {
 		}
 		f.response.WriteString(e.Text)
 		f.stale = false
-	case session.CallStarted:
+	case session.CallStarted, session.Prompt:
 		f.stale = true
 	case agent.Notice:
 		if e.Warning {

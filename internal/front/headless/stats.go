@@ -83,7 +83,7 @@ func newStats() stats {
 
 func (s *stats) count(event session.Event, now time.Time) {
 	role := "main"
-	if wrapped, ok := event.(agent.Subagent); ok {
+	if wrapped, ok := event.(session.Subagent); ok {
 		role, event = "subagent", wrapped.Event
 	}
 	switch e := event.(type) {

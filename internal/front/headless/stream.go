@@ -53,15 +53,18 @@ func (s streamTokens) plus(t tokens) streamTokens {
 	return streamTokens{s.Total + t.Total, s.Input + t.Prompt, s.Output + t.Candidates, s.Cached + t.Cached, s.Uncached + t.Input}
 }
 
-func (f *streamFormat) start(sessionID, model, prompt string) error {
-	if err := f.write(line{Type: "init", SessionID: sessionID, Model: model}); err != nil {
-		return err
-	}
-	return f.write(line{Type: "message", Role: "user", Content: prompt})
+func (f *streamFormat) start(sessionID, model string) error {
+	return f.write(line{Type: "init", SessionID: sessionID, Model: model})
 }
 
 func (f *streamFormat) event(event session.Event) error {
 	switch e := event.(type) {
+	case session.Prompt:
+		said := line{Type: "message", Role: "user"}
+		for _, block := range e.Blocks {
+			said.Content += block.Label()
+		}
+		return f.write(said)
 	case session.Text:
 		if !e.Thought && e.Text != "" {
 			return f.write(line{Type: "message", Role: "assistant", Content: e.Text, Delta: true})

@@ -15,7 +15,7 @@ type textFormat struct {
 	midLine  bool
 }
 
-func (*textFormat) start(_, _, _ string) error { return nil }
+func (*textFormat) start(_, _ string) error { return nil }
 
 func (f *textFormat) event(event session.Event) error {
 	switch e := event.(type) {
@@ -23,7 +23,7 @@ func (f *textFormat) event(event session.Event) error {
 		if !e.Thought {
 			return f.write(e.Text)
 		}
-	case session.CallStarted:
+	case session.CallStarted, session.Prompt:
 		return f.endLine()
 	}
 	return nil

@@ -50,7 +50,7 @@ func (f *feed) addCall(event any) {
 			}
 			f.calls = slices.Delete(f.calls, i, i+1)
 		}
-	case agent.Subagent:
+	case session.Subagent:
 		// Its steps show as its call's output, but an edit is worth keeping in view.
 		if ended, ok := e.Event.(session.CallEnded); ok && len(ended.Diffs) > 0 {
 			f.item(f.endedRows(tool.Summary{Title: e.Name + ": Edit " + relative(f.dir, ended.Diffs[0].Path)}, ended)...)

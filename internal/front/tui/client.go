@@ -14,24 +14,38 @@ import (
 	"pollux/internal/front/tui/diffview"
 	"pollux/internal/front/tui/ink"
 	"pollux/internal/front/tui/markdown"
+	"pollux/internal/host"
 	"pollux/internal/session"
 	"pollux/internal/tool"
 )
 
-// Show implements [agent.Client].
-func (a *app) Show(event session.Event) error {
-	switch event.(type) {
+// subscriber is the screen's view of a session.
+type subscriber struct {
+	*app
+	id string
+}
+
+// Receive implements [host.Subscriber]. Nothing more is shown while a question is open.
+func (s subscriber) Receive(event host.Event) error {
+	switch e := event.Event.(type) {
 	case agent.Began:
-		a.began = true
+		s.began = true
 	case session.Prompt: // it was shown as it was sent
+	case *host.Question:
+		answer := host.Answer{Question: e}
+		if e.Approval == nil {
+			answer.Answers, answer.Err = s.askAll(e.Open, e.Questions)
+		} else if answer.Decision, answer.Err = s.approve(e.Open, e.Approval); answer.Err != nil && e.Open.Err() == nil {
+			s.Client.Submit(s.id, host.Cancel{}, func(host.Result, error) {})
+		}
+		s.Client.Submit(s.id, answer, func(host.Result, error) {})
 	default:
-		a.console.show(event)
+		s.console.show(e)
 	}
 	return nil
 }
 
-// Approve implements [agent.Client].
-func (a *app) Approve(ctx context.Context, approval *agent.Approval) (agent.Decision, error) {
+func (a *app) approve(ctx context.Context, approval *agent.Approval) (agent.Decision, error) {
 	d := &dialog{
 		body:    func(width int) []string { return approvalRows(approval, a.Dir, width) },
 		title:   "Allow this?",
@@ -55,9 +69,6 @@ func (a *app) Approve(ctx context.Context, approval *agent.Approval) (agent.Deci
 		d.choices = append(d.choices, choice{label: ink.Reveal(always.Label)})
 	}
 	reply, err := a.console.ask(ctx, d)
-	if err != nil && ctx.Err() == nil { // a subagent's time limit ends only the subagent
-		a.cancelTurn()
-	}
 	if err != nil || len(reply.picked) == 0 {
 		return agent.Decision{Feedback: reply.text}, err
 	}
@@ -119,8 +130,7 @@ func relative(dir, path string) string {
 // longQuestion is the most that goes in a title, which unlike a body cannot scroll.
 const longQuestion = 200
 
-// Ask implements [agent.Client].
-func (a *app) Ask(ctx context.Context, _ string, questions []agent.Question) ([]string, error) {
+func (a *app) askAll(ctx context.Context, questions []agent.Question) ([]string, error) {
 	var answers []string
 	for i, q := range questions {
 		d := &dialog{title: q.Question, multi: q.MultiSelect, field: "Something else:"}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"pollux/internal/agent"
+	"pollux/internal/host"
 	"pollux/internal/llm"
 	"pollux/internal/session"
 	"pollux/internal/wire/termtext"
@@ -79,25 +80,25 @@ func (a *app) help(context.Context, string) error {
 }
 
 func (a *app) clear(ctx context.Context, _ string) error {
-	s, err := a.Open(ctx, "")
+	s, err := a.openNamed(ctx, "")
 	if err != nil {
 		return err
 	}
 	// Falling back to the defaults could end plan mode, or swap a local model for a hosted one.
 	was, is := a.session.Status(), s.Status()
 	if was.Model.Name != is.Model.Name {
-		err = s.SetModel(ctx, was.Model.Name)
+		err = a.set(ctx, s, host.Set{Model: was.Model.Name})
 	}
 	if was.Mode != is.Mode {
-		err = errors.Join(err, s.SetMode(ctx, string(was.Mode)))
+		err = errors.Join(err, a.set(ctx, s, host.Set{Mode: string(was.Mode)}))
 	}
 	a.enter(s)
 	a.console.show(agent.Notice{Text: "This is a new session."})
 	return err
 }
 
-func (a *app) transcript(context.Context, string) error {
-	a.console.show(agent.Notice{Text: "The whole session:"}, replay{events: slices.Collect(a.session.Transcript()), unfolded: true})
+func (a *app) transcript(ctx context.Context, _ string) error {
+	a.console.show(agent.Notice{Text: "The whole session:"}, replay{events: slices.Collect(a.session.Transcript(ctx)), unfolded: true})
 	return nil
 }
 
@@ -113,10 +114,10 @@ func (a *app) mode(ctx context.Context, name string) error {
 		}
 		name = string(modes[picked].Mode)
 	}
-	if err := a.session.SetMode(ctx, name); err != nil {
+	if err := a.set(ctx, a.session, host.Set{Mode: name}); err != nil {
 		return err
 	}
-	a.console.show(agent.SettingsChanged{}, agent.Notice{Text: "The mode is now " + modeName(a.session.Status().Mode) + "."})
+	a.console.show(agent.Notice{Text: "The mode is now " + modeName(a.session.Status().Mode) + "."})
 	return nil
 }
 
@@ -129,8 +130,11 @@ func (a *app) model(ctx context.Context, _ string) error {
 	if len(reply.picked) > 0 {
 		reply.text = models[reply.picked[0]].Name
 	}
-	if reply.text != "" {
-		a.prompt(ctx, "/model "+reply.text)
+	if reply.text == "" {
+		return err
+	}
+	if err = a.set(ctx, a.session, host.Set{Model: reply.text}); err == nil {
+		a.console.show(agent.Notice{Text: "The model is now " + modelName(a.session.Status()) + "."})
 	}
 	return err
 }
@@ -159,7 +163,7 @@ func (a *app) resume(ctx context.Context, id string) error {
 		}
 		id = others[picked].ID
 	}
-	s, err := a.Open(ctx, id)
+	s, err := a.openNamed(ctx, id)
 	if err == nil {
 		a.enter(s)
 	}
@@ -208,7 +212,7 @@ func (a *app) rewind(ctx context.Context, _ string) error {
 		{"The files", "the conversation stays as it is"},
 	}})
 	if err == nil {
-		a.prompt(ctx, fmt.Sprintf("/rewind %d %s", len(prompts)-back, []string{"both", "conversation", "files"}[what]))
+		a.work(ctx, "", agent.Rewind{Prompt: prompts[len(prompts)-1-back], Conversation: what != 2, Files: what != 1})
 	}
 	return err
 }

@@ -53,7 +53,7 @@ func (f *feed) add(event any) {
 		f.block(f.promptRows(labels(e.Blocks))...)
 	case session.Text:
 		f.write(e)
-	case session.CallStarted, agent.CallRunning, session.CallEnded, agent.Subagent:
+	case session.CallStarted, agent.CallRunning, session.CallEnded, session.Subagent:
 		f.addCall(e)
 	case session.Todos:
 		f.todos = e.Items

@@ -9,8 +9,10 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"pollux/internal/agent"
 	"pollux/internal/fs/textfile"
 	"pollux/internal/guard/policy"
+	"pollux/internal/host"
 )
 
 func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
@@ -132,11 +134,13 @@ func (m *model) nextMode() {
 	case policy.AutoEdit:
 		next = policy.Plan
 	}
-	// Not in the background, so that the mode holds for the very next prompt.
-	if err := m.session.SetMode(m.ctx, string(next)); err != nil {
-		m.hint = sentence(err.Error())
-	}
-	m.status = m.session.Status()
+	// The host takes it before the next prompt, and announces it.
+	m.status.Mode = next
+	m.Client.Submit(m.session.ID(), host.Set{Mode: string(next)}, func(_ host.Result, err error) {
+		if err != nil {
+			m.report(failure{err}, agent.SettingsChanged{})
+		}
+	})
 }
 
 func (m *model) up() tea.Cmd {

@@ -4,7 +4,6 @@
 package tui
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +14,7 @@ import (
 	"time"
 
 	"pollux/internal/agent"
+	"pollux/internal/host"
 	"pollux/internal/llm"
 	"pollux/internal/session"
 )
@@ -28,8 +28,10 @@ type Options struct {
 	Version string
 	Dir     string // the project folder
 	Prompt  string // sent first, if there is one
-	// Warnings has lines to pass on to the user. The caller ends it after Run.
-	Warnings io.Reader
+	// Started is given the way to warn the user while the screen has the terminal.
+	Started func(warn func(text string))
+	Client  *host.Client
+	report  func(events ...any)
 
 	// Untrusted, if not empty, lists what the folder has that only trust would
 	// bring into use. The user is then asked, and Trust is told the answer.
@@ -41,9 +43,9 @@ type Options struct {
 	// IsGemini reports whether such a key is of use to a model; "" is the one to start with.
 	IsGemini func(model string) bool
 
-	// Start opens the first session. Open opens another, which is new if id is empty.
-	Start    func(ctx context.Context) (*agent.Session, error)
-	Open     func(ctx context.Context, id string) (*agent.Session, error)
+	// Start says how to open the first session, and Open another, which is new if name is empty.
+	Start    func(ctx context.Context) (id string, how host.Open, err error)
+	Open     func(ctx context.Context, name string) (id string, how host.Open, err error)
 	Sessions session.Reader
 	Age      func(time.Time) string // says how long ago a time was
 	// Files lists the paths that @ can complete.
@@ -56,20 +58,21 @@ type app struct {
 	console console
 	session *agent.Session
 
-	cancelTurn context.CancelFunc
-	began      bool // the session has taken the turn's input
+	began bool // the session has taken the turn's input
 }
 
 // Run returns when the user leaves or ctx ends, with the terminal as it was.
 func Run(ctx context.Context, options Options) error {
 	inner, cancel := context.WithCancel(ctx)
-	a := &app{Options: options}
+	a := new(app)
+	options.report = func(events ...any) { a.console.show(events...) }
+	a.Options = options
 	if options.Plain {
 		a.console = newPlain(options)
 	} else {
 		a.console = newScreen(inner, cancel, options)
 	}
-	go a.relayWarnings()
+	a.Started(func(text string) { a.console.show(agent.Notice{Text: text, Warning: true}) })
 	err := func() (err error) {
 		defer func() { err = errors.Join(err, a.console.close()) }() // after a panic too
 		defer cancel()
@@ -82,22 +85,11 @@ func Run(ctx context.Context, options Options) error {
 		if len(a.session.Prompts()) > 0 {
 			fmt.Fprintf(a.Out, "\nTo go on with this session:\n%s\n", resumeCommand(a.session))
 		}
-		a.session.Close()
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	return err
-}
-
-func (a *app) relayWarnings() {
-	for lines := bufio.NewReader(a.Warnings); ; {
-		line, err := lines.ReadString('\n')
-		if err != nil {
-			return
-		}
-		a.console.show(agent.Notice{Text: strings.TrimSpace(line), Warning: true})
-	}
 }
 
 func resumeCommand(s *agent.Session) string { return "pollux --resume " + s.ID() }
@@ -124,9 +116,7 @@ func (a *app) converse(ctx context.Context) error {
 
 func (a *app) dispatch(ctx context.Context, input string) error {
 	if line, ok := strings.CutPrefix(input, "!"); ok && strings.TrimSpace(line) != "" {
-		a.work(ctx, input, true, func(ctx context.Context) (agent.Outcome, error) {
-			return a.session.RunShell(ctx, strings.TrimSpace(line), a)
-		})
+		a.work(ctx, input, agent.Shell{Command: strings.TrimSpace(line)})
 		return nil
 	}
 	word, args, _ := strings.Cut(strings.TrimSpace(input), " ")
@@ -142,18 +132,20 @@ func (a *app) dispatch(ctx context.Context, input string) error {
 func (a *app) prompt(ctx context.Context, text string) {
 	blocks := []session.Block{{Text: text}}
 	a.console.show(session.Prompt{Blocks: blocks})
-	a.work(ctx, text, false, func(ctx context.Context) (agent.Outcome, error) { return a.session.Prompt(ctx, blocks, a) })
+	a.work(ctx, text, agent.Prompt{Blocks: blocks})
 }
 
 // work runs a turn. However it ends, the session goes on.
-func (a *app) work(ctx context.Context, input string, unfolded bool, turn func(context.Context) (agent.Outcome, error)) {
+func (a *app) work(ctx context.Context, input string, work agent.Work) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	a.cancelTurn, a.began = cancel, false
+	_, unfolded := work.(agent.Shell)
+	a.began = false
 	a.console.show(busy{cancel: cancel, unfolded: unfolded})
-	outcome, err := turn(ctx)
-	a.console.show(idle{cut: err != nil || outcome.Stop == agent.Cancelled})
-	if err != nil && !a.began {
+	result, err := a.Client.Do(ctx, a.session.ID(), host.Run{Work: work})
+	outcome := result.Outcome
+	a.console.show(idle{cut: err != nil || outcome.Stop == session.Cancelled})
+	if err != nil && !a.began && input != "" {
 		a.console.show(unsent{input})
 	}
 	switch {
@@ -161,11 +153,31 @@ func (a *app) work(ctx context.Context, input string, unfolded bool, turn func(c
 		a.console.show(failure{err}, agent.Notice{Text: "/auth takes a Gemini API key."})
 	case err != nil:
 		a.console.show(failure{err})
-	case outcome.Stop == agent.Cancelled:
+	case outcome.Stop == session.Cancelled:
 		a.console.show(agent.Notice{Text: "Cancelled. The work so far is saved."})
 	case outcome.Reason != "":
 		a.console.show(agent.Notice{Text: outcome.Reason, Warning: true})
 	}
+}
+
+// open opens a session in the way that Start or Open gave.
+func (a *app) open(ctx context.Context, id string, how host.Open) (*agent.Session, error) {
+	how.Subscribe = func(s *agent.Session) host.Subscriber { return subscriber{a, s.ID()} }
+	result, err := a.Client.Do(ctx, id, how)
+	return result.Session, err
+}
+
+func (a *app) openNamed(ctx context.Context, name string) (*agent.Session, error) {
+	id, how, err := a.Open(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return a.open(ctx, id, how)
+}
+
+func (a *app) set(ctx context.Context, s *agent.Session, changes host.Set) error {
+	_, err := a.Client.Do(ctx, s.ID(), changes)
+	return err
 }
 
 func isAuth(err error) bool {
@@ -181,11 +193,11 @@ const (
 
 // enter makes s the current session.
 func (a *app) enter(s *agent.Session) {
-	if previous := a.session; previous != nil {
+	if previous := a.session; previous != nil && previous.ID() != s.ID() {
 		if len(previous.Prompts()) > 0 {
 			a.console.show(agent.Notice{Text: "The session that you left is kept:\n" + resumeCommand(previous)})
 		}
-		previous.Close()
+		a.Client.Submit(previous.ID(), host.Close{}, func(host.Result, error) {})
 	}
 	a.session = s
 	events, earlier := lastTurns(s)
@@ -200,7 +212,7 @@ func (a *app) enter(s *agent.Session) {
 
 // lastTurns returns the end of the transcript, and how many prompts come before it.
 func lastTurns(s *agent.Session) (events []session.Event, earlier int) {
-	events = slices.Collect(s.Transcript())
+	events = slices.Collect(s.Transcript(context.Background()))
 	start, turns, size := 0, 0, 0
 	for i, event := range slices.Backward(events) {
 		switch e := event.(type) {

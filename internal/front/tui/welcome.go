@@ -17,7 +17,11 @@ func (a *app) start(ctx context.Context) error {
 		}
 	}
 	for {
-		s, err := a.Start(ctx)
+		id, how, err := a.Start(ctx)
+		if err != nil {
+			return err
+		}
+		s, err := a.open(ctx, id, how)
 		if err == nil {
 			a.enter(s)
 			return nil

@@ -1,0 +1,144 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"pollux/internal/guard/hook"
+	"pollux/internal/llm"
+	"pollux/internal/session"
+)
+
+const defaultSteps = 250
+
+// loop has a model work in one conversation, the user's or a subagent's, until it is done.
+type loop struct {
+	turn  *Turn // whose mode, approvals and budget hold
+	log   *recorder
+	setup *Setup
+	spec  *SubagentSpec // nil in the user's conversation
+
+	tools     *toolset
+	requests  *requester
+	calls     *runner
+	compactor *compactor
+
+	unsent   bool // the history ends with a prompt that no request has carried yet
+	repeats  repeats
+	retries  hook.Retries
+	nudged   bool // the model was asked for the answer that it left out
+	sentBack bool // by a hook
+	called   bool // since it was last sent back
+}
+
+func newLoop(t *Turn, log *recorder, setup *Setup, spec *SubagentSpec, model func() string) *loop {
+	l := &loop{turn: t, log: log, setup: setup, spec: spec}
+	l.requests = &requester{log: log, setup: setup, meter: t.meter, windows: &t.windows, chosen: model, subagent: spec != nil}
+	l.tools = &toolset{turn: t, log: log.ledger, setup: setup, spec: spec, model: l.requests.info}
+	l.calls = &runner{turn: t, log: log, setup: setup, tools: l.tools, requests: l.requests}
+	l.compactor = &compactor{log: log, setup: setup, requests: l.requests}
+	return l
+}
+
+// prepare waits for the servers behind the tools.
+func (l *loop) prepare(ctx context.Context) {
+	l.setup.Toolbox.Wait(ctx)
+	l.turn.showProblems()
+}
+
+func (l *loop) work(ctx context.Context, prompt *session.Record) (session.Ended, error) {
+	steps := cmp.Or(l.setup.Limits.Steps, defaultSteps)
+	if l.spec != nil {
+		steps = cmp.Or(l.spec.Steps, steps)
+	}
+	for range steps {
+		if done, ended, err := l.step(ctx, prompt); err != nil {
+			return l.stopped(err)
+		} else if done {
+			return ended, nil
+		}
+	}
+	return l.stopped(limitError(fmt.Sprintf("The turn reached its limit of %d steps. Send another prompt to go on.", steps)))
+}
+
+// step gets one message of the model's and acts on it.
+func (l *loop) step(ctx context.Context, prompt *session.Record) (done bool, ended session.Ended, err error) {
+	if err := l.turn.meter.takeStep(); err != nil {
+		return false, ended, err
+	}
+	if l.spec == nil {
+		delivered, err := l.turn.deliverSteering(ctx)
+		if err != nil {
+			return false, ended, err
+		} else if delivered {
+			l.unsent, l.repeats = true, repeats{}
+		}
+	}
+	tools := l.tools.all()
+	message, ended, err := l.respond(ctx, tools)
+	if err != nil {
+		return false, ended, err
+	}
+	if len(message.ToolCalls()) == 0 {
+		if ended.Stop != session.EndTurn || l.spec != nil {
+			return true, ended, nil
+		}
+		again, err := l.afterAnswer(ctx, prompt)
+		return !again && err == nil && l.turn.mayEnd(), ended, err
+	}
+	l.called = true
+	results, err := l.calls.run(ctx, newJobs(message, tools))
+	if err == nil && !l.setup.Limits.AllowLoops {
+		err = l.repeats.check(message, results)
+	}
+	return false, ended, err
+}
+
+// hookStop ends a turn early and without failure.
+type hookStop string
+
+// limitError ends a turn that has gone on for too long.
+type limitError string
+
+func (e hookStop) Error() string   { return string(e) }
+func (e limitError) Error() string { return string(e) }
+
+// stopped returns how an error ends the work.
+func (l *loop) stopped(err error) (session.Ended, error) {
+	if stop, ok := errors.AsType[hookStop](err); ok && l.spec == nil {
+		return session.Ended{Stop: session.EndTurn}, l.log.show(Notice{Text: string(stop), Warning: true})
+	}
+	if limit, ok := errors.AsType[limitError](err); ok {
+		return session.Ended{Stop: session.MaxSteps, Reason: string(limit)}, nil
+	}
+	return session.Ended{}, err
+}
+
+// afterAnswer reports whether a hook has sent the model back to work.
+func (l *loop) afterAnswer(ctx context.Context, prompt *session.Record) (again bool, err error) {
+	if l.setup.Hooks == nil {
+		return false, nil
+	}
+	outcome := l.log.tell(l.setup.Hooks.AfterAgent(ctx, llm.Text(prompt.Content), lastAnswer(l.turn.Records()), l.sentBack))
+	if ctx.Err() != nil {
+		return false, ctx.Err()
+	}
+	if outcome.ClearContext {
+		err = l.log.note(session.Note{Compaction: &session.Compaction{ID: session.NewRecordID(), Summary: "A hook cleared the conversation."}})
+	}
+	switch {
+	case err != nil:
+		return false, err
+	case outcome.Stop:
+		return false, hookStop(outcome.Reason)
+	case !outcome.Blocked:
+		return false, nil
+	}
+	if cause := l.retries.Stuck(outcome, l.called); cause != "" && !l.setup.Limits.AllowLoops {
+		return false, limitError(cause)
+	}
+	l.sentBack, l.called = true, false
+	return true, l.log.commit(session.NewHidden(outcome.Reason))
+}
