@@ -24,12 +24,6 @@ const (
 	folderEntries = 500
 )
 
-// Attach is [Files.AttachPath] for a caller that wants only the parts.
-func (f *Files) Attach(ctx context.Context, name string) ([]llm.Part, error) {
-	attached, err := f.AttachPath(ctx, name)
-	return attached.Parts, err
-}
-
 // AttachPath gives the model a file or folder that the user has named, by path
 // or by file: URI. A URI may end in a range of lines, as in #L10-L20.
 func (f *Files) AttachPath(ctx context.Context, name string) (tool.Attached, error) {

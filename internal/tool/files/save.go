@@ -62,6 +62,9 @@ func (f *Files) prepareEdit(ctx context.Context, name string, work func(*edit) e
 		if err := e.checkSeenWhole(seen); err != nil {
 			return err
 		}
+		if err := f.checkNothingMasked(e, seen, action.Secrets); err != nil {
+			return err
+		}
 		return e.checkNotLossy(seen)
 	}
 	action.Run = func(ctx context.Context, _ *tool.Env) (tool.Result, error) { return f.save(ctx, e) }

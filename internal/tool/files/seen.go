@@ -76,6 +76,22 @@ func (e *edit) checkSeenWhole(seen []tool.Sight) error {
 	return fmt.Errorf("you have read only part of %s, so nothing was written; use replace, or first read the rest, from line %d", e.name, line)
 }
 
+// checkNothingMasked fails if the text to overwrite holds a secret, which the model was shown only as a mark.
+func (f *Files) checkNothingMasked(e *edit, seen []tool.Sight, secretFiles []string) error {
+	if e.overwritten == "" {
+		return nil
+	}
+	version := digestOf(e.Before)
+	if slices.ContainsFunc(seen, func(s tool.Sight) bool { return s.Wrote && s.EditOf == "" && s.Path == e.Path && s.Digest == version }) {
+		return nil
+	}
+	if f.secrets().Refresh(secretFiles...); f.secrets().Masker.Mask(e.overwritten) == e.overwritten {
+		return nil
+	}
+	return fmt.Errorf("%s holds a secret that you were not shown and that would be lost, so nothing was written; "+
+		"use replace on the text around it, or a command to change the secret itself", e.name)
+}
+
 // checkNotLossy fails if an edit saves what stood for undecodable bytes of any file.
 func (e *edit) checkNotLossy(seen []tool.Sight) error {
 	if e.adds("\ufffd") && slices.ContainsFunc(seen, func(s tool.Sight) bool { return s.Lossy }) {

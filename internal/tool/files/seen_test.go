@@ -48,6 +48,14 @@ func TestWhatCannotBeSeenIsNotOverwritten(t *testing.T) {
 	p.wantError("write_file", write("\ufffd a\n"), "not UTF-8")
 }
 
+func TestMaskedSecretsAreNotOverwritten(t *testing.T) {
+	p := newProject(t, map[string]string{".env": "API_TOKEN=made-up-0001\n"})
+	p.mustRun("read_file", args{"file_path": ".env"})
+	p.wantError("write_file", args{"file_path": ".env", "content": "API_TOKEN=\n"}, "would be lost")
+	p.mustRun("write_file", args{"file_path": ".env.test", "content": "API_TOKEN=made-up-0002\n"})
+	p.mustRun("write_file", args{"file_path": ".env.test", "content": "API_TOKEN=made-up-0003\n"})
+}
+
 func TestStandInsAreNotSaved(t *testing.T) {
 	const old = "a()\nb()\n"
 	for _, line := range []string{
