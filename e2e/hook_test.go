@@ -128,3 +128,12 @@ func TestHookIsCancelledWithItsTurn(t *testing.T) {
 	equal(t, e.await(reply).stopReason(), "cancelled")
 	equal(t, w.read("a.txt"), "")
 }
+
+func TestAMissingHookDoesNotSendTheModelBack(t *testing.T) {
+	needsShell(t)
+	w := newWorld(t)
+	w.settings(`{"hooks": {"AfterAgent": [{"hooks": [{"type": "command", "command": "sh absent.sh"}]}]}}`)
+	got, _ := w.askOnce("Hi")
+	contains(t, got.stderr, "could not run", "absent.sh")
+	equal(t, len(w.model.Requests()), 1)
+}

@@ -3,6 +3,7 @@ package e2e
 import (
 	"encoding/json"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -22,7 +23,7 @@ func TestPolicyWithNobodyToAsk(t *testing.T) {
 	needsShell(t)
 	w := newWorld(t)
 	contains(t, w.useUnattended(nil, shellCall("echo x >made"), writeCall("made", "x")), "nobody to ask", "--allowed-tools")
-	lacks(t, strings.Join(w.model.Last().Tools, " "), "run_shell_command", "write_file")
+	equal(t, w.read("made"), "")
 
 	got := w.useUnattended([]string{"--allowed-tools", "run_shell_command(expr 6)"}, shellCall("expr 6 + 1111"), shellCall("expr 6 >made"))
 	contains(t, got, "1117", "redirection", "nobody to ask")
@@ -103,9 +104,9 @@ func TestPolicyAsksBeforeEditsOfTheHomeUnderAnyName(t *testing.T) {
 func TestPolicyIgnoresAPermissionThatItCannotRead(t *testing.T) {
 	w := newWorld(t)
 	w.settings(`{"tools": {"allowed": ["write_file(*.md)"]}}`)
-	got, request := w.askOnce("Hi")
+	got, _ := w.askOnce("Hi")
 	contains(t, got.stderr, `"write_file(*.md)" is ignored`)
-	lacks(t, strings.Join(request.Tools, " "), "write_file")
+	contains(t, w.useUnattended(nil, writeCall("a.md", "x")), "nobody to ask")
 }
 
 func TestPolicyFilesAndSettingsHoldInYolo(t *testing.T) {
@@ -125,7 +126,7 @@ func TestPolicyFilesAndSettingsHoldInYolo(t *testing.T) {
 func TestPolicyThatCannotBeReadStopsTheStart(t *testing.T) {
 	w := newWorld(t)
 	w.write("typo.toml", "[[rule]]\ndecision = 'deny'\ncommandPrefx = 'rm'")
-	for file, want := range map[string]string{"typo.toml": "typo.toml:3: unknown key", "absent.toml": "absent.toml"} {
+	for file, want := range map[string]string{"typo.toml": "typo.toml:1: unknown key", "absent.toml": "absent.toml"} {
 		got := w.run("-p", "Go.", "--policy", file)
 		equal(t, got.status, 52)
 		contains(t, got.stderr, want)
@@ -152,4 +153,68 @@ func TestAMisspeltRestrictionIsPointedOut(t *testing.T) {
 
 	w.write("~/.gemini/policies/a.toml", "\n[[rule]]\ntoolName = 'runShellCommand'\ndecision = 'deny'\n")
 	contains(t, exclude([]string{}), `a.toml:2: "runShellCommand" does not restrict run_shell_command`)
+}
+
+func TestAnOrdinaryBugFixAsksLittle(t *testing.T) {
+	needsShell(t)
+	w := newWorld(t)
+	w.write("sum.sh", "echo $((1 - 1))\n")
+	w.write("test.sh", `test "$(sh sum.sh)" = 2 && echo PASSED`)
+	w.write(".env", "TOKEN=made-up-secret\n")
+	w.write(".gitignore", ".env\n")
+	w.write("~/.gitconfig", "[user]\nname = A\nemail = a@example.com\n")
+	w.useUnattended([]string{"--yolo", "--sandbox=false"}, shellCall("git init -q && git add -A && git commit -qm First"))
+	e := w.editor()
+	e.answer("proceed_always")
+	id := e.newSession()
+	var got string
+	for _, call := range []llmtest.Call{
+		shellCall("git status -s && git log --oneline -3; ls"), shellCall("grep -rn echo . | head"), shellCall("sh test.sh"),
+		readCall("sum.sh"), writeCall("sum.sh", "echo $((1 + 1))\n"), writeCall("NEWS", "Mended.\n"), shellCall("sh test.sh 2>&1 | tail -5"),
+		shellCall("git diff"), shellCall("git add -A && git commit -qm 'Mend the sum'"), shellCall("git show"),
+	} {
+		got += e.use(id, call)
+	}
+	contains(t, got, "PASSED", "Mend the sum", "+Mended.")
+	equal(t, len(e.asked()), 3) // the tests, the edits and the commit
+}
+
+func TestLookingNeedsNobodyAndStopsAtSecrets(t *testing.T) {
+	needsShell(t)
+	w := newWorld(t)
+	w.write("sub/a.txt", "plain text")
+	w.write(".env", "TOKEN=short")
+	if err := os.Symlink("../.env", w.path("sub/b.txt")); err != nil {
+		t.Skip(err)
+	}
+	inSub := shellCall("cat b.txt")
+	inSub.Args = obj{"command": "cat b.txt", "dir_path": "sub"}
+	for _, mode := range []string{"default", "plan"} {
+		got := w.useUnattended([]string{"--approval-mode", mode}, shellCall("cat sub/a.txt | head -1"))
+		contains(t, got, "plain text")
+		for _, call := range []llmtest.Call{shellCall("grep -r TOKEN ."), inSub} {
+			lacks(t, w.useUnattended([]string{"--approval-mode", mode}, call), "TOKEN=")
+		}
+	}
+}
+
+func TestAnAllowRuleThatGeminiIgnoresIsExplained(t *testing.T) {
+	needsShell(t)
+	w := newWorld(t)
+	w.write("~/.gemini/policies/a.toml", "[[rule]]\ntoolName = 'run_shell_command'\ncommandPrefix = 'tee'\ndecision = 'allow'")
+	contains(t, w.useUnattended(nil, shellCall("echo x | tee made")), "nobody to ask")
+	contains(t, w.run("doctor").stdout, "a.toml: its allow rules are ignored", "no priority")
+}
+
+func TestAnUnrelatedRestrictionLetsPowerShellRun(t *testing.T) {
+	if _, err := exec.LookPath("pwsh"); err != nil {
+		t.Skip("needs pwsh")
+	}
+	w := newWorld(t)
+	w.setenv("POLLUX_SHELL=pwsh")
+	w.write("a", "text")
+	w.settings(`{"tools": {"exclude": ["run_shell_command(Remove-Item)"]}}`)
+	got := w.useUnattended([]string{"--yolo"}, shellCall(`$n = 6 * 7; Write-Output "it's $n" ~`), shellCall(`$gone = Remove-Item 'a'`))
+	contains(t, got, "it's 42", "tools.exclude")
+	equal(t, w.read("a"), "text")
 }

@@ -1,12 +1,18 @@
 package app
 
 import (
+	"path/filepath"
 	"slices"
+	"strings"
+	"sync"
 
 	"pollux/internal/agent"
+	"pollux/internal/fs/ignore"
 	"pollux/internal/guard/hook"
 	"pollux/internal/guard/policy"
 	"pollux/internal/session"
+	"pollux/internal/setup/config"
+	"pollux/internal/sys/proc"
 )
 
 func (p *project) newPolicy() (*policy.Policy, error) {
@@ -14,6 +20,8 @@ func (p *project) newPolicy() (*policy.Policy, error) {
 		Files: policy.Files(p.Policies), Guarded: p.Homes.Dirs(),
 		Core: p.Config.Tools.Core, Allowed: slices.Concat(p.Config.Tools.Allowed, p.app.options.AllowedTools), Exclude: p.Config.Tools.Exclude,
 		ConfirmationRequired: p.Config.Tools.ConfirmationRequired, DisableAlwaysAllow: p.Security.DisableAlwaysAllow,
+		Scratch: p.scratch.dir, PowerShell: proc.UsesPowerShell(), Env: sync.OnceValue(p.ChildEnv),
+		Ignore: ignore.Options{NoGemini: !p.Config.Context.RespectGeminiIgnore, Files: p.Config.Context.CustomIgnoreFiles},
 	}
 	for _, dir := range append([]string{p.Dir}, p.dirs...) {
 		options.Roots = append(options.Roots, agent.Project(dir))
@@ -31,10 +39,13 @@ func (p *project) newHooks(log *session.Log) *hook.Runner {
 	}
 	var hooks []hook.Hook
 	for _, group := range p.Hooks {
+		fromExtension := slices.ContainsFunc(p.Extensions, func(e config.Extension) bool {
+			return strings.HasPrefix(group.File, e.Dir+string(filepath.Separator))
+		})
 		for _, h := range group.Hooks {
 			hooks = append(hooks, hook.Hook{
 				Event: group.Event, Matcher: group.Matcher, Sequential: group.Sequential,
-				Name: h.Name, Command: h.Command, Timeout: h.Timeout, Env: h.Env,
+				Name: h.Name, Command: h.Command, Timeout: h.Timeout, Env: h.Env, FromExtension: fromExtension,
 			})
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -30,6 +29,9 @@ func (r *Runner) run(ctx context.Context, h Hook, in input) answer {
 	a.hook = h.label()
 	if a.warning != "" {
 		a.warning = h.label() + " " + a.warning
+	}
+	if a.broken {
+		a.Reason = "The " + a.warning
 	}
 	return a
 }
@@ -66,13 +68,16 @@ func (r *Runner) execute(ctx context.Context, h Hook, in input) (answer, error) 
 	case errors.Is(err, context.DeadlineExceeded):
 		return answer{}, fmt.Errorf("was ended after its timeout of %v", timeout)
 	case err != nil && !exited:
-		return answer{}, fmt.Errorf("did not run: %w", err)
+		return broken(h.Event, err.Error()), nil
 	case proc.Signal(cmd.ProcessState) != "":
 		return answer{}, fmt.Errorf("was ended by %s", proc.Signal(cmd.ProcessState))
 	case len(stdout) == outputLimit:
-		return interpret(cmd.ProcessState.ExitCode(), nil, stderr), fmt.Errorf("printed more than %d MiB, which is ignored", outputLimit>>20)
+		// A refusal that came before the flood still holds.
+		a := interpret(h.Event, cmd.ProcessState.ExitCode(), stdout, stderr)
+		a = answer{Decision: a.Decision, Continue: a.Continue, Reason: a.Reason, StopReason: a.StopReason}
+		return a, fmt.Errorf("printed more than %d MiB, which is ignored", outputLimit>>20)
 	}
-	return interpret(cmd.ProcessState.ExitCode(), stdout, stderr), nil
+	return interpret(h.Event, cmd.ProcessState.ExitCode(), stdout, stderr), nil
 }
 
 // head keeps the start of a stream and lets the rest flow away.
@@ -87,7 +92,7 @@ func (h *head) Write(p []byte) (int, error) {
 // pasting the quoted value in. Quoting the variable instead keeps a folder's
 // name out of the command, and also works for commands that already quote it.
 func protect(command string, variables map[string]string) string {
-	if runtime.GOOS == "windows" {
+	if proc.UsesPowerShell() {
 		for name := range variables {
 			command = strings.ReplaceAll(command, "$"+name, "${env:"+name+"}")
 		}

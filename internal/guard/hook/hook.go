@@ -38,6 +38,8 @@ type Hook struct {
 	Command    string
 	Timeout    time.Duration     // 0 means a minute
 	Env        map[string]string // added to [Session.Env]
+
+	FromExtension bool
 }
 
 // Session is what every hook is told.
@@ -95,7 +97,10 @@ func (e *entry) matches(subject string) (bool, error) {
 		return true, nil
 	}
 	if e.Event != beforeTool && e.Event != afterTool {
-		return slices.Contains(strings.Split(e.Matcher, "|"), subject), nil
+		// Gemini CLI matches no list. One in an extension, or with a value that only
+		// Claude Code has, marks a hook that was written for that agent.
+		values := strings.Split(e.Matcher, "|")
+		return slices.Contains(values, subject) && !e.FromExtension && !slices.Contains(values, "compact"), nil
 	}
 	pattern, err := e.pattern()
 	if err != nil {

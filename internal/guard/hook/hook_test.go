@@ -70,6 +70,71 @@ func TestAnswers(t *testing.T) {
 	}
 }
 
+func TestADenialHoldsAmongLogLines(t *testing.T) {
+	const deny = `{"decision": "deny", "reason": "no"}`
+	for _, command := range []string{
+		"echo checking; " + say(deny), say(deny) + "; echo; echo done", say("checking... " + deny),
+		say("log {a} {\"b\n{\n  \"decision\": \"deny\",\n  \"reason\": \"no\"\n}\r\ndone"),
+		say(`{"level":"info"}` + "\n" + deny + "\n" + `{"decision":"allow"}`), say(strings.Repeat("{x} ", 500) + deny),
+		"echo checking; " + say("log\n"+deny) + " >&2", say(deny) + "; head -c 20000000 /dev/zero", "echo no; exit 3",
+	} {
+		got := runner(t, Hook{Event: beforeTool, Command: command}).BeforeTool(t.Context(), writeFile, jsonx.Raw("{}"))
+		if !got.Blocked || got.Reason != "no" {
+			t.Errorf("%.100s: got %.300v", command, fmt.Sprint(got))
+		}
+	}
+	// A hook that logs its input has not answered with what the model put there.
+	r := runner(t, Hook{Event: beforeTool, Command: "printf 'input: '; cat"})
+	if got := r.BeforeTool(t.Context(), writeFile, jsonx.Raw(deny)); got.Blocked {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAHookThatCannotRunGuardsButNeverRetries(t *testing.T) {
+	python := `echo "python3: can't open file '/absent.py': [Errno 2] No such file or directory" >&2; exit 2`
+	for _, command := range []string{"./absent.sh", "sh absent.sh", "bash absent.sh", "touch absent; ./absent", "echo absent (", python} {
+		r := runner(t, Hook{Event: afterAgent, Command: command}, Hook{Event: beforeTool, Command: command})
+		if got := r.AfterAgent(t.Context(), "p", "r", false); got.Blocked || len(got.Warnings) != 1 || !strings.Contains(got.Warnings[0], "could not run") {
+			t.Errorf("%s after the turn: %+v", command, got)
+		}
+		if got := r.BeforeTool(t.Context(), writeFile, jsonx.Raw("{}")); !got.Blocked || !strings.Contains(got.Reason, "could not run") {
+			t.Errorf("%s before a tool: %+v", command, got)
+		}
+	}
+	honest := runner(t, Hook{Event: afterAgent, Command: "echo 'report.md: No such file or directory' >&2; exit 2"})
+	if got := honest.AfterAgent(t.Context(), "p", "r", false); !got.Blocked {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestRetriesEndOnlyALoopThatLeadsNowhere(t *testing.T) {
+	o := runner(t, Hook{Event: afterAgent, Name: "nag", Command: "echo again >&2; exit 2"}).AfterAgent(t.Context(), "p", "r", false)
+	for _, c := range []struct {
+		works, progresses bool
+		want              int // retries before the stop; 100 if there is none
+	}{{false, false, maxIdleRetries}, {false, true, maxIdleRetries}, {true, false, maxSameRetries}, {true, true, 100}} {
+		var retries Retries
+		allowed, cause := 0, ""
+		for ; allowed < 100; allowed++ {
+			if c.progresses {
+				o.Reason = fmt.Sprint(allowed, " tests pass")
+			}
+			if cause = retries.Stuck(o, c.works); cause != "" {
+				break
+			}
+		}
+		if allowed != c.want || cause != "" && !strings.Contains(cause, `AfterAgent hook "nag"`) {
+			t.Errorf("%+v: stopped after %d: %s", c, allowed, cause)
+		}
+	}
+}
+
+func TestAnExtensionsListOfSourcesIsForAnotherAgent(t *testing.T) {
+	r := runner(t, Hook{Event: sessionStart, Matcher: "startup|resume", Command: "echo list", FromExtension: true},
+		Hook{Event: sessionStart, Matcher: "startup", Command: "echo exact", FromExtension: true})
+	check(t, r.SessionStart(t.Context(), "startup"), Outcome{Messages: []string{"exact"}})
+}
+
 func TestAnInvalidMatcherIsReportedOnce(t *testing.T) {
 	r := runner(t, Hook{Event: beforeTool, Matcher: "*_file", Command: "exit 2"})
 	for _, want := range []int{1, 0} {
@@ -137,7 +202,7 @@ func TestMatchers(t *testing.T) {
 		yes, no        []string
 	}{
 		{beforeTool, "write_file", []string{"", " * ", "write", "replace|write_file", "^(?!read_).*"}, []string{"^file", "(?<!write_)file", "write_(", "WRITE_FILE"}},
-		{sessionStart, "startup", []string{"startup", "resume|startup"}, []string{"start", "resume"}},
+		{sessionStart, "startup", []string{"startup", "resume|startup"}, []string{"start", "resume", "startup|clear|compact"}},
 		{beforeAgent, "", []string{"anything"}, nil},
 	} {
 		for _, matcher := range append(c.yes, c.no...) {
@@ -180,7 +245,7 @@ func FuzzInterpret(f *testing.F) {
 	f.Add(0, `{"hookSpecificOutput":{"tool_input":{"a":[1]},"llm_response":{"candidates":[]}}}`, "")
 	f.Add(2, `{"decision":"allow"}`, "\xff")
 	f.Fuzz(func(t *testing.T, code int, stdout, stderr string) {
-		o := combine(input{Event: beforeTool, ToolInput: jsonx.Raw("{}")}, []answer{interpret(code, []byte(stdout), []byte(stderr))})
+		o := combine(input{Event: beforeTool, ToolInput: jsonx.Raw("{}")}, []answer{interpret(beforeTool, code, []byte(stdout), []byte(stderr))})
 		if code == 2 && !o.Blocked || (o.Blocked || o.Stop) && o.Reason == "" || o.Input != nil && !isObject(o.Input) {
 			t.Errorf("got %+v", o)
 		}

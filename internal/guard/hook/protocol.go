@@ -3,7 +3,6 @@ package hook
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"maps"
 	"strings"
 
@@ -78,6 +77,7 @@ type answer struct {
 	Specific      specific `json:"hookSpecificOutput"`
 
 	hook    string // its label
+	broken  bool   // it could not run, and denies for that
 	warning string
 }
 
@@ -89,49 +89,6 @@ type specific struct {
 	Request           modelRequest         `json:"llm_request"`
 	Response          *modelResponse       `json:"llm_response"`
 	ToolConfig        *toolConfig          `json:"toolConfig"`
-}
-
-// interpret makes sense of a hook that has exited.
-func interpret(code int, stdout, stderr []byte) answer {
-	stdout, stderr = trim(stdout), trim(stderr)
-	var a answer
-	var plain string
-	switch {
-	case isObject(stdout):
-		a = decode(stdout)
-	case len(stdout) == 0 && isObject(stderr):
-		a, stderr = decode(stderr), nil
-	default:
-		plain = string(stdout)
-	}
-	switch code {
-	case 0:
-		a.SystemMessage = cmp.Or(a.SystemMessage, plain)
-	case 2:
-		a.Decision, a.Reason = "deny", cmp.Or(a.Reason, string(stderr), plain)
-	default:
-		a.warning = strings.TrimSuffix(fmt.Sprintf("exited with status %d: %s", code, cmp.Or(string(stderr), plain)), ": ")
-	}
-	return a
-}
-
-// trim also removes the byte order mark that PowerShell may write.
-func trim(output []byte) []byte { return bytes.Trim(output, " \t\r\n\uFEFF") }
-
-func isObject(text []byte) bool {
-	return len(text) > 0 && text[0] == '{' && jsonx.Raw(text).IsValid(jsonx.Options())
-}
-
-func decode(object []byte) answer {
-	var a answer
-	if err := jsonx.Unmarshal(object, &a); err != nil {
-		// A mistake in another field must not undo a refusal.
-		var fields map[string]any
-		_ = jsonx.Unmarshal(object, &fields)
-		decision, _ := fields["decision"].(string)
-		a = answer{Decision: decision, Continue: new(fields["continue"] != false), warning: "printed a field of the wrong type: " + err.Error()}
-	}
-	return a
 }
 
 // after returns the input with a hook's changes made.
@@ -158,9 +115,7 @@ func combine(in input, answers []answer) Outcome {
 	var reasons, contexts []string
 	changed := in
 	for _, a := range answers {
-		decision := strings.ToLower(a.Decision)
-		blocks, asks := decision == "deny" || decision == "block", decision == "ask"
-		stops := a.Continue != nil && !*a.Continue
+		blocks, asks, stops := a.blocks(), a.asks(), a.stops()
 		o.Blocked, o.Ask, o.Stop = o.Blocked || blocks, o.Ask || asks, o.Stop || stops
 		if blocks {
 			o.blockers = append(o.blockers, a.hook)

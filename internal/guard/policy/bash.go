@@ -27,6 +27,9 @@ func splitBash(line string) []part {
 	if strings.ContainsAny(line, "\r\x00") {
 		s.parts = append(s.parts, unreadable())
 	}
+	for i := range s.parts {
+		s.parts[i].repeats = s.loops
+	}
 	if s.parts == nil {
 		return []part{unusual()}
 	}
@@ -36,6 +39,7 @@ func splitBash(line string) []part {
 type bashSplitter struct {
 	line  string
 	parts []part
+	loops bool
 }
 
 func (s *bashSplitter) text(node syntax.Node) string {
@@ -49,8 +53,10 @@ func (s *bashSplitter) visit(node syntax.Node) bool {
 	case *syntax.Stmt:
 		s.addStatement(node)
 	case nil, *syntax.File, *syntax.CallExpr, *syntax.BinaryCmd, *syntax.Subshell, *syntax.Block, *syntax.IfClause,
-		*syntax.WhileClause, *syntax.ForClause, *syntax.CaseClause, *syntax.CaseItem, *syntax.TimeClause,
+		*syntax.CaseClause, *syntax.CaseItem, *syntax.TimeClause,
 		*syntax.Word, *syntax.Lit, *syntax.ProcSubst, *syntax.Redirect:
+	case *syntax.WhileClause, *syntax.ForClause:
+		s.loops = true
 	case *syntax.Comment:
 		if strings.Contains(node.Text, "\\\n") { // the parser joins it to the next line, and bash does not
 			s.parts = append(s.parts, unreadable())
@@ -79,7 +85,9 @@ func (s *bashSplitter) visit(node syntax.Node) bool {
 func (s *bashSplitter) addStatement(stmt *syntax.Stmt) {
 	var p part
 	for _, redirect := range stmt.Redirs {
-		p.redirects = p.redirects || !s.harmless(redirect, stmt)
+		if !s.harmless(redirect, stmt) {
+			p.redirects, p.files = true, append(p.files, s.word(redirect.Word))
+		}
 	}
 	switch cmd := stmt.Cmd.(type) {
 	case *syntax.CallExpr:
@@ -145,7 +153,8 @@ func (s *bashSplitter) word(w *syntax.Word) word {
 	for _, p := range w.Parts {
 		switch p := p.(type) {
 		case *syntax.Lit:
-			if p.Value != "[" && p.Value != "{}" && strings.ContainsAny(p.Value, "*?[{~") {
+			if expands(p.Value, written.text) {
+				written.glob = len(w.Parts) == 1 && !strings.ContainsAny(p.Value, `[{~\`)
 				return written
 			}
 			text.WriteString(unescape(p.Value, ""))
@@ -167,6 +176,15 @@ func (s *bashSplitter) word(w *syntax.Word) word {
 		}
 	}
 	return word{text: text.String()}
+}
+
+// expands reports whether bash may replace unquoted text in a word. It leaves
+// HEAD~1 and stash@{0} alone.
+func expands(text, whole string) bool {
+	_, inBraces, _ := strings.Cut(whole, "{")
+	return whole != "[" && strings.ContainsAny(text, "*?[") ||
+		strings.HasPrefix(text, "~") || strings.Contains(text, "=~") || strings.Contains(text, ":~") ||
+		strings.Contains(text, "{") && (strings.Contains(inBraces, ",") || strings.Contains(inBraces, ".."))
 }
 
 // unescape removes the backslash before each of the special characters, or

@@ -4,7 +4,10 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
+	"pollux/internal/llm"
+	"pollux/internal/tool"
 	"pollux/internal/wire/jsonx"
 )
 
@@ -12,15 +15,17 @@ import (
 type callCase struct {
 	Call
 	Situation
-	policy    *Policy
-	rules     []*rule           // those about this tool in this situation, strongest first
-	args      map[string]string // each argument as canonical JSON, once a pattern needs them
-	secrets   []string          // the secret files that it would touch
-	allowedBy []*rule           // the rules that allow it, or parts of it
+	policy       *Policy
+	rules        []*rule           // those about this tool in this situation, strongest first
+	args         map[string]string // each argument as canonical JSON, once a pattern needs them
+	secrets      []string          // the secret files that it would touch
+	obeyedPlaces func() []string
+	allowedBy    []*rule // the rules that allow it, or parts of it
 }
 
 func newCase(p *Policy, call Call, s Situation) *callCase {
 	c := &callCase{Call: call, Situation: s, policy: p, secrets: slices.Clone(call.Action.Secrets)}
+	c.obeyedPlaces = sync.OnceValue(p.obeyedTargets)
 	// A rule may name a subagent as if it were a tool.
 	var target struct {
 		Agent string `json:"agent_name"`
@@ -28,8 +33,11 @@ func newCase(p *Policy, call Call, s Situation) *callCase {
 	if call.Tool.Name == agentTool {
 		_ = jsonx.Unmarshal(call.Args, &target) // Prepare has accepted them
 	}
+	// What is typed into a program may be a command, so restrictions on those hold.
+	shell := &tool.Tool{ToolSpec: llm.ToolSpec{Name: shellTool}}
 	for i := range p.rules {
-		if r := &p.rules[i]; r.applies(call.Tool, target.Agent, s) {
+		r := &p.rules[i]
+		if r.applies(call.Tool, target.Agent, s) || call.Action.Command != "" && r.verdict != Allow && r.applies(shell, "", s) {
 			c.rules = append(c.rules, r)
 		}
 	}

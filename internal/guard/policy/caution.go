@@ -20,29 +20,25 @@ type caution struct {
 // cautions returns every reason to ask, so that a yes is an informed one.
 func (c *callCase) cautions() []caution {
 	var all []caution
-	if c.Action.Caution != "" && !c.namesHosts() {
-		all = append(all, caution{reason: c.Action.Caution, remedy: "A policy rule whose argsPattern names the address allows it."})
+	if c.Action.Caution != "" && !c.namesHosts() && !c.namesFiles(c.Action.Outside) {
+		all = append(all, caution{reason: c.Action.Caution, remedy: "A policy rule whose argsPattern names the address or file allows it."})
 	}
 	if c.escapes() {
 		all = append(all, caution{reason: "This command asks to run with " + c.Action.Escape + ".",
 			remedy: "--yolo with --sandbox=false allows it."})
 	}
 	if c.Mode == Yolo {
-		// The file tools must not be a way round the sandbox.
-		if c.Confined && c.Tool.Kind == tool.Edit && len(c.Action.Outside) > 0 && !c.namesFiles(c.Action.Outside) {
-			all = append(all, c.outsideCaution())
-		}
 		return all
 	}
 	if secrets := c.policy.shortenAll(c.secrets); len(secrets) > 0 && !c.namesFiles(secrets) {
 		all = append(all, caution{reason: "This touches " + someOf(secrets) + ", which may hold secrets.",
 			remedy: "--yolo, or a policy rule that names the file, allows it."})
 	}
-	if outside := c.Action.Outside; len(outside) > 0 && !c.namesFiles(outside) && !c.mayReadOutside() {
+	if outside := c.Action.Outside; len(outside) > 0 && c.Action.Caution == "" && !c.namesFiles(outside) && !c.mayReadOutside() {
 		all = append(all, c.outsideCaution())
 	}
 	if len(c.Action.Changes) > 0 {
-		if reason := c.policy.editCaution(c.Call); reason != "" {
+		if reason := c.editCaution(); reason != "" {
 			all = append(all, caution{reason: reason, remedy: "--yolo allows it."})
 		}
 	}
@@ -126,7 +122,7 @@ func (c *callCase) singledOut(names []string, evidence func(*regexp.Regexp) stri
 		}
 	}
 	text := strings.ToLower(strings.Join(matched, " "))
-	return text != "" && !slices.ContainsFunc(names, func(name string) bool {
+	return len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool {
 		return !regexp.MustCompile(`(^|[^\w.-])` + regexp.QuoteMeta(strings.ToLower(name)) + `($|[^\w.-])`).MatchString(text)
 	})
 }

@@ -1,6 +1,8 @@
 package policy
 
 import (
+	"cmp"
+	"context"
 	"slices"
 	"strings"
 )
@@ -14,39 +16,97 @@ const (
 
 // decideCommand gives a line the strictest decision of any of its parts.
 func (c *callCase) decideCommand(line string) Decision {
-	if c.Mode == Plan {
-		return planRefusal()
-	}
-	parts := split(line)
+	parts := c.policy.split(line)
 	if len(parts) > maxParts {
 		parts = append(parts[:maxParts], unreadable())
 	}
 	ruled := c.restrictWhole(line, parts[0])
-	var prefixes []string // of the parts that nothing has allowed; "" where there is none
-	for _, p := range parts {
+	byPart := make([]*rule, len(parts))
+	for i, p := range parts {
 		if !c.inCore(p) {
 			return refusal(coreReason+" It allows only certain commands, written out plainly.", coreReason)
 		}
-		d := c.byRules(p)
+		var d Decision
+		d, byPart[i] = c.byRules(p)
 		ruled = stricter(ruled, stricter(d, c.restrictScripts(p, maxScriptDepth)))
-		if d.Verdict != 0 || byKind(c.Tool, c.Situation) == Allow && !c.policy.narrowed {
+	}
+	byMode := byKind(c.Tool, c.Situation) == Allow && !c.policy.narrowed
+	switch {
+	case ruled.Verdict == Deny:
+		return ruled
+	case byMode && c.Mode == Yolo:
+		return stricter(Decision{Verdict: Allow}, ruled)
+	case !isShellTool(c.Tool):
+		return stricter(c.decideInput(byMode, byPart), ruled)
+	}
+	reaches := c.survey(parts)
+	if c.Mode == Plan {
+		return decideInPlan(reaches, byPart, ruled)
+	}
+	if byMode || ruled.Verdict == Ask {
+		return stricter(Decision{Verdict: Allow}, ruled)
+	}
+	return c.byGrants(line, parts, reaches, byPart)
+}
+
+func (c *callCase) survey(parts []part) []reach {
+	ctx, cancel := context.WithTimeout(context.Background(), surveyTime)
+	defer cancel()
+	s := c.newSurvey(ctx)
+	reaches := make([]reach, len(parts))
+	for i, p := range parts {
+		reaches[i] = s.assess(p)
+	}
+	return reaches
+}
+
+// decideInput decides text that is typed into a running program. What it does
+// there is unknown: ls is not ls to an editor or a remote shell.
+func (c *callCase) decideInput(byMode bool, byPart []*rule) Decision {
+	if byMode || !slices.Contains(byPart, nil) {
+		return Decision{Verdict: Allow}
+	}
+	return Decision{Verdict: Ask}
+}
+
+func decideInPlan(reaches []reach, byPart []*rule, ruled Decision) Decision {
+	d := stricter(Decision{Verdict: Allow}, ruled)
+	for i, r := range byPart {
+		if reaches[i] == looks {
 			continue
 		}
-		if prefix := p.grantablePrefix(); prefix == "" || !c.granted(prefixGrant+prefix) {
-			prefixes = append(prefixes, prefix)
+		if r == nil || !r.opensPlan() {
+			return planRefusal()
 		}
+		d = Decision{Verdict: Ask, Reason: joinSentences(ruled.Reason, planQuestion)}
 	}
-	if ruled.Verdict > Allow {
-		return ruled
+	return d
+}
+
+// byGrants decides a line that no rule restricts and the mode does not allow.
+func (c *callCase) byGrants(line string, parts []part, reaches []reach, byPart []*rule) Decision {
+	var missing []string
+	onlyExact := false
+	for i, p := range parts {
+		if byPart[i] != nil || reaches[i] == looks {
+			continue
+		}
+		prefixes := p.prefixesToGrant()
+		onlyExact = onlyExact || prefixes == nil || reaches[i] == far
+		missing = append(missing, slices.DeleteFunc(prefixes, func(prefix string) bool { return c.granted(prefixGrant + prefix) })...)
 	}
-	exact := exactChoice(line)
-	switch {
-	case prefixes == nil || c.granted(exact.Grants...):
+	exact := exactChoice(c.dir(), line)
+	if !onlyExact && len(missing) == 0 || c.granted(exact.Grants...) {
 		return Decision{Verdict: Allow}
-	case slices.Contains(prefixes, ""):
-		return Decision{Verdict: Ask, Always: []Choice{exact}}
 	}
-	return Decision{Verdict: Ask, Always: []Choice{choiceOfEach(prefixGrant, "", prefixes)}}
+	d := Decision{Verdict: Ask, Always: []Choice{exact}}
+	if !onlyExact {
+		d.Always = []Choice{choiceOfEach(prefixGrant, "", missing)}
+	}
+	if c.Mode == Auto && !c.Isolated {
+		d.Reason = "Commands ask, because " + cmp.Or(c.WhyNotIsolated, "they cannot be isolated here") + "."
+	}
+	return d
 }
 
 func stricter(a, b Decision) Decision {
@@ -56,25 +116,26 @@ func stricter(a, b Decision) Decision {
 	return a
 }
 
-// byRules returns the decision of the strongest rule about a part, or the zero
-// Decision if there is none.
-func (c *callCase) byRules(p part) Decision {
+// byRules returns the strongest rule about a part and its decision, which are
+// zero if there is none.
+func (c *callCase) byRules(p part) (Decision, *rule) {
 	var doubt Decision
 	for _, r := range c.rules {
 		if !c.matches(r, p) {
-			if r.verdict != Allow && (p.unreadable || slices.ContainsFunc(r.prefixes, p.mayBecome)) {
+			if r.verdict != Allow && isShellTool(c.Tool) && (p.unreadable || slices.ContainsFunc(r.prefixes, p.mayBecome)) {
 				doubt = Decision{Verdict: Ask, Reason: "Some commands are restricted, and it cannot be told from its text what this one runs."}
 			}
 			continue
 		}
-		if r.verdict == Allow && c.Mode != Yolo {
-			if p.redirects && !r.allowRedirection || p.substitutes && !r.allowSubstitution {
-				return stricter(doubt, Decision{Verdict: Ask, Reason: "The rule that allows this command does not allow it a redirection, a substitution or other shell syntax."})
+		if r.verdict == Allow {
+			c.allowedBy = append(c.allowedBy, r)
+			if byKind(c.Tool, c.Situation) != Allow && (p.redirects && !r.allowRedirection || p.substitutes && !r.allowSubstitution) {
+				return stricter(doubt, Decision{Verdict: Ask, Reason: "The rule that allows this command does not allow it a redirection, a substitution or other shell syntax."}), r
 			}
 		}
-		return stricter(r.decision(), doubt)
+		return stricter(r.decision(), doubt), r
 	}
-	return doubt
+	return doubt, nil
 }
 
 func (c *callCase) matches(r *rule, p part) bool {
@@ -118,7 +179,7 @@ func (c *callCase) restrictScripts(outer part, depth int) Decision {
 		return d
 	}
 	for _, script := range outer.scripts() {
-		for _, p := range split(script) {
+		for _, p := range c.policy.split(script) {
 			i := slices.IndexFunc(c.rules, func(r *rule) bool { return r.conditional() && c.matches(r, p) })
 			if i >= 0 && c.rules[i].verdict != Allow {
 				d = stricter(d, c.rules[i].decision())

@@ -42,8 +42,8 @@ func TestEveryPartMustBeAllowed(t *testing.T) {
 		"settings": {mustNew(t, Options{Allowed: []string{"run_shell_command(git status)", "ShellTool(ls)"}}), in(AutoEdit)},
 	} {
 		t.Run(name, func(t *testing.T) {
-			expect(t, c.policy, c.s, Allow, commands("ls", " git  'status' -s", `\ls "$HOME" ${x} *.go 'a; rm x' # rm`,
-				"ls 2>&1 | ls >/dev/null && (git status </dev/null) &>/dev/null", "for f in *; do ls $f; done", "ls \\\n -l")...)
+			expect(t, c.policy, c.s, Allow, commands("ls", " git  'status' -s", `\ls *.go 'a; rm x' # rm`,
+				"ls 2>&1 | ls >/dev/null && (git status </dev/null) &>/dev/null", "for f in *; do ls; done", "ls \\\n -l")...)
 			expect(t, c.policy, c.s, Ask, commands(escapes()...)...)
 		})
 	}
@@ -73,7 +73,7 @@ func TestListedCommandsNarrowYolo(t *testing.T) {
 	entries := []string{"run_shell_command(git)"}
 	for want, options := range map[Verdict]Options{Ask: {Allowed: entries}, Deny: {Core: entries}} {
 		expect(t, mustNew(t, options), in(Yolo), Allow, command("git log"))
-		expect(t, mustNew(t, options), in(Yolo), want, commands("ls", "git log; ls", "git $(ls)")...)
+		expect(t, mustNew(t, options), in(Yolo), want, commands("touch a", "git log; touch a", "git $(touch a)")...)
 	}
 }
 
@@ -81,10 +81,10 @@ func TestAlwaysAllowOffersNarrowPrefixes(t *testing.T) {
 	p := mustNew(t, Options{})
 	const exact = "this exact command"
 	for line, want := range map[string]string{
-		"touch a": "touch", "git status -s | head -1; head x": "git status, head", "npm run build -- -w": "npm run build",
+		"touch a": "touch", "git add -A | head -1; mkdir x": "git add, mkdir", "npm run build -- -w": "npm run build, npm run build -w",
 		"python3.12 -m pytest a": "python3.12 -m pytest", "CGO_ENABLED=0 go build": "CGO_ENABLED=0 go build", "bash ci.sh": "bash ci.sh",
-		"git -C x status": exact, "git": exact, "bash -c ls": exact, "python3 -c 1": exact, "sudo ls": exact, "env ls": exact,
-		"uv run python a.py": exact, "npx node a": exact, "find .": exact, "echo a > b": exact, "$a": exact, "a=1": exact, "ls '": exact,
+		"git -C x add .": exact, "rm -r a": exact, "gh pr view 1": "gh pr view", "git": exact, "bash -c ls": exact, "python3 -c 1": exact, "sudo ls": exact, "env ls": exact,
+		"uv run python a.py": exact, "npx node a": exact, "find . -delete": exact, "echo a > b": exact, "$a": exact, "a=1": exact, "ls '": exact,
 	} {
 		d := p.Decide(command(line), in(Default))
 		if len(d.Always) != 1 || d.Always[0].Label != "Allow "+want+" for this session" {
@@ -93,26 +93,6 @@ func TestAlwaysAllowOffersNarrowPrefixes(t *testing.T) {
 		}
 		expect(t, p, in(Default, d.Always[0].Grants...), Allow, command(line))
 		expect(t, p, in(Default, d.Always[0].Grants...), Ask, command(line+"\nrm x"))
-	}
-}
-
-func TestPowerShellIsReadWithCaution(t *testing.T) {
-	for line, want := range map[string]string{
-		`git status; dir a\b | sort`: `git status/dir a\b/sort`,
-		"git log > x":                "git log > x/?",
-		"git log $(rm x)":            "git log $/rm x/?",
-		"git log ‘;’ x":              "git log ‘/’ x/?",
-	} {
-		var got []string
-		for _, p := range splitPowerShell(line) {
-			if p.unreadable {
-				p.text = "?"
-			}
-			got = append(got, p.text)
-		}
-		if strings.Join(got, "/") != want {
-			t.Errorf("%q splits into %q, want %s", line, got, want)
-		}
 	}
 }
 
@@ -145,16 +125,12 @@ func FuzzCommand(f *testing.F) {
 	}
 	plain, ruled := mustNew(f, Options{}), withRules(f, `commandPrefix="rm"; decision="deny"`, `commandRegex="dd"; decision="deny"`)
 	f.Fuzz(func(t *testing.T, line string) {
-		d := plain.Decide(command(line), in(Default))
-		if d.Verdict != Ask {
-			t.Fatalf("ran unasked: %+v", d)
-		}
-		if line != "" {
+		if d := plain.Decide(command(line), in(Default)); d.Always != nil {
 			expect(t, plain, in(Default, d.Always[0].Grants...), Allow, command(line))
 		}
 		ruled.Decide(command(line), in(Yolo))
-		if slices.ContainsFunc(splitPowerShell(line), func(p part) bool { return p.words == nil && !p.unreadable }) {
-			t.Fatal("an empty part")
+		if slices.ContainsFunc(splitPowerShell(line), func(p part) bool { return p.words == nil && !p.redirects }) {
+			t.Fatal("an empty part that a prefix could approve")
 		}
 	})
 }

@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strconv"
@@ -17,13 +16,14 @@ const (
 	hostGrant   = "host:"
 	folderGrant = "folder:"
 	prefixGrant = "prefix:"
-	lineGrant   = "line:"
+	exactGrant  = "exact:"
 )
 
 const alwaysID = "proceed_always"
 
 // DescribeGrant words a stored grant for the user, as one line. It returns ""
-// for one that allows nothing, such as the "edits" of earlier versions.
+// for one that allows nothing, as two kinds of earlier versions do: "edits",
+// which is now a mode, and "line:", which does not say in which folder.
 func DescribeGrant(grant string) string {
 	kind, subject, _ := strings.Cut(grant, ":")
 	switch kind + ":" {
@@ -39,9 +39,11 @@ func DescribeGrant(grant string) string {
 	case folderGrant:
 		return fmt.Sprintf("reading in %q", subject)
 	case prefixGrant:
-		return fmt.Sprintf("commands that start with %q", subject)
-	case lineGrant:
-		return fmt.Sprintf("one exact command, whose SHA-256 starts with %.8q", subject)
+		return fmt.Sprintf("ordinary uses of %q in the workspace", subject)
+	case exactGrant:
+		if dir, err := strconv.QuotedPrefix(subject); err == nil {
+			return fmt.Sprintf("the command %.200q in %s", subject[len(dir):], dir)
+		}
 	}
 	return ""
 }
@@ -74,8 +76,26 @@ func choiceOfEach(kind, action string, items []string) Choice {
 	return choice
 }
 
-func exactChoice(line string) Choice {
-	return Choice{ID: alwaysID, Label: "Allow this exact command for this session", Grants: []string{fmt.Sprintf("%s%x", lineGrant, sha256.Sum256([]byte(line)))}}
+// exactChoice covers a line in one folder: rm -rf * is another matter in the next.
+func exactChoice(dir, line string) Choice {
+	return Choice{ID: alwaysID, Label: "Allow this exact command for this session", Grants: []string{exactGrant + strconv.Quote(dir) + line}}
+}
+
+// prefixesToGrant returns the prefixes that together cover a part which stays
+// near, or nil if there are none.
+func (p part) prefixesToGrant() []string {
+	prefix := p.grantablePrefix()
+	if prefix == "" {
+		return nil
+	}
+	prefixes := []string{prefix}
+	program := programName(p.words[p.assignments].text)
+	if _, _, looks := lookFlags(program); !looks && !listed(program, "git rm") { // whose flags are known one by one
+		for _, flag := range rewritingFlags(p.words) {
+			prefixes = append(prefixes, prefix+" "+flag)
+		}
+	}
+	return prefixes
 }
 
 // grantablePrefix returns the first words of a command that say what it does,
@@ -91,14 +111,19 @@ func (p part) grantablePrefix() string {
 		return ""
 	case takesSubcommand(program) || isShell(program):
 		length = 2
-		if len(command) > 1 && slices.Contains([]string{"run", "exec", "x", "dlx", "tool", "-m"}, command[1].text) {
+		if len(command) > 1 && hasSubcommandGroups(program, command[1].text) {
 			length = 3
+		}
+		// What follows docker run IMAGE is any command, on any mount.
+		if listed(program, "docker podman kubectl") && slices.ContainsFunc(command, func(w word) bool { return w.text == "run" }) {
+			return ""
 		}
 		if len(command) < length || strings.HasPrefix(command[length-1].text, "-") || strings.HasPrefix(command[length-1].text, "+") {
 			return ""
 		}
 		// As in npx node, or uv run python.
-		if last := programName(command[length-1].text); runsArguments(last) || isShell(last) || takesSubcommand(last) {
+		last := programName(command[length-1].text)
+		if runsArguments(last) || isShell(last) || takesSubcommand(last) || length == 3 && (hasNoPlainUse(last) || listed(last, "rm mv cp sed")) {
 			return ""
 		}
 	}

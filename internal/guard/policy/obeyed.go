@@ -16,25 +16,30 @@ func obeyedNames() []string {
 		".vscode", ".idea", ".zed", ".devcontainer"}
 }
 
-func (p *Policy) editCaution(call Call) string {
+func (c *callCase) editCaution() string {
 	// A link may stand between the path that the model gave and the one that changes.
 	var paths []string
-	if call.Tool.Describe != nil {
-		for _, location := range call.Tool.Describe(call.Args).Locations {
+	if c.Tool.Describe != nil {
+		for _, location := range c.Tool.Describe(c.Args).Locations {
 			paths = append(paths, location.Path)
 		}
 	}
-	for _, change := range call.Action.Changes {
+	for _, change := range c.Action.Changes {
 		paths = append(paths, change.Path)
 	}
-	targets := p.obeyedTargets()
-	for _, path := range paths {
-		short := p.shorten(path)
-		if slices.ContainsFunc(strings.Split(short, string(filepath.Separator)), isObeyed) || within(path, targets...) {
-			return fmt.Sprintf("A change to %s can make code run or change what the agent may do.", short)
-		}
+	if i := slices.IndexFunc(paths, c.obeyed); i >= 0 {
+		return fmt.Sprintf("A change to %s can make code run or change what the agent may do.", c.policy.shorten(paths[i]))
 	}
 	return ""
+}
+
+func (c *callCase) obeyed(path string) bool {
+	if c.policy.inScratch(path) {
+		return false
+	}
+	short := filepath.ToSlash(c.policy.shorten(path))
+	return slices.ContainsFunc(strings.Split(short, "/"), isObeyed) || within(path, c.obeyedPlaces()...) ||
+		strings.Contains("/"+strings.ToLower(short), "/.github/workflows/")
 }
 
 // shorten drops the folders above the workspace, which say nothing about a file in it.

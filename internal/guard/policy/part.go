@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"runtime"
 	"slices"
 	"strings"
 )
@@ -12,6 +11,8 @@ type part struct {
 	words       []word // none if it is not a simple command
 	assignments int    // how many of the first words are NAME=value
 	redirects   bool   // it opens a file or feeds in text
+	files       []word // those that it opens so
+	repeats     bool   // the line has a loop
 	substitutes bool   // it uses the output of another part
 	unreadable  bool   // it could be anything
 }
@@ -20,15 +21,11 @@ type part struct {
 type word struct {
 	text   string
 	varies bool // only the shell can tell its value, so text is as written
+	glob   bool // it varies by * and ? alone
 }
 
-// split returns at least one part for a line in the system's shell.
-func split(line string) []part {
-	if runtime.GOOS == "windows" {
-		return splitPowerShell(line)
-	}
-	return splitBash(line)
-}
+// splitter returns at least one part for a line.
+type splitter func(line string) []part
 
 // unusual returns a part for a construct that no prefix or pattern may approve.
 // The commands inside it are parts of their own.
@@ -37,27 +34,8 @@ func unusual() part { return part{redirects: true, substitutes: true} }
 // unreadable returns a part that could do anything.
 func unreadable() part { return part{redirects: true, substitutes: true, unreadable: true} }
 
-// splitPowerShell reads only plain words and separators. For anything more it
-// adds an unreadable part.
-func splitPowerShell(line string) []part {
-	var parts []part
-	for text := range strings.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune(";|&\r\n(){}", r) }) {
-		p := part{text: strings.TrimSpace(text)}
-		for field := range strings.FieldsSeq(text) {
-			p.words = append(p.words, word{text: strings.Trim(field, `'"`)})
-		}
-		if p.words != nil {
-			parts = append(parts, p)
-		}
-	}
-	if parts == nil || strings.ContainsFunc(line, func(r rune) bool { return nameRune(r) != r && !strings.ContainsRune(" \t\r\n;|&/\\=,*", r) }) {
-		parts = append(parts, unreadable())
-	}
-	return parts
-}
-
 // plainWords returns the words of text if it is one command and nothing in it varies.
-func plainWords(text string) ([]string, bool) {
+func (split splitter) plainWords(text string) ([]string, bool) {
 	parts := split(text)
 	if len(parts) != 1 || parts[0].redirects {
 		return nil, false
@@ -132,7 +110,7 @@ func (p part) mayBecome(prefix []string) bool {
 func (p part) scripts() []string {
 	var scripts []string
 	for _, command := range p.commands() {
-		if program := programName(command[0].text); isShell(program) || program == "eval" || program == "trap" {
+		if program := programName(command[0].text); isShell(program) || listed(program, "eval trap iex invoke-expression") {
 			const reach = 10 // the script follows a few flags at most
 			for _, w := range command[1:min(len(command), reach)] {
 				scripts = append(scripts, w.text)

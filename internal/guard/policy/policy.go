@@ -1,11 +1,14 @@
 // Package policy decides whether a tool call runs, is put to the user, or is
-// refused. It reads its files once, in [New].
+// refused. It reads its files once, in [New], and looks at the workspace to judge a command.
 package policy
 
 import (
 	"cmp"
+	"fmt"
+	"os"
 	"slices"
 
+	"pollux/internal/fs/ignore"
 	"pollux/internal/tool"
 	"pollux/internal/wire/jsonx"
 )
@@ -31,6 +34,12 @@ type Options struct {
 	DisableAlwaysAllow   bool
 	Roots                []string // the workspace's folders, with symbolic links resolved
 	Guarded              []string // more files and folders whose edits always ask
+	Scratch              string   // a folder that counts as the workspace's, even in a guarded one
+
+	// What a command would meet.
+	PowerShell bool
+	Env        func() []string // its environment, as NAME=value; the process's own if nil
+	Ignore     ignore.Options  // the rules that hide files from the model, besides git's
 }
 
 // Policy is safe for concurrent use.
@@ -44,17 +53,30 @@ type Policy struct {
 	noGrants bool
 	roots    []string
 	guarded  []string
+	scratch  string
+
+	powerShell bool
+	split      splitter
+	env        func() []string
+	ignore     ignore.Options
 }
 
-// New reads the policy files. A rule that it cannot honour is an error.
+// New reads the policy files. A restriction that it cannot honour is an error.
 func New(options Options) (*Policy, error) {
 	f := options.Files
 	p := &Policy{
-		noGrants: options.DisableAlwaysAllow, roots: options.Roots,
+		noGrants: options.DisableAlwaysAllow, roots: options.Roots, scratch: options.Scratch,
+		powerShell: options.PowerShell, split: splitBash, env: options.Env, ignore: options.Ignore,
 		guarded: slices.Concat(options.Guarded, f.Extension, f.Project, f.User, f.Admin, f.System),
 	}
-	var err error
-	if p.rules, err = f.read(); err != nil {
+	p.ignore.NoGit = true
+	if p.powerShell {
+		p.split = splitPowerShell
+	}
+	if p.env == nil {
+		p.env = os.Environ
+	}
+	if err := p.addFiles(f); err != nil {
 		return nil, err
 	}
 	if err := p.addSettings(options); err != nil {
@@ -65,6 +87,20 @@ func New(options Options) (*Policy, error) {
 		return cmp.Or(cmp.Compare(b.rank, a.rank), cmp.Compare(b.verdict, a.verdict))
 	})
 	return p, nil
+}
+
+// Describe returns a line for each rule in force, strongest first, with its source.
+func (p *Policy) Describe() []string {
+	var lines []string
+	for _, r := range p.core {
+		lines = append(lines, fmt.Sprintf("offer %s (%s)", r.subject, r.source))
+	}
+	for _, r := range p.rules {
+		if !r.trusted {
+			lines = append(lines, fmt.Sprintf("%s %s (%s)", r.verdict, r.subject, r.source))
+		}
+	}
+	return lines
 }
 
 // Situation is what a decision depends on besides the call.
@@ -96,6 +132,8 @@ const (
 	Ask
 	Deny
 )
+
+func (v Verdict) String() string { return [...]string{"undecided", "allow", "ask", "deny"}[v] }
 
 // Decision is the answer for one call.
 type Decision struct {

@@ -65,6 +65,9 @@ func rules(tables ...string) (text string) {
 
 func mustNew(t testing.TB, options Options) *Policy {
 	t.Helper()
+	if options.Roots == nil {
+		options.Roots = []string{resolve("", t.TempDir())}
+	}
 	p, err := New(options)
 	if err != nil {
 		t.Fatal(err)
@@ -78,7 +81,7 @@ func withRules(t testing.TB, tables ...string) *Policy {
 }
 
 func in(mode Mode, grants ...string) Situation {
-	return Situation{Mode: mode, CanAsk: true, Grants: grants}
+	return Situation{Mode: mode, CanAsk: true, Grants: grants, Isolated: mode == Auto}
 }
 
 func expect(t *testing.T, p *Policy, s Situation, want Verdict, calls ...Call) {
@@ -96,41 +99,41 @@ func TestModes(t *testing.T) {
 	p := mustNew(t, Options{Roots: []string{filepath.FromSlash("/w"), filepath.FromSlash("/h/.gemini/ext")}})
 	for _, c := range []struct {
 		call Call
-		want [4]Verdict // default, autoEdit, yolo, plan
+		want [5]Verdict // default, autoEdit, yolo, plan, auto
 	}{
-		{read(), [4]Verdict{Allow, Allow, Allow, Allow}},
-		{builtin("google_web_search", tool.Search, true), [4]Verdict{Allow, Allow, Allow, Allow}},
-		{builtin(agentTool, tool.Think, false), [4]Verdict{Allow, Allow, Allow, Allow}},
-		{edit("/w/.github/a.go"), [4]Verdict{Ask, Allow, Allow, Deny}},
-		{edit("/h/.gemini/ext/a.go"), [4]Verdict{Ask, Allow, Allow, Deny}},
-		{edit("/w/sub/.GIT/hooks/pre-commit"), [4]Verdict{Ask, Ask, Allow, Deny}},
-		{edit("/w/.gemini/settings.json"), [4]Verdict{Ask, Ask, Allow, Deny}},
-		{edit("/w/.pollux/settings.json"), [4]Verdict{Ask, Ask, Allow, Deny}},
-		{edit("/w/.env"), [4]Verdict{Ask, Ask, Allow, Deny}},
-		{edit("/w/.geminiignore"), [4]Verdict{Ask, Ask, Allow, Deny}},
-		{command("ls"), [4]Verdict{Ask, Ask, Allow, Deny}},
-		{fetch("", "example.com"), [4]Verdict{Ask, Allow, Allow, Ask}},
-		{fetch("a private address", "localhost"), [4]Verdict{Ask, Ask, Ask, Ask}},
-		{builtin("activate_skill", tool.Other, true), [4]Verdict{Ask, Ask, Allow, Ask}},
-		{remote("s", "get", true, false), [4]Verdict{Ask, Ask, Allow, Ask}},
-		{remote("s", "put", false, true), [4]Verdict{Allow, Allow, Allow, Deny}},
-		{builtin("enter_plan_mode", tool.SwitchMode, true), [4]Verdict{Allow, Allow, Allow, Allow}},
-		{builtin("exit_plan_mode", tool.SwitchMode, false), [4]Verdict{Ask, Ask, Ask, Ask}},
+		{read(), [5]Verdict{Allow, Allow, Allow, Allow, Allow}},
+		{builtin("google_web_search", tool.Search, true), [5]Verdict{Allow, Allow, Allow, Allow, Allow}},
+		{builtin(agentTool, tool.Think, false), [5]Verdict{Allow, Allow, Allow, Allow, Allow}},
+		{edit("/w/.github/a.go"), [5]Verdict{Ask, Allow, Allow, Deny, Allow}},
+		{edit("/h/.gemini/ext/a.go"), [5]Verdict{Ask, Allow, Allow, Deny, Allow}},
+		{edit("/w/sub/.GIT/hooks/pre-commit"), [5]Verdict{Ask, Ask, Allow, Deny, Ask}},
+		{edit("/w/.gemini/settings.json"), [5]Verdict{Ask, Ask, Allow, Deny, Ask}},
+		{edit("/w/.pollux/settings.json"), [5]Verdict{Ask, Ask, Allow, Deny, Ask}},
+		{edit("/w/.env"), [5]Verdict{Ask, Ask, Allow, Deny, Ask}},
+		{edit("/w/.geminiignore"), [5]Verdict{Ask, Ask, Allow, Deny, Ask}},
+		{command("touch a"), [5]Verdict{Ask, Ask, Allow, Deny, Allow}},
+		{fetch("", "example.com"), [5]Verdict{Ask, Allow, Allow, Ask, Ask}},
+		{fetch("a private address", "localhost"), [5]Verdict{Ask, Ask, Ask, Ask, Ask}},
+		{builtin("activate_skill", tool.Other, true), [5]Verdict{Ask, Ask, Allow, Ask, Allow}},
+		{remote("s", "get", true, false), [5]Verdict{Ask, Ask, Allow, Ask, Ask}},
+		{remote("s", "put", false, true), [5]Verdict{Allow, Allow, Allow, Deny, Allow}},
+		{builtin("enter_plan_mode", tool.SwitchMode, true), [5]Verdict{Allow, Allow, Allow, Allow, Allow}},
+		{builtin("exit_plan_mode", tool.SwitchMode, false), [5]Verdict{Ask, Ask, Ask, Ask, Ask}},
 	} {
-		for i, mode := range []Mode{Default, AutoEdit, Yolo, Plan} {
+		for i, mode := range []Mode{Default, AutoEdit, Yolo, Plan, Auto} {
 			expect(t, p, in(mode), c.want[i], c.call)
 			alone := c.want[i]
 			if alone == Ask {
 				alone = Deny
 			}
-			expect(t, p, Situation{Mode: mode}, alone, c.call)
+			expect(t, p, Situation{Mode: mode, Isolated: mode == Auto}, alone, c.call)
 		}
 	}
 }
 
 func TestNoRuleOpensPlanModeOrWaivesCaution(t *testing.T) {
 	p := withRules(t, `toolName="*"; decision="allow"; priority=999`)
-	expect(t, p, in(Plan), Deny, edit("/w/a"), command("ls"))
+	expect(t, p, in(Plan), Deny, edit("/w/a"), command("touch a"))
 	expect(t, p, in(Default, "edits"), Ask, edit("/w/.env"), fetch("private", "localhost"))
 	if d := p.Decide(builtin("exit_plan_mode", tool.SwitchMode, false), in(Plan)); d.Verdict != Ask || d.Always != nil {
 		t.Errorf("leaving plan mode: %+v", d)
@@ -239,8 +242,8 @@ func TestRestrictionThatIsMoreThanWords(t *testing.T) {
 	p := mustNew(t, Options{Exclude: []string{"run_shell_command(ls | sh)", "run_shell_command(> out.bin)"}})
 	expect(t, p, in(Yolo), Deny, command("cd a && ls|sh"), command("cat a >out.bin"))
 	expect(t, p, in(Yolo), Allow, command("ls | wc"), command("cat out.bin"))
-	if reason := p.Hidden(command("ls").Tool, in(Yolo)); reason != "" {
-		t.Errorf("the shell is hidden: %s", reason)
+	if !p.Offered(command("ls").Tool, in(Yolo)) {
+		t.Error("the shell is not offered")
 	}
 }
 
@@ -252,25 +255,131 @@ func TestRulesThatGeminiSaved(t *testing.T) {
 	expect(t, p, in(Default), Ask, edit("/w/a").with(`{"file_path":"b.go"}`))
 }
 
-func TestHidden(t *testing.T) {
-	shell, alone := command("ls").Tool, Situation{Mode: Default}
-	const denyAll, allowGit = `toolName="run_shell_command"; decision="deny"`, `commandPrefix="git"; decision="allow"; priority=1`
+func TestToolsOnOfferDoNotChangeWithTheMode(t *testing.T) {
+	const denyAll, allowOne = `toolName="write_file"; decision="deny"`, `toolName="write_file"; argsPattern="a"; decision="allow"; priority=1`
 	for name, c := range map[string]struct {
 		policy *Policy
-		s      Situation
-		want   string
+		want   bool
 	}{
-		"by default":        {withRules(t), in(Default), ""},
-		"but a rule allows": {withRules(t, allowGit), alone, ""},
-		"but granted":       {withRules(t), Situation{Mode: Default, Grants: []string{"prefix:ls"}}, ""},
-		"denied":            {withRules(t, denyAll+`; denyMessage="Not here."`), in(Yolo), "Not here."},
-		"denied but for":    {withRules(t, denyAll, allowGit), in(Default), ""},
-		"denied in part":    {withRules(t, `commandPrefix="rm"; decision="deny"`), in(Default), ""},
-		"not in core":       {mustNew(t, Options{Core: []string{"glob"}}), in(Yolo), "tools.core"},
+		"by default":       {withRules(t), true},
+		"denied":           {withRules(t, denyAll), false},
+		"denied but for":   {withRules(t, denyAll, allowOne), true},
+		"denied in a mode": {withRules(t, denyAll+`; modes=["default"]`), true},
+		"not in core":      {mustNew(t, Options{Core: []string{"glob"}}), false},
 	} {
-		if got := c.policy.Hidden(shell, c.s); !strings.Contains(got, c.want) || c.want == "" && got != "" {
-			t.Errorf("%s: %q, want %q", name, got, c.want)
+		for _, mode := range allModes() {
+			for _, s := range []Situation{{Mode: mode}, in(mode, "tool:write_file")} {
+				if c.policy.Offered(edit("a").Tool, s) != c.want {
+					t.Errorf("%s in %+v: want %v", name, s, c.want)
+				}
+			}
 		}
+	}
+}
+
+func TestRefusalsAreWordedForModelAndUser(t *testing.T) {
+	call := edit("/w/a")
+	for want, c := range map[string]struct {
+		policy *Policy
+		s      Situation
+	}{
+		"Plan mode":     {withRules(t), in(Plan)},
+		"nobody to ask": {withRules(t), Situation{Mode: Default}},
+		"Not here.":     {withRules(t, `toolName="write_file"; decision="deny"; denyMessage="Not here."`), in(Yolo)},
+		"tools.core":    {mustNew(t, Options{Core: []string{"glob"}}), in(Yolo)},
+	} {
+		for _, d := range []Decision{c.policy.Screen(call.Tool, c.s), c.policy.Decide(call, c.s)} {
+			if d.Verdict != Deny || !strings.Contains(d.Reason, want) || !strings.Contains(d.ForUser, want) ||
+				strings.Contains(d.ForUser, "Do not") || strings.Contains(d.ForUser, "the user") {
+				t.Errorf("%s: %+v", want, d)
+			}
+		}
+	}
+}
+
+func TestAllowingAllEditsIsAMode(t *testing.T) {
+	d := withRules(t).Decide(edit("/w/a"), in(Default, "edits"))
+	if d.Verdict != Ask || len(d.Always) != 1 || d.Always[0].Mode != AutoEdit || d.Always[0].Grants != nil {
+		t.Errorf("got %+v", d)
+	}
+}
+
+func TestDescribeGrant(t *testing.T) {
+	for grant, want := range map[string]string{
+		"edits": "", "line:ab12": "", `tool:"a"b`: `the tool "b" of the MCP server "a"`, "host:a.test": `fetching from "a.test"`,
+		"prefix:go test":                        `ordinary uses of "go test" in the workspace`,
+		exactChoice("/w", "a\n\x1bb").Grants[0]: `the command "a\n\x1bb" in "/w"`,
+	} {
+		if got := DescribeGrant(grant); got != want {
+			t.Errorf("%q is %q, want %q", grant, got, want)
+		}
+	}
+}
+
+func TestSecretsAndOutsideAskWhateverIsAllowedWholesale(t *testing.T) {
+	folder := resolve("", t.TempDir())
+	hidden, outside := read().with(`{"file_path":".env"}`), read()
+	hidden.Action.Secrets, outside.Action.Outside = []string{"/w/.env"}, []string{filepath.Join(folder, "a")}
+	p := withRules(t, `toolName="*"; decision="allow"`, `toolName="read_file"; decision="allow"; argsPattern=".*"; priority=1`)
+	for _, mode := range []Mode{Default, AutoEdit, Auto, Plan} {
+		expect(t, p, in(mode, "tool:read_file"), Ask, hidden, outside)
+		expect(t, p, Situation{Mode: mode}, Deny, hidden, outside)
+	}
+	expect(t, p, in(Yolo), Allow, hidden, outside)
+	expect(t, withRules(t, `toolName="read_file"; decision="allow"; argsPattern='"\.env"'`), Situation{Mode: Default}, Allow, hidden)
+
+	granted := in(Default, p.Decide(outside, in(Default)).Always[0].Grants...)
+	expect(t, p, granted, Allow, outside)
+	outside.Action.Secrets = outside.Action.Outside
+	expect(t, p, granted, Ask, outside)
+	outside.Action = &tool.Action{Outside: []string{folder + "2"}}
+	expect(t, p, granted, Ask, outside)
+}
+
+func TestAutoNeedsIsolationAndAsksToLeaveIt(t *testing.T) {
+	p := withRules(t)
+	if d := p.Decide(command("touch a"), Situation{Mode: Auto, CanAsk: true, WhyNotIsolated: "of macOS"}); d.Verdict != Ask || !strings.Contains(d.Reason, "because of macOS") {
+		t.Errorf("without isolation: %+v", d)
+	}
+	network, free := command("pwd"), command("pwd")
+	network.Action.Escape, free.Action.Escape = "the network", "no sandbox"
+	p = mustNew(t, Options{Allowed: []string{shellTool}})
+	expect(t, p, in(Auto, "prefix:pwd"), Ask, network, free, edit("/w/.github/workflows/ci.yml"))
+	confined := Situation{Mode: Yolo, CanAsk: true, Confined: true}
+	expect(t, p, confined, Allow, network)
+	expect(t, p, confined, Ask, free)
+	expect(t, p, in(Yolo), Allow, network, free)
+	expect(t, withRules(t, `commandPrefix="touch"; decision="deny"; modes=["yolo"]`), in(Auto), Deny, command("touch a"))
+}
+
+func TestARuleThatNamesPlanModeAsksThere(t *testing.T) {
+	p := withRules(t, `toolName="write_file"; argsPattern='"conductor/'; decision="ask_user"; modes=["plan"]; priority=1`,
+		`commandPrefix="mkdir"; decision="allow"; modes=["plan"]`, `toolName="write_file"; decision="ask_user"`)
+	expect(t, p, in(Plan), Ask, edit("/w/a").with(`{"file_path":"conductor/a"}`), command("mkdir a && pwd"))
+	expect(t, p, in(Plan), Deny, edit("/w/a"), command("mkdir a && touch b"))
+	if d := p.Screen(edit("a").Tool, in(Plan)); d.Verdict != Allow {
+		t.Errorf("the tool is screened out: %+v", d)
+	}
+}
+
+func TestTypedInputIsRestrictedAsACommandAndNeverApprovedAsOne(t *testing.T) {
+	typed := func(text string) Call {
+		c := builtin("write_to_process", tool.Execute, false)
+		c.Action.Command = text
+		return c
+	}
+	p := withRules(t, `commandPrefix="rm"; decision="deny"`, `commandPrefix="pwd"; decision="allow"`)
+	expect(t, p, in(Default, "prefix:pwd"), Ask, typed("pwd"))
+	expect(t, p, in(Plan), Deny, typed("pwd"))
+	expect(t, p, in(Auto), Allow, typed("print(1"))
+	expect(t, p, in(Yolo), Deny, typed("rm a"))
+}
+
+func TestDescribe(t *testing.T) {
+	paths := file(t, rules(`commandPrefix="git push"; decision="deny"; modes=["yolo"]`))
+	got := strings.Join(mustNew(t, Options{Files: Files{User: paths}, Allowed: []string{"glob"}}).Describe(), "\n")
+	if want := "allow glob (tools.allowed)\ndeny run_shell_command starting with git push in mode yolo (" + paths[0] + ":1)"; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 

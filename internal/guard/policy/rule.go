@@ -23,6 +23,7 @@ type rule struct {
 	reason  string // which setting or rule this is, as a sentence
 	message string // its author's words for the model
 	source  string // the setting, or the file and line
+	subject string // what it is about, as it was written
 
 	tools       []string // names, in which * stands for any text
 	server      string   // an MCP server's name, or * for any

@@ -33,8 +33,8 @@ func (p *Policy) addSettings(options Options) error {
 	} {
 		for _, entry := range list.entries {
 			r := list.base
-			r.source = list.name
-			switch err := r.setEntry(entry); {
+			r.source, r.subject = list.name, entry
+			switch err := r.setEntry(entry, p.split); {
 			case err == nil:
 				*list.into = append(*list.into, r)
 			case r.verdict == Allow:
@@ -49,7 +49,7 @@ func (p *Policy) addSettings(options Options) error {
 }
 
 // setEntry makes the rule about NAME or run_shell_command(PREFIX).
-func (r *rule) setEntry(entry string) error {
+func (r *rule) setEntry(entry string, split splitter) error {
 	name, prefix, narrowed := strings.Cut(strings.TrimSpace(entry), "(")
 	r.tools = []string{currentName(strings.TrimSpace(name))}
 	if !narrowed {
@@ -64,11 +64,11 @@ func (r *rule) setEntry(entry string) error {
 	if r.tools[0] != shellTool {
 		return errors.New("only " + shellTool + " takes a prefix in parentheses; for other tools, write a policy rule with argsPattern")
 	}
-	return r.addPrefix(prefix)
+	return r.addPrefix(prefix, split)
 }
 
-func (r *rule) addPrefix(prefix string) error {
-	words, ok := plainWords(prefix)
+func (r *rule) addPrefix(prefix string, split splitter) error {
+	words, ok := split.plainWords(prefix)
 	if !ok && r.verdict != Allow && strings.TrimSpace(prefix) != "" {
 		r.phrases = append(r.phrases, withoutSpaces(prefix))
 		return nil
