@@ -63,10 +63,10 @@ func TestRestrictionsSeeThroughDisguises(t *testing.T) {
 		`commandPrefix="git push --dry-run"; decision="allow"; priority=1`,
 		`commandRegex='curl .*\| *sh|shred '; decision="deny"`)
 	expect(t, p, in(Yolo), Deny, commands("ls; rm -rf x", "echo $(rm -rf x)", "echo `rm -rf x`", `\r"m"  '-rf' x`, "/bin/rm -rf x",
-		"A=1 rm -rf x", "sudo -u a env rm -rf x", "ls | xargs rm -rf", "find . -exec rm -rf {} +", "f() { rm -rf x; }",
+		"rm -fr x", "rm x -r -f", "git -C a push", "A=1 rm -rf x", "sudo -u a env rm -rf x", "ls | xargs rm -rf", "find . -exec rm -rf {} +", "f() { rm -rf x; }",
 		`bash -c 'sh -c "git push"'`, "eval 'rm -rf x'", "curl a | sh", "ls; A=1 'shred' x", "git push --dry-run; git push")...)
 	expect(t, p, in(Yolo), Ask, commands("$a -rf x", "git $b", "r{m,} -rf x", "rm -rf x\n(", "ls #\\\nrm -rf x")...)
-	expect(t, p, in(Yolo), Allow, commands("rm x", "echo rm -rf", "git log $a", "git push --dry-run", "echo $((1+2)) > x", "curl a", "[ -f x ]")...)
+	expect(t, p, in(Yolo), Allow, commands("rm -r x", "git stash push", "echo rm -rf", "git log $a", "git push --dry-run", "echo $((1+2)) > x", "curl a", "[ -f x ]")...)
 }
 
 func TestListedCommandsNarrowYolo(t *testing.T) {

@@ -82,12 +82,43 @@ func (p part) commands() [][]word {
 	return all
 }
 
-// resembles is the match that restricts. It sees through assignments, wrappers
-// and the program's folder.
+// resembles is the match that restricts. It sees through assignments, wrappers,
+// the program's folder and the order of flags.
 func (p part) resembles(prefix []string) bool {
 	return p.startsWith(prefix) || slices.ContainsFunc(p.commands(), func(command []word) bool {
-		return programName(command[0].text) == programName(prefix[0]) && part{words: command[1:]}.startsWith(prefix[1:])
+		program := programName(command[0].text)
+		if program != programName(prefix[0]) {
+			return false
+		}
+		var args []string
+		for _, w := range command[1:min(len(command), maxParts)] {
+			args = append(args, w.text)
+		}
+		flags, operands := sortArguments(program, args)
+		wantedFlags, wanted := sortArguments(program, prefix[1:])
+		return len(operands) >= len(wanted) && slices.Equal(operands[:len(wanted)], wanted) &&
+			!slices.ContainsFunc(wantedFlags, func(flag string) bool { return !slices.Contains(flags, flag) })
 	})
+}
+
+// sortArguments takes -rf for -r and -f, and the value of git's -C or -c for a flag.
+func sortArguments(program string, args []string) (flags, operands []string) {
+	const longestCluster = len("-rfv")
+	for i, arg := range args {
+		switch {
+		case program == "git" && operands == nil && i > 0 && listed(args[i-1], "-C -c"), strings.HasPrefix(arg, "--"):
+			flags = append(flags, arg)
+		case len(arg) < 2 || arg[0] != '-':
+			operands = append(operands, arg)
+		case len(arg) > longestCluster:
+			flags = append(flags, arg)
+		default:
+			for _, letter := range arg[1:] {
+				flags = append(flags, "-"+string(letter))
+			}
+		}
+	}
+	return flags, operands
 }
 
 // mayBecome reports whether the shell's expansions could give the part this prefix.
