@@ -78,7 +78,9 @@ func (a *Agent) New(ctx context.Context, options Options, records ...*session.Re
 	if options.ID != "" && !session.ValidID(options.ID) {
 		return nil, Invalid("%q cannot be a session id; use up to 128 letters, digits, hyphens and underscores", options.ID)
 	}
-	return a.create(ctx, &session.Log{Header: session.NewHeader(options.ID, Project(options.Dir)), Records: records}, options)
+	header := session.NewHeader(options.ID, Project(options.Dir))
+	header.Script = !options.CanApprove
+	return a.create(ctx, &session.Log{Header: header, Records: records}, options)
 }
 
 // Fork creates a session that starts as a copy of another.

@@ -101,6 +101,7 @@ func (r *runner) start(ctx context.Context, j *job, alone bool) {
 func (r *runner) readyToRun(ctx context.Context, j *job) (*tool.Env, error) {
 	situation := r.tools.situation()
 	env := &tool.Env{CallID: j.started.ID, ByUser: j.kind == session.TypeAside, Offered: r.tools.offered, Confine: situation.Confined, Isolate: situation.Isolated}
+	env.Attach = j.attach
 	env.Complete = func(ctx context.Context, request *llm.Request) (*llm.Reply, error) {
 		return r.requests.complete(ctx, request, j.tool.Name)
 	}

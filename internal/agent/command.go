@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
+	"os"
 	"slices"
 	"strings"
 	"unicode"
@@ -97,11 +99,11 @@ func (t *Turn) runCommand(ctx context.Context, command *Command, args string, in
 // Shell runs a command that a slash command asks for, with the approval that
 // the model would need, and returns what the model would be told.
 func (t *Turn) Shell(ctx context.Context, command string) (string, error) {
-	return t.shell(ctx, command, false)
+	return t.shell(ctx, Shell{Command: command}, false)
 }
 
-func (t *Turn) shell(ctx context.Context, command string, approved bool) (string, error) {
-	args, err := jsonx.Marshal(map[string]string{"command": command})
+func (t *Turn) shell(ctx context.Context, s Shell, approved bool) (string, error) {
+	args, err := jsonx.Marshal(map[string]string{"command": s.Command})
 	if err != nil {
 		return "", err
 	}
@@ -113,23 +115,26 @@ func (t *Turn) shell(ctx context.Context, command string, approved bool) (string
 		return "", err
 	}
 	jobs := newJobs(message, tools)
-	jobs[0].approved = approved
+	jobs[0].approved, jobs[0].attach = approved, s.Attach
 	results, err := t.loop.calls.run(ctx, jobs)
 	if err != nil {
 		return "", err
 	}
 	if results[0].Outcome.Status == session.Denied {
-		return "", errors.New("the command was not run: " + command)
+		return "", errors.New("the command was not run: " + s.Command)
 	}
 	response := results[0].Result().Response
 	return cmp.Or(response.Output, response.Error), nil
 }
 
 // Shell is a command that the user typed, which is its approval. The model sees it with the next prompt.
-type Shell struct{ Command string }
+type Shell struct {
+	Command string
+	Attach  func(terminal *os.File) io.WriteCloser // see [tool.Env.Attach]
+}
 
 func (s Shell) do(ctx context.Context, t *Turn) (session.Ended, error) {
-	output, err := t.shell(ctx, s.Command, true)
+	output, err := t.shell(ctx, s, true)
 	if err == nil {
 		err = t.log.commit(session.NewHidden("The user ran a command in the shell.\n$ " + s.Command + "\n" + output))
 	}

@@ -50,7 +50,7 @@ func (c *compactor) compactIfFull(ctx context.Context, model llm.Model, fixed in
 		return nil
 	}
 	// The plan is in our estimates, which some languages and tokenisers exceed by far.
-	scale := min(1, float64(estimate(history...))/float64(max(size-fixed, 1)))
+	scale := min(1, max(0.25, float64(estimate(history...))/float64(max(size-fixed, 1))))
 	_, err := c.compact(ctx, planCompaction(history, int(float64(c.allowance(model.Info(), fixed))*scale), false), "")
 	if err == nil || ctx.Err() != nil || errors.Is(err, errUnsaved) {
 		return err

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
+	"os"
 	"slices"
 	"strings"
 
@@ -23,6 +25,7 @@ type job struct {
 	kind     session.Type // of its result
 
 	approved    bool // the user typed it
+	attach      func(*os.File) io.WriteCloser
 	interrupted bool // it was running when its process died
 
 	action *tool.Action

@@ -29,6 +29,7 @@ type HeaderMeta struct {
 	// Parent is set for a subagent's log, which is not listed and is deleted
 	// with its parent.
 	Parent     string `json:"parent,omitzero"`
+	Script bool `json:"script,omitzero"` // it began with nobody there to ask
 	ForkedFrom string `json:"forkedFrom,omitzero"`
 	Imported   bool   `json:"imported,omitzero"`  // it began in Gemini CLI
 	Recovered  bool   `json:"recovered,omitzero"` // and Gemini CLI had erased it

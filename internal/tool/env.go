@@ -2,6 +2,8 @@ package tool
 
 import (
 	"context"
+	"io"
+	"os"
 
 	"pollux/internal/llm"
 )
@@ -19,6 +21,9 @@ type Env struct {
 	Confine bool
 	// ByUser says that the user wrote the call, and wants all of its output.
 	ByUser bool
+	// Attach, if set, lends a command the user's terminal. It gets our end of the command's own, to type into and
+	// to size, and returns where the output is shown. That is closed when the command has ended.
+	Attach func(terminal *os.File) io.WriteCloser
 	// Isolate says that the sandbox must also keep them from the network and from credentials.
 	Isolate bool
 	// Model is the session's current model.
