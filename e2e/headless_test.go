@@ -221,6 +221,15 @@ func TestContinue(t *testing.T) {
 	contains(t, w.model.Last().Body, "First answer.", "Go on.")
 }
 
+func TestResumeWithNoSessionStartsOne(t *testing.T) {
+	w := newWorld(t)
+	got := w.run("--resume", "latest", "-p", "First.")
+	equal(t, got.status, 0)
+	contains(t, got.stderr, "new one")
+	equal(t, w.run("--resume", "latest", "-p", "Second.").stderr, "")
+	contains(t, w.model.Last().Body, "First.")
+}
+
 func TestNumberedNameIsNoPrefix(t *testing.T) {
 	w := newWorld(t)
 	w.ok("--session-id", "job-12", "-p", "Go.")

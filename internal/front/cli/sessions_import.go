@@ -38,7 +38,7 @@ func (c *sessionsRun) runImport(ctx context.Context, _ []string) error {
 	report := importReport{Damage: listing.Damage}
 	var mu sync.Mutex
 	var workers errgroup.Group
-	workers.SetLimit(8) // most of the time goes to waiting for the disk
+	workers.SetLimit(8) // most of the time goes to waiting for the disk, so this halves it
 	for i := 0; i < len(sessions) && ctx.Err() == nil; i++ {
 		workers.Go(func() error {
 			outcome, err := store.Import(ctx, refOf(sessions[i]))

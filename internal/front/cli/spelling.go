@@ -11,9 +11,6 @@ import (
 
 // kebabCase makes --outputFormat another name of --output-format.
 func kebabCase(_ *pflag.FlagSet, name string) pflag.NormalizedName {
-	if !strings.ContainsFunc(name, unicode.IsUpper) {
-		return pflag.NormalizedName(name)
-	}
 	var kebab strings.Builder
 	for _, r := range name {
 		if unicode.IsUpper(r) {
