@@ -261,7 +261,7 @@ func TestGitHubRelease(t *testing.T) {
 	serve := func(path, accept string, body []byte) {
 		mux.HandleFunc("GET "+path, func(w http.ResponseWriter, req *http.Request) {
 			equal(t, []string{req.Header.Get("Accept"), req.Header.Get("Authorization")}, []string{accept, "Bearer token"})
-			w.Write(body)
+			must(w.Write(body))
 		})
 	}
 	built := asset{strings.Replace(runtime.GOOS, "windows", "win32", 1) + ".e.zip", server.URL + "/built"}
@@ -283,9 +283,9 @@ func TestArchiveAtURL(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		equal(t, req.Header.Get("Authorization"), "")
 		if req.URL.Path == "/e.tgz" {
-			w.Write(pack(tarGzFormat, manifestName, manifest))
+			must(w.Write(pack(tarGzFormat, manifestName, manifest)))
 		} else {
-			w.Write(make([]byte, 20_000))
+			must(w.Write(make([]byte, 20_000)))
 		}
 	}))
 	defer server.Close()
