@@ -4,6 +4,7 @@ import (
 	"net"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"pollux/internal/llm/llmtest"
@@ -77,17 +78,46 @@ func TestBrokenSettingsStopTheStart(t *testing.T) {
 	}
 }
 
-func TestCommandsGetDotEnvAndNoKeys(t *testing.T) {
+func TestCommandsGetOnlyTheAgentsDotEnvAndNoKeys(t *testing.T) {
 	needsShell(t)
 	w := newWorld(t)
-	w.settings(`{"providers": {"local": {"baseUrl": "http://localhost:1/v1", "apiKeyEnv": "LOCAL_KEY"}}}`)
-	w.write(".env", "GREETING='hello $there'\nLOCAL_KEY=local-secret-0123456789\nCOPY=Bearer local-secret-0123456789\nPOLLUX_HOME=moved\n")
+	w.settings(`{"providers": {"local": {"baseUrl": "http://localhost:1/v1", "apiKeyEnv": "LOCAL_KEY"}},
+		"hooks": {"BeforeTool": [{"hooks": [{"type": "command", "command": "{ env; echo $DATABASE; } > seen"}]}]}}`)
+	w.write(".env", "DATABASE=real.db\n")
+	w.write(".pollux/.env", "GREETING='hello $there'\nLOCAL_KEY=local-secret-0123456789\nCOPY=Bearer local-secret-0123456789\nPOLLUX_HOME=moved\n")
 	e := w.editor()
 	id := e.newSession()
-	output := e.use(id, shellCall("env"))
-	contains(t, output, "GREETING=hello $there")
-	lacks(t, output, "local-secret", "GEMINI_API_KEY", "POLLUX_HOME")
+	for _, seen := range []string{e.use(id, shellCall("env")), w.read("seen")} {
+		contains(t, seen, "GREETING=hello $there")
+		lacks(t, seen, "real.db", "LOCAL_KEY", "COPY=", "GEMINI_API_KEY", "POLLUX_HOME")
+	}
 	w.log(id)
+}
+
+func TestKeyOfAProjectIsAnnouncedAndNeedsTrust(t *testing.T) {
+	w := newWorld(t)
+	i := slices.IndexFunc(w.env, func(entry string) bool { return strings.HasPrefix(entry, "GEMINI_API_KEY=") })
+	w.write(".env", w.env[i])
+	w.env = slices.Delete(w.env, i, i+1)
+	got, _ := w.askOnce("Hi")
+	contains(t, got.stderr, "Using GEMINI_API_KEY from "+w.path(".env"))
+
+	w.distrust()
+	contains(t, w.run("doctor").stdout, "left out its .env")
+	lacks(t, w.run("doctor").stdout, "GEMINI_API_KEY comes from")
+}
+
+func TestExtensionThatCannotBeHonouredIsSwitchedOff(t *testing.T) {
+	w := newWorld(t)
+	for _, name := range []string{"good", "bad"} {
+		w.write("~/.gemini/extensions/"+name+"/gemini-extension.json", `{"name": "`+name+`"}`)
+		w.write("~/.gemini/extensions/"+name+"/GEMINI.md", name+"-RULE")
+	}
+	w.write("~/.gemini/extensions/bad/policies/p.toml", "[[rule]]\ntoolName = 'run_shell_command'\ncommandRegex = 'rm (?!x)'\ndecision = 'deny'\npriority = 1\n")
+	got, request := w.askOnce("Hi")
+	contains(t, got.stderr, "Extension bad is not used", "p.toml")
+	contains(t, request.System, "good-RULE")
+	lacks(t, request.System, "bad-RULE")
 }
 
 func TestInstalledExtensionWorks(t *testing.T) {

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
 
@@ -53,4 +54,44 @@ func TestSystemPromptCanBeReplaced(t *testing.T) {
 	w.model.Queue(llmtest.Say("Done."))
 	w.ok("-p", "Hi")
 	contains(t, w.model.Last().System, "Be brief. Use read_file.", "PROJECT-RULE")
+}
+
+func TestProjectMemory(t *testing.T) {
+	w := newWorld(t)
+	w.write("~/.gemini/projects.json", string(must(json.Marshal(obj{"projects": obj{w.project: "app"}}))))
+	const theirs = "~/.gemini/tmp/app/memory/"
+	w.write(theirs+"MEMORY.md", "THEIR-NOTE, see detail.md")
+	w.write(theirs+"detail.md", "THEIR-DETAIL")
+	e := w.editor()
+	id := e.newSession()
+	contains(t, e.use(id, readCall(w.path(theirs+"detail.md"))), "THEIR-DETAIL")
+	equal(t, len(e.asked()), 0)
+	e.use(id, llmtest.Call{Name: "save_memory", Args: obj{"fact": "OUR-NOTE"}})
+	contains(t, e.asked()[0], "OUR-NOTE")
+	contains(t, e.prompt(id, "/memory show").text(), "THEIR-NOTE", "OUR-NOTE")
+
+	_, request := w.askOnce("Hi")
+	contains(t, request.System, "THEIR-NOTE", "OUR-NOTE")
+	equal(t, w.read(theirs+"MEMORY.md"), "THEIR-NOTE, see detail.md")
+	w.write("other/a", "")
+	w.project = w.path("other")
+	_, request = w.askOnce("Hi")
+	lacks(t, request.System, "-NOTE")
+}
+
+func TestSubmoduleOfAProjectForClaudeCode(t *testing.T) {
+	w := newWorld(t)
+	w.write(".git/HEAD", "")
+	w.write(".gitmodules", "[submodule \"lib\"]\n\tpath = lib\n")
+	w.write("CLAUDE.md", "OUTER-RULE")
+	w.write("lib/.git", "gitdir: ../.git/modules/lib")
+	w.write("lib/.claude/skills/ship/SKILL.md", "---\ndescription: INNER-SKILL\n---\n")
+	w.project = w.path("lib")
+	_, request := w.askOnce("Hi")
+	contains(t, request.System, "OUTER-RULE", "ship: INNER-SKILL")
+
+	w.distrust()
+	got, request := w.askOnce("Hi")
+	lacks(t, request.Body, "OUTER-RULE", "INNER-SKILL")
+	contains(t, got.stderr, "CLAUDE.md", ".claude")
 }

@@ -58,10 +58,40 @@ func TestSkillIsAnnouncedThenActivated(t *testing.T) {
 
 func TestDefinedSubagentHasItsPromptAndTools(t *testing.T) {
 	w := newWorld(t)
-	w.write(".gemini/agents/reader.md", "---\nname: reader\ndescription: Reads\nmodel: gemini-2.5-pro\ntools:\n  - read_file\n---\nREADER-PROMPT")
+	w.write(".gemini/agents/reader.md", "---\nname: reader\ndescription: Reads\nmodel: gemini-2.5-pro\ntemperature: 0.25\ntools:\n  - read_file\n---\nREADER-PROMPT")
 	w.model.Queue(llmtest.Use("invoke_agent", llmtest.Args{"agent_name": "reader", "prompt": "Read."}), llmtest.Say("Read it."), llmtest.Say("Done."))
 	w.ok("-p", "Hi")
 	request := w.model.Requests()[1]
 	contains(t, request.System, "READER-PROMPT")
+	contains(t, request.Body, `"temperature":0.25`)
+	lacks(t, w.model.Last().Body, `"temperature"`)
 	equal(t, []any{request.Model, request.Tools}, []any{"gemini-2.5-pro", []string{"read_file"}})
+}
+
+func TestSetupCommands(t *testing.T) {
+	w := newWorld(t)
+	w.setenv("HOOK_TOKEN=made-up-token")
+	w.settings(`{"hooks": {"AfterTool": [{"matcher": "replace", "hooks": [{"type": "command", "name": "tidy", "command": "tidy $HOOK_TOKEN"}]}]}}`)
+	w.write(".gemini/skills/pack/SKILL.md", "---\nname: pack\ndescription: Packs.\n---\n")
+	w.write(".gemini/agents/reader.md", "---\nname: reader\ndescription: Reads.\n---\n")
+	w.write("~/.gemini/policies/p.toml", "[[rule]]\ntoolName = 'glob'\ndecision = 'deny'\npriority = 5\n")
+	w.write("~/.gemini/extensions/kit/gemini-extension.json", `{"name": "kit", "version": "1.2"}`)
+	w.write("~/.gemini/extensions/torn/gemini-extension.json", `{`)
+	for command, want := range map[string][]string{
+		"/skills": {"pack: Packs."}, "/agents list": {"reader: Reads."}, "/hooks panel": {"AfterTool replace", "tidy"},
+		"/policies": {"p.toml", "glob"}, "/extensions LIST": {"kit 1.2", "Not in use", "torn"}, "/mcp": {"pollux mcp add"},
+	} {
+		got := w.ok("-p", command)
+		contains(t, got, want...)
+		lacks(t, got, "made-up-token")
+	}
+	for command, want := range map[string]string{
+		"/skills disable pack": "pollux skills disable", "/hooks disable-all": "hooksConfig.enabled", "/agents config reader": "agents.overrides",
+		"/extensions install x": "pollux extensions install", "/mcp auth none": `no MCP server "none"`, "/policies drop": "`/policies` works",
+	} {
+		got := w.run("-p", command)
+		equal(t, got.status != 0, true)
+		contains(t, got.stderr, want)
+	}
+	equal(t, len(w.model.Requests()), 0)
 }

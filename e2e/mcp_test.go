@@ -57,7 +57,7 @@ func (w *world) mcpScriptFile() string {
 	case $line in
 	*'"initialize"'*) result='{"protocolVersion":"2025-06-18","capabilities":{"tools":{}}}' ;;
 	*tools/list*) result=$(cat "$1") ;;
-	*tools/call*) result='{"content":[{"type":"text","text":"key=['$GEMINI_API_KEY'] own=['$OWN']"}]}' ;;
+	*tools/call*) result='{"content":[{"type":"text","text":"key=['$GEMINI_API_KEY'] own=['$OWN$GITHUB_TOKEN']"}]}' ;;
 	*) continue ;;
 	esac
 	printf '{"jsonrpc":"2.0","id":%s,"result":%s}\n' "${id%%,*}" "$result"
@@ -83,8 +83,9 @@ func TestMCPServerOfTheEditor(t *testing.T) {
 
 func TestMCPToolsNeedApprovalUnlessTrusted(t *testing.T) {
 	w := newWorld(t)
+	w.setenv("GITHUB_TOKEN=not-named", "MY_TOKEN=mine")
 	trusted := w.mcpScript("trusted", []obj{{"name": "t"}})
-	trusted["trust"], trusted["env"] = true, obj{"OWN": "mine"}
+	trusted["trust"], trusted["env"] = true, obj{"OWN": "$MY_TOKEN"}
 	w.mcpServers(obj{"trusted": trusted, "other": w.mcpScript("other", []obj{{"name": "t", "annotations": obj{"readOnlyHint": true}}})})
 	w.model.Queue(llmtest.UseAll(llmtest.Call{Name: "mcp_trusted_t"}, llmtest.Call{Name: "mcp_other_t"}), llmtest.Say("Done."))
 	equal(t, w.ok("-p", "Go."), "Done.\n")
@@ -103,9 +104,6 @@ func TestMCPBadDeclarationsBreakNothing(t *testing.T) {
 	tools := []obj{{"name": "1 odd/näme"}, {"name": "1_odd_n_me"}, {"name": "twice"}, {"name": "twice"}, {"name": strings.Repeat("long", 50)},
 		{"name": "dangling", "inputSchema": argument(obj{"$ref": "#/$defs/gone"})},
 		{"name": "recursive", "inputSchema": argument(obj{"$ref": "#"})}, {"name": "deep", "inputSchema": deep}}
-	for i := range 600 {
-		tools = append(tools, obj{"name": fmt.Sprint("t", i)})
-	}
 	w.mcpServers(obj{"odd": w.mcpScript("odd", tools), "small": w.mcpScript("small", []obj{{"name": "t"}}),
 		"crash": obj{"command": "sh", "args": []string{"-c", "echo bad token >&2; exit 9"}}})
 	e := w.editor("--debug")
@@ -115,8 +113,62 @@ func TestMCPBadDeclarationsBreakNothing(t *testing.T) {
 	lacks(t, w.model.Last().Body, "$ref")
 	e.exit()
 	told := e.shown().json() + e.stderr.String()
-	contains(t, told, "twice", "dangling", "tools are left out", "exit status 9", "bad token")
+	contains(t, told, "twice", "dangling", "exit status 9", "bad token")
 	lacks(t, told, "NOISE")
+}
+
+func TestMCPManyToolsAreFoundBySearch(t *testing.T) {
+	w := newWorld(t)
+	var tools []obj
+	for i := range 600 {
+		tools = append(tools, obj{"name": fmt.Sprint("t", i), "description": strings.Repeat(fmt.Sprintf("Does job%d. ", i), 20)})
+	}
+	w.mcpServers(obj{"big": w.mcpScript("big", tools)})
+	w.write("~/.gemini/policies/p.toml", "[[rule]]\nmcpName = 'big'\ntoolName = 't598'\ndecision = 'deny'\npriority = 5\n")
+	w.write(".gemini/settings.json", `{"hooks": {"BeforeTool": [{"matcher": "mcp_big_t599", "hooks": [{"type": "command", "command": "cat > seen"}]}]}}`)
+	through := func(name string) llmtest.Call {
+		return llmtest.Call{Name: "call_tool", Args: obj{"name": name, "arguments": `{"a":1}`}}
+	}
+	e := w.editor()
+	id := e.newSession()
+	found := e.use(id, llmtest.Call{Name: "search_tools", Args: obj{"query": "job598 job599"}})
+	contains(t, found, "mcp_big_t599")
+	lacks(t, found, "t598")
+	contains(t, e.use(id, through("mcp_big_t599")), "key=[]")
+	contains(t, w.read("seen"), `"tool_name":"mcp_big_t599"`, `"tool_input":{"a":1}`)
+	lacks(t, e.use(id, through("mcp_big_t598")), "key=[]")
+	contains(t, e.use(id, through("mcp_big_t600")), "mcp_big_t600")
+	equal(t, len(e.asked()), 1)
+	contains(t, e.asked()[0], "t599")
+	first := w.model.Requests()[0]
+	equal(t, len(first.Body) < 40_000, true)
+	equal(t, w.model.Last().Tools, first.Tools)
+}
+
+func TestMCPReloadTakesInNewServersAndDeclaresNothingNew(t *testing.T) {
+	w := newWorld(t)
+	w.mcpServers(obj{"first": w.mcpScript("first", []obj{{"name": "t"}})})
+	e := w.editor()
+	id := e.newSession()
+	e.use(id, llmtest.Call{Name: "mcp_first_t"})
+	w.ok("mcp", "add", "second", w.serveHTTP(mcpHandler()))
+	equal(t, strings.Count(e.prompt(id, "/mcp reload").text(), ": connected"), 2)
+	equal(t, e.use(id, llmtest.Call{Name: "call_tool", Args: obj{"name": "mcp_second_echo", "arguments": obj{"a": 1}}}), `{"a":1}`)
+	equal(t, w.model.Last().Tools, w.model.Requests()[0].Tools)
+	contains(t, e.prompt(id, "/mcp desc").text(), "mcp_first_t", "mcp_second_echo")
+}
+
+func TestMCPSignInFromASession(t *testing.T) {
+	w := newWorld(t)
+	w.mcpServers(obj{"vault": obj{"url": mcptest.Protect(t, mcpHandler()).ServerURL}})
+	e := w.editor()
+	id := e.newSession()
+	_, link, _ := strings.Cut(e.prompt(id, "/mcp auth vault").text(), "<")
+	link, _, _ = strings.Cut(link, ">")
+	page, err := http.Get(link)
+	check(err)
+	page.Body.Close()
+	eventually(t, "the server to connect", func() bool { return strings.Contains(e.prompt(id, "/mcp").text(), ": connected") })
 }
 
 func TestMCPSilentServer(t *testing.T) {

@@ -49,7 +49,7 @@ func (p *project) prepareCustom() {
 func (p *project) builtInCommands() []agent.Command {
 	own := p.setupCommands()
 	shared := slash.Commands(slash.Sources{
-		Version: p.app.options.Version, Credential: p.describeCredential, Memory: p.contextFiles, Servers: p.serverStates, Ignored: p.ignored,
+		Version: p.app.options.Version, Credential: p.describeCredential, Memory: p.contextFiles, Ignored: p.ignored,
 	})
 	return append(slices.DeleteFunc(shared, func(c agent.Command) bool { return c.Name == "mcp" }), own...)
 }

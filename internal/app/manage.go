@@ -16,7 +16,9 @@ import (
 // subcommand answers a slash command, given the words after its own name.
 type subcommand struct {
 	names string // separated by spaces
-	run   func(ctx context.Context, operand string) (string, error)
+	// It has one of these. One that only shows something can run beside a turn.
+	show func(turn *agent.Turn) (string, error)
+	run  func(ctx context.Context, operand string) (string, error)
 }
 
 // setupCommands returns the slash commands that show the set-up. Each of Gemini
@@ -26,30 +28,30 @@ func (p *project) setupCommands() []agent.Command {
 	const settings = " in ~/.pollux/settings.json"
 	return []agent.Command{
 		withSubcommands("mcp", "Show the MCP servers, start them again, or sign in to one", "list | desc | reload | auth NAME",
-			subcommand{"list ls nodesc nodescription", showing(p.showServers)},
-			subcommand{"desc description schema", showing(p.showServerTools)},
-			subcommand{"reload refresh", p.reloadServers},
-			subcommand{"auth", p.beginSignIn},
+			showing("list ls nodesc nodescription", p.showServers),
+			showing("desc description schema", p.showServerTools),
+			subcommand{names: "reload refresh", run: p.reloadServers},
+			subcommand{names: "auth", run: p.beginSignIn},
 			refused("enable", "run `pollux mcp enable NAME`, then `/mcp reload`"),
 			refused("disable", "run `pollux mcp disable NAME`, then `/mcp reload`"),
 			refused("add remove", "run `pollux mcp add` or `pollux mcp remove`, then `/mcp reload`")),
 		withSubcommands("skills", "List the skills", "",
-			subcommand{"list nodesc all", showing(p.showSkills)},
+			showing("list nodesc all", p.showSkills),
 			refused("reload refresh", restart),
 			inShell("skills", "link"), inShell("skills", "enable"), inShell("skills", "disable"),
 			inShell("skills", "install"), inShell("skills", "uninstall")),
 		withSubcommands("agents", "List your subagents", "",
-			subcommand{"list", showing(p.showAgents)},
+			showing("list", p.showAgents),
 			refused("reload refresh", restart),
 			refused("enable disable", "set agents.overrides.NAME.enabled"+settings),
 			refused("config", "edit the subagent's file, or agents.overrides.NAME"+settings)),
 		withSubcommands("hooks", "List the hooks", "",
-			subcommand{"list panel show", showing(p.showHooks)},
+			showing("list panel show", p.showHooks),
 			refused("enable disable", "edit the list hooksConfig.disabled"+settings),
 			refused("enable-all enableall disable-all disableall", "set hooksConfig.enabled"+settings)),
-		withSubcommands("policies", "List the policy rules", "", subcommand{"list", p.showPolicies}),
+		withSubcommands("policies", "List the policy rules", "", subcommand{names: "list", show: showPolicies}),
 		withSubcommands("extensions", "List the extensions", "",
-			subcommand{"list", showing(p.showExtensions)},
+			showing("list", p.showExtensions),
 			refused("reload restart", restart),
 			refused("explore", "browse https://geminicli.com/extensions, then run `pollux extensions install URL`"),
 			refused("uninstall delete", "run `pollux extensions uninstall NAME` in a shell"),
@@ -60,29 +62,40 @@ func (p *project) setupCommands() []agent.Command {
 
 // withSubcommands returns a command whose first subcommand is the default.
 func withSubcommands(name, description, hint string, subcommands ...subcommand) agent.Command {
-	run := func(ctx context.Context, _ *agent.Turn, args string) (agent.Reply, error) {
-		word, operand, _ := strings.Cut(strings.Join(strings.Fields(args), " "), " ")
-		i := slices.IndexFunc(subcommands, func(s subcommand) bool {
-			return word == "" || slices.Contains(strings.Fields(s.names), strings.ToLower(word))
-		})
-		if i < 0 {
-			return agent.Reply{}, fmt.Errorf("/%s has no %q; `%s` works", name, word, strings.TrimSpace("/"+name+" "+hint))
+	find := func(args string) (found subcommand, word, operand string) {
+		word, operand, _ = strings.Cut(strings.Join(strings.Fields(args), " "), " ")
+		for _, s := range subcommands {
+			if word == "" || slices.Contains(strings.Fields(s.names), strings.ToLower(word)) {
+				return s, word, operand
+			}
 		}
-		text, err := subcommands[i].run(ctx, operand)
-		if err != nil {
-			err = fmt.Errorf("%s: %w", strings.TrimSpace("/"+name+" "+word), err)
-		}
-		return agent.Reply{Text: text}, err
+		return refused("", fmt.Sprintf("`%s` works", strings.TrimSpace("/"+name+" "+hint))), word, operand
 	}
-	return agent.Command{Name: name, Description: description, Hint: hint, Run: run}
+	run := func(ctx context.Context, turn *agent.Turn, args string) (reply agent.Reply, err error) {
+		found, word, operand := find(args)
+		if found.show != nil {
+			reply.Text, err = found.show(turn)
+		} else {
+			reply.Text, err = found.run(ctx, operand)
+		}
+		if err != nil {
+			err = fmt.Errorf("/%s %s: %w", name, word, err)
+		}
+		return reply, err
+	}
+	shows := func(args string) bool {
+		found, _, _ := find(args)
+		return found.show != nil
+	}
+	return agent.Command{Name: name, Description: description, Hint: hint, Shows: shows, Run: run}
 }
 
-func showing(show func() string) func(context.Context, string) (string, error) {
-	return func(context.Context, string) (string, error) { return show(), nil }
+func showing(names string, show func() string) subcommand {
+	return subcommand{names: names, show: func(*agent.Turn) (string, error) { return show(), nil }}
 }
 
 func refused(names, instead string) subcommand {
-	return subcommand{names, func(context.Context, string) (string, error) {
+	return subcommand{names: names, show: func(*agent.Turn) (string, error) {
 		return "", fmt.Errorf("a session cannot do that; %s", instead)
 	}}
 }
@@ -172,8 +185,8 @@ func (p *project) showHooks() string {
 	}, "No hook is in use.")
 }
 
-func (p *project) showPolicies(context.Context, string) (string, error) {
-	return bullets("Policy files:", policyFiles(p.Policies), strings.TrimSpace, "No policy file is in use."), nil
+func showPolicies(turn *agent.Turn) (string, error) {
+	return bullets("Rules, the strongest first:", turn.Policy().Describe(), strings.TrimSpace, "No rule is set, so the mode decides."), nil
 }
 
 func (p *project) showExtensions() string {

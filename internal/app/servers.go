@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"pollux/internal/agent"
-	"pollux/internal/llm"
 	"pollux/internal/setup/config"
 	"pollux/internal/tool"
 	"pollux/internal/tool/mcp"
@@ -43,7 +42,7 @@ func (p *project) mcpOptions() mcp.Options {
 	}
 }
 
-func (p *project) serverTools() []*tool.Tool { return p.servers.Tools(llm.Info{}) }
+func (p *project) serverTools() []*tool.Tool { return p.servers.Tools() }
 
 // secrets returns every credential that the session knows now. Signing in and
 // reloading servers add to them.

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"pollux/internal/agent"
 	"pollux/internal/llm"
+	"pollux/internal/session"
 	"pollux/internal/setup/config"
 	"pollux/internal/setup/custom"
 	"pollux/internal/tool"
@@ -41,12 +41,10 @@ func (p *project) readSubagents() []subagent {
 func (p *project) specOf(a subagent) agent.SubagentSpec {
 	spec := agent.SubagentSpec{
 		Name: a.Name, Description: a.Description, Prompt: a.Prompt, Tools: a.Tools, Model: a.Model, Steps: a.MaxTurns, Timeout: a.Timeout,
+		Tuning: llm.Tuning{Temperature: a.Temperature},
 	}
 	for _, server := range a.servers {
 		spec.Servers = append(spec.Servers, server.Name)
-	}
-	if a.Tools != nil && (len(a.servers) > 0 || slices.ContainsFunc(a.Tools, func(name string) bool { return strings.HasPrefix(name, "mcp_") })) {
-		spec.Tools = append(slices.Clip(a.Tools), mcp.SearchTool, mcp.CallTool)
 	}
 	if len(a.servers) > 0 {
 		spec.Equip = func(setup agent.Setup) *agent.Setup { return p.equip(setup, a.servers) }
@@ -65,8 +63,20 @@ func (p *project) subagents(specs []agent.SubagentSpec) []agent.SubagentSpec {
 	for i := range specs {
 		s, override := &specs[i], p.Agents.Overrides[specs[i].Name]
 		s.Model, s.Steps, s.Timeout = cmp.Or(override.Model, s.Model), cmp.Or(override.MaxTurns, s.Steps), cmp.Or(override.Timeout, s.Timeout)
+		p.tune(s, override.Generation)
 	}
 	return slices.DeleteFunc(specs, func(s agent.SubagentSpec) bool { return p.Agents.Overrides[s.Name].Disabled })
+}
+
+// tune applies modelConfigs over a subagent's own temperature, and its entry in agents.overrides over both.
+func (p *project) tune(s *agent.SubagentSpec, override config.Generation) {
+	model, generation := p.ModelConfigs.Resolve(s.Model, s.Name, func(name string) string {
+		if name == "" { // its parent's, which is tuned already
+			return ""
+		}
+		return p.models().ID(name)
+	})
+	s.Model, s.Tuning = model, tuningOf(override.Over(generation).Over(config.Generation{Temperature: s.Tuning.Temperature}))
 }
 
 // equipped is a project as a subagent with MCP servers of its own sees it.
@@ -89,6 +99,6 @@ func (e equipped) Tools(model llm.Info) []*tool.Tool {
 
 func (e equipped) Problems() []string { return append(e.project.Problems(), e.own.Problems()...) }
 
-func (e equipped) System(role string) string {
-	return strings.TrimSpace(e.project.System(role) + "\n\n" + e.own.Instructions())
+func (e equipped) Sections(role string) []session.Section {
+	return append(e.project.Sections(role), session.Section{Name: "Your own MCP servers", Text: e.own.Instructions()})
 }

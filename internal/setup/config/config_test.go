@@ -168,7 +168,7 @@ func TestFaultsNameFileLineAndCause(t *testing.T) {
 		`"security": {"disableYoloMode": "yes"}`:                                            "security.disableYoloMode must be true or false",
 		`"model": {"maxSessionTurns": "many"}`:                                              "must be a number",
 		`"model": {"compressionThreshold": 50}`:                                             "fraction",
-		`"general": {"defaultApprovalMode": "plann"}`:                                       "must be one of default, auto_edit, plan",
+		`"general": {"defaultApprovalMode": "plann"}`:                                       "must be one of default, auto_edit, auto, plan",
 		`"hooks": {"BeforeTool": [{"command": "x"}]}`:                                       "needs a list of commands",
 		`"hooks": {"BeforeTool": [{"hooks": [{}]}]}`:                                        "needs a command",
 		`"providers": {"p": {"baseUrl": "localhost"}}`:                                      "needs a baseUrl",
@@ -229,6 +229,12 @@ func TestSettingsThatGeminiToleratesStartQuietly(t *testing.T) {
 		transports = append(transports, server.Transport)
 	}
 	equal(t, transports, []string{"stdio", "http", "", "sse"})
+}
+
+func TestOnlyOurOwnFilesChooseAuto(t *testing.T) {
+	for file, want := range map[string]string{ownFile: "auto", userFile: "default", projectFile: "default"} {
+		equal(t, newWorld(t, files{file: `{"general": {"defaultApprovalMode": "auto"}}`}).load().General.DefaultApprovalMode, want)
+	}
 }
 
 func TestServerFilters(t *testing.T) {

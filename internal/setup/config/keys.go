@@ -2,6 +2,7 @@ package config
 
 import (
 	"net/url"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -34,6 +35,7 @@ func (l *loader) fields() []field {
 		{"context.fileName", &l.Context.FileNames},
 		{"context.memoryBoundaryMarkers", &l.extra.boundaryMarkers},
 		{"context.includeDirectories", union(&l.Context.IncludeDirectories)},
+		{"context.includeDirectoryTree", &l.Context.IncludeDirectoryTree},
 		{"context.fileFiltering.respectGitIgnore", &l.Context.RespectGitIgnore},
 		{"context.fileFiltering.respectGeminiIgnore", &l.Context.RespectGeminiIgnore},
 		{"context.fileFiltering.customIgnoreFilePaths", union(&l.Context.CustomIgnoreFiles)},
@@ -151,10 +153,16 @@ func (l *loader) readApprovalMode(n node) {
 	switch strings.ToLower(strings.TrimSpace(n.text())) {
 	case "yolo":
 		l.tell("%s: %s is ignored: yolo can be chosen only with --yolo or in a session.", n.doc.path, n.key)
+	case "auto":
+		if filepath.Base(filepath.Dir(n.doc.path)) == geminiName { // its files allow no more here than they do there
+			l.tell("%s: %s is ignored: auto can be set only in .pollux/settings.json.", n.doc.path, n.key)
+		} else {
+			l.General.DefaultApprovalMode = "auto"
+		}
 	case "autoedit":
 		l.General.DefaultApprovalMode = "auto_edit"
 	default:
-		n.store(choice(&l.General.DefaultApprovalMode, "default", "auto_edit", "plan"))
+		n.store(choice(&l.General.DefaultApprovalMode, "default", "auto_edit", "auto", "plan"))
 	}
 }
 

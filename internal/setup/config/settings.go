@@ -24,7 +24,7 @@ type Settings struct {
 }
 
 type General struct {
-	DefaultApprovalMode string // "default", "auto_edit" or "plan"
+	DefaultApprovalMode string // "default", "auto_edit", "auto" or "plan"
 	MaxAttempts         int
 	PlanEnabled         bool
 }
@@ -44,12 +44,13 @@ type Vertex struct {
 }
 
 type Context struct {
-	FileNames           []string // context.fileName, then GEMINI.md and AGENTS.md
-	OtherNames          []string // another agent's, for a project's folder that has none of those
-	IncludeDirectories  []string // they exist
-	RespectGitIgnore    bool
-	RespectGeminiIgnore bool
-	CustomIgnoreFiles   []string // the earlier outranks the later
+	FileNames            []string // context.fileName, then GEMINI.md and AGENTS.md
+	OtherNames           []string // another agent's, for a project's folder that has none of those
+	IncludeDirectories   []string // they exist
+	IncludeDirectoryTree bool
+	RespectGitIgnore     bool
+	RespectGeminiIgnore  bool
+	CustomIgnoreFiles    []string // the earlier outranks the later
 }
 
 type Tools struct {
@@ -104,7 +105,7 @@ func defaultSettings() Settings {
 	return Settings{
 		General:      General{DefaultApprovalMode: "default", MaxAttempts: 10, PlanEnabled: true},
 		Model:        Model{CompressionThreshold: 0.5},
-		Context:      Context{RespectGitIgnore: true, RespectGeminiIgnore: true},
+		Context:      Context{IncludeDirectoryTree: true, RespectGitIgnore: true, RespectGeminiIgnore: true},
 		Tools:        Tools{InactivityTimeout: 5 * time.Minute, TruncateOutputAt: 40000},
 		Agents:       Agents{Enabled: true},
 		OutputFormat: "text",

@@ -60,7 +60,7 @@ func (v variables) replace(text string, render func(name, value string) string) 
 		}
 		value, ok := v.own[name]
 		if !ok && v.env != nil {
-			if found, set := v.env.vars[foldName(name)]; set && !(v.inherited && found.private) {
+			if found, set := v.env.vars[foldName(name)]; set && (!v.inherited || !found.private) {
 				value, ok = found.value, true
 			}
 		}

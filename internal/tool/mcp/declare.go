@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"pollux/internal/llm"
 	"pollux/internal/tool"
 	"pollux/internal/wire/jsonx"
 )
@@ -24,7 +23,7 @@ const (
 
 // Tools returns every tool, in a stable order. Those that are not Deferred stay
 // as they were when [Set.Wait] first returned, so that requests only grow.
-func (s *Set) Tools(llm.Info) []*tool.Tool { return withSearch(s.tools, s.inUse()) }
+func (s *Set) Tools() []*tool.Tool { return withSearch(s.tools, s.inUse()) }
 
 // ToolsOver is [Set.Tools], followed by those of another set. A server or tool
 // of s hides its namesake.

@@ -27,7 +27,7 @@ func TestNoServers(t *testing.T) {
 	set := Start(nil, Options{})
 	set.Wait(t.Context())
 	set.Close()
-	if set.Tools(gemini) != nil || set.Prompts() != nil || set.Status() != nil || set.Problems() != nil || set.Instructions() != "" {
+	if set.Tools() != nil || set.Prompts() != nil || set.Status() != nil || set.Problems() != nil || set.Instructions() != "" {
 		t.Error("an empty set offers something")
 	}
 }
@@ -69,7 +69,7 @@ func TestSilentServer(t *testing.T) {
 func TestToolsDoNotWaitForOtherLists(t *testing.T) {
 	t.Parallel()
 	set := start(t, Options{}, stub(t, "s", `{"initialize":{"protocolVersion":"2025-06-18","capabilities":{"tools":{},"prompts":{}}}}`))
-	wantIn(t, names(set.Tools(gemini)), "mcp_s_pid")
+	wantIn(t, names(set.Tools()), "mcp_s_pid")
 	wantIn(t, set.Problems(), "its prompts are not all listed")
 }
 

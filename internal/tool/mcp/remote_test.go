@@ -69,7 +69,7 @@ func TestTransports(t *testing.T) {
 			set := start(t, Options{}, Server{Name: "s", URL: address, Transport: c.transport, Headers: map[string]string{"x-key": "k"}})
 			wantIn(t, output(t, set, "mcp_s_echo", `{"id":12345678901234567891}`), `{"id":12345678901234567891}`)
 			addTool(server, "later", nil)
-			eventually(t, "the new tool appears", func() bool { return slices.Contains(names(set.Tools(gemini)), "mcp_s_later") })
+			eventually(t, "the new tool appears", func() bool { return slices.Contains(names(set.Tools()), "mcp_s_later") })
 		})
 	}
 }

@@ -13,7 +13,7 @@ import (
 
 // declared returns what a request would say of a set's tools.
 func declared(set *Set) (specs []string) {
-	for _, t := range set.Tools(gemini) {
+	for _, t := range set.Tools() {
 		if !t.Deferred {
 			specs = append(specs, t.Name+" "+t.Description+" "+string(t.Schema))
 		}

@@ -11,7 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"pollux/internal/llm"
 	"pollux/internal/tool"
 	"pollux/internal/wire/jsonx"
 )
@@ -110,8 +109,6 @@ func start(t testing.TB, options Options, servers ...Server) *Set {
 	return set
 }
 
-var gemini = llm.Info{Origin: llm.OriginGemini}
-
 func names(tools []*tool.Tool) (all []string) {
 	for _, t := range tools {
 		all = append(all, t.Name)
@@ -120,7 +117,7 @@ func names(tools []*tool.Tool) (all []string) {
 }
 
 func prepare(ctx context.Context, set *Set, name, args string) (*tool.Action, error) {
-	for _, t := range set.Tools(gemini) {
+	for _, t := range set.Tools() {
 		if t.Name == name {
 			return t.Prepare(ctx, jsonx.Raw(args))
 		}
