@@ -125,8 +125,11 @@ func (r *Request) ResultText() string {
 	return strings.Join(texts, "\n")
 }
 
+// briefingMark starts what the agent adds to a prompt about the date, the mode and the like.
+const briefingMark = "\n\nSystem: ["
+
 // Transcript returns a line for each message, such as "user: Hello",
-// "model: [call read_file]" and "user: [result read_file]".
+// "model: [call read_file]" and "user: [result read_file]". It leaves out briefings.
 func (r *Request) Transcript() []string {
 	lines := make([]string, len(r.Messages))
 	for i, m := range r.Messages {
@@ -139,6 +142,12 @@ func (r *Request) Transcript() []string {
 				lines[i] += "[result " + p.Result.Name + "]"
 			case p.Media != nil:
 				lines[i] += "[" + p.Media.MIME + "]"
+			case m.Role == "user":
+				text, _, briefed := strings.Cut(p.Text, briefingMark)
+				if briefed {
+					text = strings.TrimSuffix(text, "\n\n") // Chat Completions joins parts with it
+				}
+				lines[i] += text
 			case !p.Thought:
 				lines[i] += p.Text
 			}
