@@ -48,11 +48,6 @@ func (p *project) ExpectSecrets(action *tool.Action) { p.files().ExpectSecrets(a
 // Media returns piped or pasted bytes as an image or document, or nil if they are neither.
 func Media(ctx context.Context, data []byte) (*llm.Media, error) { return files.Media(ctx, data) }
 
-// Attachments implements [agent.Context].
-func (p *project) Attachments(ctx context.Context, blocks []session.Block) []llm.Part {
-	return p.Attached(ctx, blocks).Parts
-}
-
 // Attached returns the files that a prompt mentions or links, masked.
 func (p *project) Attached(ctx context.Context, blocks []session.Block) (all tool.Attached) {
 	for _, block := range blocks {
