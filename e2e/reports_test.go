@@ -103,7 +103,9 @@ func TestEmptyBusyAndDamagedSessionsOpen(t *testing.T) {
 	equal(t, e.load(busy).text(), "First answer.Half")
 	e.prompt(empty, "Hello.")
 	e.prompt(damaged, "Go on.")
-	equal(t, w.model.Last().Transcript(), []string{"user: First question.", "model: First answer.", "user: Go on."})
+	sent := w.model.Last().Transcript()
+	contains(t, sent[0], "user: First question.") // the state of the project follows it
+	equal(t, sent[1:], []string{"model: First answer.", "user: Go on."})
 }
 
 func TestCallsAndResultsPairUpWhereverABatchEnds(t *testing.T) {
@@ -118,7 +120,7 @@ func TestCallsAndResultsPairUpWhereverABatchEnds(t *testing.T) {
 				results := w.model.Last().Messages[2].Results()
 				equal(t, len(results), 3)
 				for i, result := range results {
-					ran := i < point || i > point && ending == "deny"
+					ran := i < point // after an edit that was not made, the later ones are skipped
 					equal(t, []bool{result.Error == "", w.read(fmt.Sprint("file", i)) == "x"}, []bool{ran, ran})
 				}
 				e.prompt(id, "/compress")
@@ -283,7 +285,10 @@ func TestHandshakeNeedsNoSetUp(t *testing.T) {
 		}](w.pipe(hello+"\n", flag).stdout)
 		equal(t, []any{got.ID, got.Result.ProtocolVersion}, []any{"a", 1})
 		// CodeCompanion stops without the last, and a terminal method needs a capability.
-		equal(t, got.Result.AuthMethods, []struct{ ID, Type string }{{ID: "gemini-api-key"}, {ID: "vertex-ai"}, {ID: "gateway"}, {ID: "oauth-personal"}})
+		equal(t, got.Result.AuthMethods, []struct{ ID, Type string }{
+			{ID: "gemini-api-key"}, {ID: "vertex-ai"}, {ID: "gateway"},
+			{ID: "anthropic-api-key"}, {ID: "openai-api-key"}, {ID: "oauth-personal"},
+		})
 	}
 	equal(t, w.stored(), nil)
 }
