@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"pollux/internal/fs/textfile"
 	"pollux/internal/guard/secret"
 )
 
@@ -212,7 +213,7 @@ func (w *writer) commit(ctx context.Context, steps []Step) (touched map[*Step]St
 		if now == Absent || now == want || want != Absent && now != Folder && want != Folder {
 			continue
 		}
-		if err := w.roots[step.Root].Remove(step.Path); err != nil {
+		if err := textfile.RetryWhileHeld(func() error { return w.roots[step.Root].Remove(step.Path) }); err != nil {
 			return touched, err
 		}
 		delete(w.opened, openedFolder{step.Root, step.Path})
@@ -237,7 +238,7 @@ func (w *writer) put(ctx context.Context, step *Step) error {
 	root := w.roots[step.Root]
 	switch {
 	case step.staged != "":
-		return root.Rename(step.staged, step.Path)
+		return textfile.RetryWhileHeld(func() error { return root.Rename(step.staged, step.Path) })
 	case step.Want.Kind == Folder && step.Now.Kind != Folder:
 		defer w.own(step, step.Path)
 		return root.Mkdir(step.Path, 0o777)

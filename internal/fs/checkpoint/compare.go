@@ -26,7 +26,10 @@ func (t *Tracker) Compare(ctx context.Context, between Between) (Difference, err
 	c.entry("", side{node: between.Before.top}, side{node: between.After.top})
 	c.followMoves()
 	for _, path := range slices.Sorted(maps.Keys(between.Recorded)) {
-		c.pairs = append(c.pairs, pair{path, side{state: between.Recorded[path]}, between.After.at(path)})
+		// If the disk has not changed, the edit is in an editor's buffer.
+		if was, now := between.Before.at(path), between.After.at(path); was.node == nil || now.node == nil || was.stamp != now.stamp || was.racy {
+			c.pairs = append(c.pairs, pair{path, side{state: between.Recorded[path]}, now})
+		}
 	}
 	var sides []*side
 	for i := range c.pairs {
@@ -40,13 +43,6 @@ func (t *Tracker) Compare(ctx context.Context, between Between) (Difference, err
 		c.conclude(p)
 	}
 	return c.Difference, nil
-}
-
-// StateAt returns what a snapshot has at a path, or false if that is not covered.
-func (t *Tracker) StateAt(ctx context.Context, snapshot *Snapshot, path string) (State, bool, error) {
-	s := snapshot.at(path)
-	err := t.resolve(ctx, []*side{&s})
-	return s.state, s.gap() == "" && (s.state.Kind != File || s.state.Sum != ""), err
 }
 
 // side is a path in one snapshot.

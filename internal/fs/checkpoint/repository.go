@@ -62,6 +62,16 @@ func readHead(top string) *Head {
 	return head
 }
 
+// HeadAround returns what the repository at or above a folder has checked out, or nil.
+func HeadAround(dir string) *Head {
+	for ; !exists(filepath.Join(dir, ".git")); dir = filepath.Dir(dir) {
+		if filepath.Dir(dir) == dir {
+			return nil
+		}
+	}
+	return readHead(dir)
+}
+
 func objectName(text string) string {
 	if len(text) > 64 || strings.Trim(text, "0123456789abcdef") != "" {
 		return ""

@@ -97,7 +97,7 @@ type scan struct {
 	ctx     context.Context
 	base    string // the root, as package ignore spells it
 	started time.Time
-	slots   chan struct{}
+	slots   chan struct{} // more than there are cores, so that none waits for a small folder to be handed out
 	workers sync.WaitGroup
 
 	entries, ignored atomic.Int64
@@ -108,7 +108,7 @@ type scan struct {
 
 // scan takes from an earlier tree, if there is one, the listings that cannot have changed.
 func (t *Tracker) scan(ctx context.Context, earlier *node) (*Snapshot, []unread, error) {
-	s := &scan{Tracker: t, ctx: ctx, started: time.Now(), slots: make(chan struct{}, runtime.GOMAXPROCS(0))}
+	s := &scan{Tracker: t, ctx: ctx, started: time.Now(), slots: make(chan struct{}, 4*runtime.GOMAXPROCS(0))}
 	s.base = strings.TrimSuffix(filepath.ToSlash(t.root), "/") + "/"
 	top := &node{stamp: stamp{Mode: fs.ModeDir}, racy: true, folder: new(folder)}
 	d, err := openTop(t.root)
@@ -278,7 +278,7 @@ func (s *scan) subfolder(parent dir, n, was *node, at place) {
 	}
 }
 
-// spawn does work beside the caller if a core is free, and else at once.
+// spawn does work beside the caller if there is a slot, and else at once.
 func (s *scan) spawn(work func()) {
 	select {
 	case s.slots <- struct{}{}:

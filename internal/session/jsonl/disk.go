@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"pollux/internal/fs/textfile"
 )
 
 // disk is every way in which the store changes files. Tests put one here that
@@ -29,10 +31,13 @@ type file interface {
 
 type osDisk struct{}
 
-func (osDisk) Mkdir(path string) error      { return os.Mkdir(path, 0o700) }
-func (osDisk) Remove(path string) error     { return os.Remove(path) }
-func (osDisk) Link(from, to string) error   { return os.Link(from, to) }
-func (osDisk) Rename(from, to string) error { return os.Rename(from, to) }
+func (osDisk) Mkdir(path string) error    { return os.Mkdir(path, 0o700) }
+func (osDisk) Remove(path string) error   { return os.Remove(path) }
+func (osDisk) Link(from, to string) error { return os.Link(from, to) }
+
+func (osDisk) Rename(from, to string) error {
+	return textfile.RetryWhileHeld(func() error { return os.Rename(from, to) })
+}
 
 // makeDirs creates a folder and its parents so that they survive a loss of
 // power. An empty folder may be one whose maker died before syncing it.
