@@ -2,8 +2,11 @@ package export
 
 import (
 	"bytes"
+	"context"
 	"flag"
 	"io"
+	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -26,13 +29,25 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func conversation(records ...*session.Record) *session.Conversation {
-	return session.NewConversation(&session.Log{Header: session.NewHeader("id", storetest.Project), Records: records})
+// oneLog is a store of one session.
+type oneLog struct {
+	session.Reader
+	records []*session.Record
 }
 
-func render(t rapid.TB, write func(io.Writer, *session.Conversation) error, c *session.Conversation) string {
+func (s oneLog) Read(context.Context, session.Ref) (*session.Log, error) {
+	return &session.Log{Header: session.NewHeader("id", storetest.Project), Records: s.records}, nil
+}
+
+func conversation(records ...*session.Record) oneLog { return oneLog{records: records} }
+
+func render(t rapid.TB, write func(*Source, io.Writer) error, store session.Reader) string {
 	var out strings.Builder
-	if err := write(&out, c); err != nil {
+	source, err := Open(context.Background(), store, session.Ref{ID: "id"})
+	if err == nil {
+		err = write(source, &out)
+	}
+	if err != nil {
 		t.Fatal(err)
 	}
 	return out.String()
@@ -47,7 +62,7 @@ func calling(title string, calls ...*llm.Call) *session.Record {
 }
 
 // saying returns a conversation with text in every place that takes some.
-func saying(text string) *session.Conversation {
+func saying(text string) oneLog {
 	call := &llm.Call{ID: "1", Name: text, Args: []byte(`{}`)}
 	answer := storetest.Answer(text)
 	answer.Content = append(answer.Content, llm.Part{Text: text, Thought: true})
@@ -57,6 +72,7 @@ func saying(text string) *session.Conversation {
 		calling(text, call),
 		session.NewResult(call, llm.Response{}, nil, session.Outcome{Status: session.Status(text), Display: text, Diffs: []session.Diff{{Path: text, New: text}}}),
 		session.NewNote(session.Note{Compaction: &session.Compaction{Summary: text}}),
+		session.NewNote(session.Note{Ended: &session.Ended{Stop: session.Errored, Reason: text}}),
 		storetest.Prompt("last"),
 	)
 }
@@ -69,14 +85,14 @@ func TestTextStaysText(t *testing.T) {
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		c := saying(strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 8).Draw(t, "text"), ""))
-		markdown := render(t, Markdown, c)
-		if text := render(t, Text, c) + markdown; strings.ContainsAny(text, "\x1b\a\r") {
+		markdown := render(t, (*Source).Markdown, c)
+		if text := render(t, (*Source).Text, c) + markdown; strings.ContainsAny(text, "\x1b\a\r") {
 			t.Fatalf("a control character got through: %q", text)
 		}
-		if all := render(t, Text, c) + markdown + render(t, HTML, c); !utf8.ValidString(all) {
+		if all := render(t, (*Source).Text, c) + markdown + render(t, (*Source).HTML, c); !utf8.ValidString(all) {
 			t.Fatalf("not UTF-8: %q", all)
 		}
-		pages := []string{render(t, HTML, c)}
+		pages := []string{render(t, (*Source).HTML, c)}
 		for _, viewer := range viewers() {
 			var rendered bytes.Buffer
 			_ = unsafe.New(unsafe.WithUnsafe(), unsafe.WithExtensions(extension.TableHTMLRenderer)).Render(&rendered, []byte(markdown), viewer.Parse([]byte(markdown)))
@@ -105,10 +121,10 @@ func isActive(a html.Attribute) bool {
 func TestAnswersKeepTheirFormatting(t *testing.T) {
 	const answer = "## Plan\n\n1. Use **`a<b`**, see [docs](https://example.com)\n\n- [x] *it* ~~was~~\n\n| A | B |\n|---|---|\n| 1 | 2 |\n\n```go\nif a < b {}\n```"
 	c := conversation(storetest.Prompt("how?"), storetest.Answer(answer))
-	if got := render(t, Markdown, c); !strings.Contains(got, answer) {
+	if got := render(t, (*Source).Markdown, c); !strings.Contains(got, answer) {
 		t.Errorf("got\n%s", got)
 	}
-	page := render(t, HTML, c)
+	page := render(t, (*Source).HTML, c)
 	for _, want := range []string{
 		">Plan</h2>", `<strong><code>a&lt;b</code></strong>, see <a href="https://example.com">docs</a>`, "<td>2</td>",
 		`<input checked="" disabled="" type="checkbox"> <em>it</em> <del>was</del>`, `<pre><code><span class="keyword">if</span> a &lt; b {}</code></pre>`,
@@ -121,7 +137,7 @@ func TestAnswersKeepTheirFormatting(t *testing.T) {
 
 func TestNamedImagesAndHighlightedDiffsAreInThePage(t *testing.T) {
 	call := &llm.Call{ID: "1", Name: "replace", Args: []byte(`{}`)}
-	page := render(t, HTML, conversation(
+	page := render(t, (*Source).HTML, conversation(
 		session.NewPrompt([]session.Block{{Text: "@a.png"}, {Media: &llm.Media{MIME: "image/png", Data: "AAAA"}}}, llm.Part{Media: &llm.Media{MIME: "image/png", Data: "BBBB"}}),
 		calling("Edit", call),
 		session.NewResult(call, llm.Response{}, nil, session.Outcome{Status: session.Completed, Diffs: []session.Diff{{Path: "a.go", Old: "var a", New: "var b"}}})))
@@ -136,8 +152,8 @@ func FuzzAnswer(f *testing.F) {
 	f.Add("# a\n- `b` [c](http://d) **e** \\<\n~~~f\n|g|\n|-|")
 	f.Fuzz(func(t *testing.T, text string) {
 		c := conversation(storetest.Answer(text + "<script>"))
-		render(t, Markdown, c)
-		if page := render(t, HTML, c); strings.Contains(page, "<script") {
+		render(t, (*Source).Markdown, c)
+		if page := render(t, (*Source).HTML, c); strings.Contains(page, "<script") {
 			t.Fatal(page)
 		}
 	})
@@ -148,8 +164,8 @@ func TestDiffsKeepTheirLineNumbers(t *testing.T) {
 	diff := session.Diff{Path: "a.go", Old: "same\n--old\n", New: "same\n<new>\n", Skipped: 99}
 	c := conversation(storetest.Prompt("edit"), calling("Edit a.go", call), session.NewResult(call, llm.Response{}, nil, session.Outcome{Status: session.Completed, Diffs: []session.Diff{diff}}))
 	for text, want := range map[string]string{
-		render(t, Markdown, c): "```diff\n--- a.go\n+++ a.go\n@@ -100,2 +100,2 @@\n same\n---old\n+<new>\n```",
-		render(t, HTML, c):     " same\n<del>---old\n</del><ins>+&lt;new&gt;\n</ins>",
+		render(t, (*Source).Markdown, c): "```diff\n--- a.go\n+++ a.go\n@@ -100,2 +100,2 @@\n same\n---old\n+<new>\n```",
+		render(t, (*Source).HTML, c):     " same\n<del>---old\n</del><ins>+&lt;new&gt;\n</ins>",
 	} {
 		if !strings.Contains(text, want) {
 			t.Errorf("want %q in\n%s", want, text)
@@ -159,10 +175,12 @@ func TestDiffsKeepTheirLineNumbers(t *testing.T) {
 
 func TestNothingPrivateIsExported(t *testing.T) {
 	secret := storetest.Prompt("SECRET")
-	c := conversation(secret, &session.Record{RewindTo: secret.ID}, storetest.Prompt("public"), session.NewNote(session.Note{
+	briefing := session.NewHidden("SECRET")
+	briefing.Told = map[string]string{"mode": "digest"}
+	c := conversation(briefing, secret, &session.Record{RewindTo: secret.ID}, storetest.Prompt("public"), session.NewNote(session.Note{
 		Mode: "SECRET", Grants: []string{"SECRET"}, Scope: &session.Scope{SystemPrompt: "SECRET"}, Edit: &session.Edit{Path: "SECRET"},
 	}))
-	for _, write := range []func(io.Writer, *session.Conversation) error{Text, Markdown, HTML, JSONL} {
+	for _, write := range []func(*Source, io.Writer) error{(*Source).Text, (*Source).Markdown, (*Source).HTML, (*Source).JSONL, (*Source).JSON} {
 		if text := render(t, write, c); strings.Contains(text, "SECRET") || !strings.Contains(text, "public") {
 			t.Errorf("got\n%s", text)
 		}
@@ -172,12 +190,94 @@ func TestNothingPrivateIsExported(t *testing.T) {
 func TestJSONLSuitsBothPrograms(t *testing.T) {
 	a, b := &llm.Call{ID: "a", Name: "f", Args: []byte(`{}`)}, &llm.Call{ID: "b", Name: "f", Args: []byte(`{}`)}
 	c := conversation(storetest.Prompt("/etc/hosts is wrong"), calling("", a, b), session.NewResult(b, llm.Response{Output: "B"}, nil, session.Outcome{Status: session.Completed}), storetest.Prompt("again"))
-	before := slices.Collect(c.Transcript())
-	text := render(t, JSONL, c)
+	before := slices.Collect(session.NewConversation(&session.Log{Records: c.records}).Transcript())
+	text := render(t, (*Source).JSONL, c)
 	log, err := session.DecodeLog(strings.NewReader(text), int64(len(text)), "")
 	storetest.Must(t, err)
 	storetest.Equal(t, slices.Collect(session.NewConversation(log).Transcript()), before)
-	storetest.Equal(t, slices.Collect(c.Transcript()), before)
+	storetest.Equal(t, slices.Collect(session.NewConversation(&session.Log{Records: c.records}).Transcript()), before)
 	storetest.Equal(t, llm.Text(log.Records[0].Content), "\u200b/etc/hosts is wrong")
 	storetest.Equal(t, log.Records[3].Result().ID, "a")
+}
+
+// family is a store with a session and its subagent's log.
+type family struct {
+	oneLog
+	child oneLog
+}
+
+func (f family) Read(ctx context.Context, ref session.Ref) (*session.Log, error) {
+	if ref.ID == "child" {
+		return f.child.Read(ctx, ref)
+	}
+	return f.oneLog.Read(ctx, ref)
+}
+
+func TestTheWholeTurnIsShown(t *testing.T) {
+	call := &llm.Call{ID: "1", Name: "f", Args: []byte(`{}`)}
+	done := func() *session.Record {
+		return session.NewResult(call, llm.Response{}, nil, session.Outcome{Status: session.Completed})
+	}
+	message, words := calling("As asked", call), storetest.Prompt("turn left")
+	words.Steers = true
+	note := session.NewNote
+	store := family{conversation(storetest.Prompt("go"), message,
+		note(session.Note{Rewritten: &session.Rewritten{ID: session.CallID(message, 0), Name: "f", Summary: tool.Summary{Title: "As run"}}}),
+		note(session.Note{Delegated: &session.Delegated{CallID: session.CallID(message, 0), SessionID: "child", Name: "scout"}}),
+		note(session.Note{Accepted: &session.Accepted{ID: words.ID, Blocks: words.Blocks(), Steers: true}}),
+		done(), storetest.Answer("Half way."), words,
+		note(session.Note{Spent: &session.Spent{Model: "m", Usage: llm.Usage{Input: 70}}}),
+		note(session.Note{Accepted: &session.Accepted{ID: "late", Blocks: []session.Block{{Text: "too late"}}, Steers: true}}),
+		note(session.Note{Ended: &session.Ended{Stop: session.Errored, Reason: "no such model"}}),
+	), conversation(storetest.Prompt("look"), calling("Read a", call), done())}
+	text := regexp.MustCompile(` · \d{4}-\S+ \S+ \S+`).ReplaceAllString(render(t, (*Source).Text, store), "")
+	storetest.Equal(t, text, `go
+Session id · 70 tokens
+
+── Turn 1
+> go
+  • As run
+  • scout: Read a
+
+Half way.
+
+── During the turn
+> turn left
+
+(The turn failed: no such model)
+
+── During the turn
+> too late
+`)
+}
+
+// generated makes its records as they are scanned.
+type generated struct {
+	oneLog
+	onRecord func()
+}
+
+func (g generated) Scan(_ context.Context, _ session.Ref, visit func(*session.Record) error) (*session.Log, error) {
+	for range 40 {
+		g.onRecord()
+		if err := visit(storetest.Answer(strings.Repeat("word ", 100_000))); err != nil {
+			return nil, err
+		}
+	}
+	return new(session.Log), nil
+}
+
+func TestAnExportHoldsOneStep(t *testing.T) {
+	var most uint64
+	source, err := Open(t.Context(), generated{onRecord: func() {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		most = max(most, stats.HeapAlloc)
+	}}, session.Ref{})
+	storetest.Must(t, err)
+	storetest.Must(t, source.JSONL(io.Discard), source.JSON(io.Discard))
+	if most > 14<<20 {
+		t.Errorf("%d bytes were held of 20 MB", most)
+	}
 }

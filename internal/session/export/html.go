@@ -3,6 +3,7 @@ package export
 import (
 	"bufio"
 	_ "embed"
+	"errors"
 	"fmt"
 	"html"
 	"io"
@@ -11,7 +12,6 @@ import (
 
 	"github.com/yuin/goldmark/v2/renderer"
 
-	"pollux/internal/llm"
 	"pollux/internal/session"
 	"pollux/internal/wire/syntax"
 )
@@ -35,17 +35,13 @@ const pageStart = `<!doctype html>
 var style string
 
 // HTML writes a conversation as one page that needs no other file and no script.
-func HTML(w io.Writer, c *session.Conversation) error {
+func (s *Source) HTML(w io.Writer) error {
 	p := &page{Writer: bufio.NewWriter(w)}
-	fmt.Fprintf(p, pageStart, escapeHTML(title(c)), style, escapeHTML(subtitle(c)))
-	numbers, prompts := turns(c), c.Prompts()
-	for _, entry := range entries(c) {
+	fmt.Fprintf(p, pageStart, escapeHTML(s.title()), style, escapeHTML(s.subtitle()))
+	for entry := range s.entries() {
 		switch e := entry.(type) {
-		case session.Prompt:
-			if turn := numbers[e.ID]; turn > 0 {
-				e.Blocks = slices.Concat(e.Blocks, mentionedImages(prompts[turn-1], e.Blocks))
-			}
-			p.prompt(e, numbers[e.ID])
+		case prompt:
+			p.prompt(e)
 		case session.Text:
 			if e.Thought {
 				p.folded("thought", "Thinking", e.Text)
@@ -54,12 +50,14 @@ func HTML(w io.Writer, c *session.Conversation) error {
 			}
 		case *call:
 			p.call(e)
+		case session.Ended:
+			p.write("<p class=\"ending\">%s</p>\n", endingText(e))
 		case session.Compacted:
 			p.folded("compacted", compactedText, e.Summary)
 		}
 	}
 	p.write("</main>\n</html>\n")
-	return p.Flush()
+	return errors.Join(s.err, p.Flush())
 }
 
 // page leaves it to Flush to report a failed write.
@@ -81,21 +79,9 @@ func (p *page) write(markup string, texts ...string) {
 
 func escapeHTML(text string) string { return html.EscapeString(strings.ToValidUTF8(text, "\uFFFD")) }
 
-// mentionedImages returns those that a prompt named, which the model got besides its blocks.
-func mentionedImages(prompt *session.Record, shown []session.Block) (images []session.Block) {
-	for _, part := range prompt.Content {
-		if isImage(part.Media) && !slices.ContainsFunc(shown, func(b session.Block) bool { return b.Media == part.Media }) {
-			images = append(images, session.Block{Media: part.Media})
-		}
-	}
-	return images
-}
-
-func isImage(media *llm.Media) bool { return media != nil && strings.HasPrefix(media.MIME, "image/") }
-
-func (p *page) prompt(prompt session.Prompt, turn int) {
-	p.write(`<h2>%s</h2><div class="prompt">`, promptHeading(prompt, turn))
-	for _, block := range prompt.Blocks {
+func (p *page) prompt(said prompt) {
+	p.write(`<h2>%s</h2><div class="prompt">`, said.heading())
+	for _, block := range slices.Concat(said.Blocks, said.images) {
 		if media := block.Media; isImage(media) {
 			p.write(`<img alt="%s" src="data:%s;base64,%s">`, block.Label(), media.MIME, media.Data)
 		} else {

@@ -1,6 +1,9 @@
 package export
 
 import (
+	"bufio"
+	"cmp"
+	"errors"
 	"io"
 	"slices"
 	"strings"
@@ -9,14 +12,27 @@ import (
 	"pollux/internal/session"
 )
 
-// JSONL writes a conversation as a log that the --session-file of Pollux or of
-// Gemini CLI resumes.
-func JSONL(w io.Writer, c *session.Conversation) error {
-	header := c.Header
+// JSONL writes a log that the --session-file of Pollux or of Gemini CLI resumes.
+func (s *Source) JSONL(w io.Writer) error {
+	header := s.Header
 	header.HeaderMeta = session.HeaderMeta{Version: session.Version}
-	var records []*session.Record
+	out := bufio.NewWriter(w)
+	err := session.EncodeLog(out, header, nil)
+	write := func(records []*session.Record) {
+		lines, failure := session.AppendLines(out.AvailableBuffer(), records...)
+		_, _ = out.Write(lines) // Flush reports a failure
+		err = cmp.Or(err, failure)
+	}
+	for step := range s.steps() {
+		write(answered(portable(step)))
+	}
+	write(titleNote(s.outline))
+	return errors.Join(err, s.err, out.Flush())
+}
+
+// answered gives each call a result. Gemini CLI 0.53 would send an unanswered call as it is, and be refused.
+func answered(step []*session.Record) (records []*session.Record) {
 	var open []*llm.Call
-	// Gemini CLI 0.53 would send an unanswered call as it is, and be refused.
 	closeCalls := func() {
 		for _, call := range open {
 			result := session.NewInterrupted(call, "")
@@ -24,7 +40,7 @@ func JSONL(w io.Writer, c *session.Conversation) error {
 			records = append(records, result)
 		}
 	}
-	for _, r := range Portable(c) {
+	for _, r := range step {
 		switch result := r.Result(); {
 		case r.Type == session.TypeUser && result != nil:
 			i := slices.IndexFunc(open, func(call *llm.Call) bool { return call.ID == result.ID && call.Name == result.Name })
@@ -40,7 +56,7 @@ func JSONL(w io.Writer, c *session.Conversation) error {
 		records = append(records, r)
 	}
 	closeCalls()
-	return session.EncodeLog(w, header, records)
+	return records
 }
 
 // guardPrompt puts an invisible character before a prompt such as "/etc/hosts

@@ -2,6 +2,7 @@ package export
 
 import (
 	"bufio"
+	"errors"
 	"io"
 	"strings"
 
@@ -11,18 +12,17 @@ import (
 
 // Markdown writes a conversation as a document. Answers stay the Markdown that
 // they are, and everything else is escaped or fenced.
-func Markdown(w io.Writer, c *session.Conversation) error {
+func (s *Source) Markdown(w io.Writer) error {
 	out := bufio.NewWriter(w)
 	writeSafe := func(text string) { _, _ = out.WriteString(strings.TrimRight(text, "\n") + "\n\n") } // Flush reports a failure
 	write := func(text string) { writeSafe(termtext.Safe(text)) }
-	write("# " + escapeMarkdown(title(c)))
-	write(escapeMarkdown(subtitle(c)))
-	numbers := turns(c)
-	for _, entry := range entries(c) {
+	write("# " + escapeMarkdown(s.title()))
+	write(escapeMarkdown(s.subtitle()))
+	for entry := range s.entries() {
 		switch e := entry.(type) {
-		case session.Prompt:
-			write("## " + promptHeading(e, numbers[e.ID]))
-			write(termtext.Fence(promptText(e)))
+		case prompt:
+			write("## " + e.heading())
+			write(termtext.Fence(e.text()))
 		case session.Text:
 			if e.Thought {
 				writeSafe(contained(prefixLines("> ", e.Text)))
@@ -39,11 +39,13 @@ func Markdown(w io.Writer, c *session.Conversation) error {
 			for _, diff := range e.Diffs {
 				write(fence("diff", unified(diff)))
 			}
+		case session.Ended:
+			write("*" + escapeMarkdown(endingText(e)) + "*")
 		case session.Compacted:
 			write("*" + compactedText + "*")
 		}
 	}
-	return out.Flush()
+	return errors.Join(s.err, out.Flush())
 }
 
 func fence(language, code string) string {

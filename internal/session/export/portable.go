@@ -1,4 +1,3 @@
-// Package export writes a conversation for use outside its store.
 package export
 
 import "pollux/internal/session"
@@ -7,20 +6,29 @@ import "pollux/internal/session"
 // out rewound turns and all that belongs to one user or machine: modes, grants,
 // directories, system prompts and the means to undo edits.
 func Portable(c *session.Conversation) []*session.Record {
-	var records []*session.Record
-	for _, r := range c.Records() {
+	return append(portable(c.Records()), titleNote(c)...)
+}
+
+func portable(all []*session.Record) (records []*session.Record) {
+	for _, r := range all {
 		switch note := r.Note; {
-		case note == nil:
+		case note == nil && r.Told == nil:
 			message := *r
-			message.Instructions = nil // the files of another machine
+			message.Instructions, message.Saw = nil, nil // the files of another machine
+			message.Begins, message.Key = false, ""      // only the original may finish a turn
 			records = append(records, &message)
-		case note.Compaction != nil || note.Withheld != nil || note.Command != nil:
-			kept := &session.Note{Compaction: note.Compaction, Withheld: note.Withheld, Command: note.Command}
+		case note == nil:
+		case note.Compaction != nil || note.Withheld != nil || note.Command != nil || note.Rewritten != nil || note.Ended != nil && note.Ended.Stop != session.EndTurn:
+			kept := &session.Note{Compaction: note.Compaction, Withheld: note.Withheld, Command: note.Command, Rewritten: note.Rewritten, Ended: note.Ended}
 			records = append(records, &session.Record{Time: r.Time, Note: kept})
 		}
 	}
-	if title := session.CleanTitle(c.Settings.Title); title != "" {
-		records = append(records, &session.Record{Note: &session.Note{Title: title}})
-	}
 	return records
+}
+
+func titleNote(c *session.Conversation) []*session.Record {
+	if title := session.CleanTitle(c.Settings.Title); title != "" {
+		return []*session.Record{{Note: &session.Note{Title: title}}}
+	}
+	return nil
 }

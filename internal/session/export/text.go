@@ -2,6 +2,7 @@ package export
 
 import (
 	"bufio"
+	"errors"
 	"io"
 	"strings"
 
@@ -10,26 +11,27 @@ import (
 )
 
 // Text writes a conversation for a terminal, with each tool call on one line.
-func Text(w io.Writer, c *session.Conversation) error {
+func (s *Source) Text(w io.Writer) error {
 	out := bufio.NewWriter(w)
 	write := func(text string) { _, _ = out.WriteString(termtext.Safe(text) + "\n") } // Flush reports a failure
-	write(title(c) + "\n" + subtitle(c))
-	numbers := turns(c)
-	for _, entry := range entries(c) {
+	write(s.title() + "\n" + s.subtitle())
+	for entry := range s.entries() {
 		switch e := entry.(type) {
-		case session.Prompt:
-			write("\n── " + promptHeading(e, numbers[e.ID]) + "\n" + prefixLines("> ", promptText(e)))
+		case prompt:
+			write("\n── " + e.heading() + "\n" + prefixLines("> ", e.text()))
 		case session.Text:
 			if !e.Thought {
 				write("\n" + strings.TrimRight(e.Text, "\n"))
 			}
 		case *call:
 			write("  • " + session.CleanTitle(e.heading()))
+		case session.Ended:
+			write("\n(" + endingText(e) + ")")
 		case session.Compacted:
 			write("\n(" + compactedText + ")")
 		}
 	}
-	return out.Flush()
+	return errors.Join(s.err, out.Flush())
 }
 
 func prefixLines(prefix, text string) string {

@@ -66,12 +66,12 @@ func callKey(id, name string) string { return cmp.Or(id, "\x00"+name) }
 func (p *placer) addCalls(m *message) {
 	for _, part := range m.Content {
 		if part.Call != nil && part.Call.Name != "" {
-			p.add(*part.Call).signature = part.Signature
+			p.add(part.Call.call()).signature = part.Signature
 		}
 	}
 	for _, stored := range m.ToolCalls {
 		if stored != nil && stored.Name != "" {
-			p.add(stored.Call).stored = stored
+			p.add(stored.call()).stored = stored
 		}
 	}
 }

@@ -72,8 +72,16 @@ func (t *tokens) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
+type functionCall struct {
+	ID   string    `json:"id"`
+	Name string    `json:"name"`
+	Args jsonx.Raw `json:"args"`
+}
+
+func (c functionCall) call() llm.Call { return llm.Call{ID: c.ID, Name: c.Name, Args: c.Args} }
+
 type toolCall struct {
-	llm.Call
+	functionCall
 	Result    content   `json:"result"`
 	Status    string    `json:"status"`
 	Timestamp string    `json:"timestamp"`
@@ -81,12 +89,12 @@ type toolCall struct {
 }
 
 type part struct {
-	Text      string     `json:"text"`
-	Thought   bool       `json:"thought"`
-	Signature string     `json:"thoughtSignature"`
-	Media     *llm.Media `json:"inlineData"`
-	Call      *llm.Call  `json:"functionCall"`
-	Response  *response  `json:"functionResponse"`
+	Text      string        `json:"text"`
+	Thought   bool          `json:"thought"`
+	Signature string        `json:"thoughtSignature"`
+	Media     *llm.Media    `json:"inlineData"`
+	Call      *functionCall `json:"functionCall"`
+	Response  *response     `json:"functionResponse"`
 	File      *struct {
 		URI string `json:"fileUri"`
 	} `json:"fileData"`

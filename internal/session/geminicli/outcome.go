@@ -91,11 +91,14 @@ func (c *call) result() *session.Record {
 
 // body returns a response of any other shape than ours as its JSON.
 func (r *response) body() llm.Response {
-	var body llm.Response
+	var body struct {
+		Output string `json:"output"`
+		Error  string `json:"error"`
+	}
 	if len(r.Body) > 0 && json.Unmarshal(r.Body, &body, jsonx.Options(), json.RejectUnknownMembers(true)) != nil {
 		return llm.Response{Output: string(r.Body)}
 	}
-	return body
+	return llm.Response(body)
 }
 
 // outcome returns what Gemini CLI showed of a result. The receiver may be nil.
