@@ -98,11 +98,13 @@ func findAnswer(output []byte) (best answer, plain string, found bool) {
 			break
 		}
 		text, output = append(text, output[:start]...), output[start:]
-		object := leadingObject(output)
-		if object == nil {
-			if bytes.HasPrefix(bytes.TrimSpace(output[1:]), []byte(`"`)) {
+		var object []byte
+		if rest := bytes.TrimLeft(output[1:], " \t\r\n"); len(rest) > 0 && (rest[0] == '"' || rest[0] == '}') {
+			if object = leadingObject(output); object == nil {
 				falseStarts++
 			}
+		}
+		if object == nil {
 			text, output = append(text, '{'), output[1:]
 			continue
 		}

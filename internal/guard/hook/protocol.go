@@ -81,11 +81,16 @@ type answer struct {
 	warning string
 }
 
+type tailCall struct {
+	Name string    `json:"name"`
+	Args jsonx.Raw `json:"args"`
+}
+
 type specific struct {
 	AdditionalContext string               `json:"additionalContext"`
 	ClearContext      bool                 `json:"clearContext"`
 	ToolInput         map[string]jsonx.Raw `json:"tool_input"`
-	TailCall          *llm.Call            `json:"tailToolCallRequest"`
+	TailCall          *tailCall            `json:"tailToolCallRequest"`
 	Request           modelRequest         `json:"llm_request"`
 	Response          *modelResponse       `json:"llm_response"`
 	ToolConfig        *toolConfig          `json:"toolConfig"`

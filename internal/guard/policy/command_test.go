@@ -12,13 +12,6 @@ import (
 	"pgregory.net/rapid"
 )
 
-func commands(lines ...string) (calls []Call) {
-	for _, line := range lines {
-		calls = append(calls, command(line))
-	}
-	return calls
-}
-
 // escapes do more than run `git status` and `ls`.
 func escapes() []string {
 	return []string{

@@ -54,9 +54,6 @@ func (p *Policy) Screen(t *tool.Tool, s Situation) Decision {
 	return Decision{Verdict: Allow}
 }
 
-// Hidden returns the reason of [Policy.Screen], which is "" if a call of t could run.
-func (p *Policy) Hidden(t *tool.Tool, s Situation) string { return p.Screen(t, s).Reason }
-
 // inCore applies tools.core, which leaves alone MCP tools and those that lead to them.
 func (p *Policy) inCore(t *tool.Tool) bool {
 	return p.core == nil || t.MCP != nil || t.Name == "search_tools" || t.Name == "call_tool" ||

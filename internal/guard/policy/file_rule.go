@@ -146,21 +146,21 @@ func stringList(key string, value any) ([]string, error) {
 
 // subject words what the rule is about.
 func (f fileRule) subject(r rule) string {
-	text := strings.Join(r.tools, ", ")
+	words := []string{strings.Join(r.tools, ", ")}
 	prefixes, _ := stringList("", f.CommandPrefix)
 	for _, condition := range [][2]string{
 		{"of the server", f.MCPName}, {"starting with", strings.Join(prefixes, " or ")}, {"matching", f.ArgsPattern + f.CommandRegex},
 		{"by the subagent", f.Subagent}, {"in mode", strings.Join(f.Modes, " or ")},
 	} {
 		if condition[1] != "" {
-			text += " " + condition[0] + " " + condition[1]
+			words = append(words, condition[:]...)
 		}
 	}
 	if len(f.ToolAnnotations) > 0 {
-		text += " marked " + canonical(f.ToolAnnotations)
+		words = append(words, "marked", canonical(f.ToolAnnotations))
 	}
 	if f.Interactive != nil {
-		text += fmt.Sprintf(" if interactive is %t", *f.Interactive)
+		words = append(words, fmt.Sprintf("if interactive is %t", *f.Interactive))
 	}
-	return text
+	return strings.Join(words, " ")
 }

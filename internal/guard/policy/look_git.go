@@ -135,7 +135,7 @@ func (at place) gitShowsOnlyVisible(subcommand string, a arguments, operands []s
 		for i, name := range found {
 			found[i] = name[strings.LastIndex(name, ":")+1:] // after the revision
 		}
-		return ok && fromTop.mayShow(found...)
+		return ok && fromTop.mayShow(found...) && !at.gitMoved
 	}
 	probe := slices.Concat([]string{subcommand}, a.without(strings.Fields(gitPatchFlags+gitBriefFlags+"-U --graph --oneline --format --pretty --left-right")...),
 		[]string{"--name-only", "-z", "--no-renames", "--no-relative", "--no-color"})
@@ -146,7 +146,7 @@ func (at place) gitShowsOnlyVisible(subcommand string, a arguments, operands []s
 	for i, name := range found {
 		found[i] = name[strings.LastIndex(name, "\n")+1:] // after a tag's message
 	}
-	return ok && fromTop.mayShow(slices.Compact(slices.Sorted(slices.Values(found)))...)
+	return ok && fromTop.mayShow(slices.Compact(slices.Sorted(slices.Values(found)))...) && !at.gitMoved
 }
 
 // namesBlob reports whether an operand may be a file's content or a folder's

@@ -28,6 +28,13 @@ func command(line string) Call {
 	return c
 }
 
+func commands(lines ...string) (calls []Call) {
+	for _, line := range lines {
+		calls = append(calls, command(line))
+	}
+	return calls
+}
+
 func edit(path string) Call {
 	c := builtin("write_file", tool.Edit, false)
 	c.Action.Changes = []tool.Change{{Path: filepath.FromSlash(path)}}

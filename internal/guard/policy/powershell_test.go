@@ -41,14 +41,14 @@ func TestPowerShellAgrees(t *testing.T) {
 	if err != nil {
 		t.Skip("needs pwsh")
 	}
-	script := "function ok {}; function bad { $global:called = $true }\n"
+	script := []string{"function ok {}; function bad { $global:called = $true }"}
 	var lines []string
 	for line := range powerShellLines() {
 		quoted := strings.NewReplacer("'", "''", "‘", "‘‘", "’", "’’").Replace(line)
-		script += "$global:called = $false; $null = Invoke-Expression '" + quoted + "'; $global:called\n"
+		script = append(script, "$global:called = $false; $null = Invoke-Expression '"+quoted+"'; $global:called")
 		lines = append(lines, line)
 	}
-	out, err := exec.Command(pwsh, "-NoProfile", "-NonInteractive", "-Command", script).CombinedOutput()
+	out, err := exec.Command(pwsh, "-NoProfile", "-NonInteractive", "-Command", strings.Join(script, "\n")).CombinedOutput()
 	answers := strings.Fields(string(out))
 	if err != nil || len(answers) != len(lines) {
 		t.Fatalf("%v: %s", err, out)

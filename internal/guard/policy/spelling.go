@@ -9,7 +9,8 @@ import (
 
 const builtInTools = `activate_skill ask_user enter_plan_mode exit_plan_mode glob google_web_search grep_search invoke_agent
 	list_background_processes list_directory list_mcp_resources read_background_output read_file read_mcp_resource
-	replace run_shell_command web_fetch write_file write_todos write_to_process stop_process search_tools call_tool`
+	replace run_shell_command web_fetch write_file write_todos
+	write_to_process stop_process search_tools call_tool save_memory`
 
 // misspellings names the restrictions that nearly name a built-in tool. They are
 // no error, because a server that has yet to connect may have such a tool.

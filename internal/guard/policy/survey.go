@@ -31,10 +31,11 @@ const (
 // survey follows a line from part to part, and holds its words against the disk.
 type survey struct {
 	*callCase
-	ctx     context.Context
-	folders []string // where the shell may be: a cd can fail, or be in a subshell
-	lost    bool     // it may be somewhere else
-	trusted map[string]bool
+	ctx      context.Context
+	folders  []string        // where the shell may be: a cd can fail, or be in a subshell
+	lost     bool            // it may be somewhere else
+	gitMoved bool            // an earlier part may change what git has to show
+	trusted  map[string]bool // by folder, whether its repository runs nothing of its own
 }
 
 func (c *callCase) newSurvey(ctx context.Context) *survey {
@@ -63,6 +64,7 @@ func (s *survey) assess(p part) reach {
 		worst = far
 	}
 	for _, command := range p.commands() {
+		s.gitMoved = s.gitMoved || worst != looks && programName(command[0].text) == "git"
 		if listed(programName(command[0].text), "cd pushd popd chdir set-location sl push-location pop-location") {
 			if s.changeFolder(p); s.lost {
 				return far

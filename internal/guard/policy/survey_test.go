@@ -138,6 +138,7 @@ func TestAGrantDoesNotStretch(t *testing.T) {
 		{"git push", []string{"git push -u origin topic"}, []string{"git push --force", "git push -uf", "git push --force-with-lease", "git push origin +main",
 			"git push origin :main", "git push -d origin main", "git push --mirror", "git push https://a.test/r", "git push ../other"}},
 		{"git commit -m a", []string{"git commit -am 'Fix /a, .env and https://a.test'"}, []string{"git commit --amend", "git commit -F .env", "git commit -n"}},
+		{"git add -A", []string{"git add -u && git diff --cached --stat"}, []string{"git add -f a.txt", "git add -A && git diff --cached"}},
 		{"git branch a", []string{"git branch b"}, []string{"git branch -D a", "git branch -f main a"}},
 		{"git stash", []string{"git stash pop"}, []string{"git stash drop", "git stash clear"}},
 		{"git reset a.txt", []string{"git reset HEAD b.txt"}, []string{"git reset --hard", "git reset HEAD~1"}},
