@@ -98,8 +98,8 @@ func (a *Agent) create(ctx context.Context, log *session.Log, options Options) (
 	if err != nil {
 		return nil, err
 	}
-	if s.model == "" && s.setup.PinModel {
-		s.model = s.setup.Model
+	if s.model == "" && s.configured.Load().PinModel {
+		s.model = s.configured.Load().Model
 	}
 	notes := s.optionNotes()
 	if _, err = s.openModel(); err == nil {
@@ -152,9 +152,10 @@ func (a *Agent) open(log *session.Log, options Options) (*Session, error) {
 		return nil, err
 	}
 	s := &Session{
-		ledger: ledger, options: options, setup: setup, notices: notices, resumed: len(log.Records) > 0,
+		ledger: ledger, agent: a, options: options, notices: notices, resumed: len(log.Records) > 0,
 		mode: options.Mode, model: options.Model, level: strings.ToLower(options.Thinking),
 	}
+	s.configured.Store(setup)
 	if err := s.checkThinking(s.modelName(), s.level); err != nil {
 		s.Close()
 		return nil, err

@@ -152,9 +152,6 @@ func (r *runner) execute(ctx context.Context, j *job, env *tool.Env, alone bool)
 	started := time.Now()
 	result, err := recovered(func() (tool.Result, error) { return j.action.Run(ctx, env) })
 	slog.Debug("call", "tool", j.tool.Name, "took", time.Since(started), "failed", err != nil || result.Failed)
-	if j.changes() {
-		j.stop = cmp.Or(j.stop, r.turn.afterChange(ctx, j))
-	}
 	if err != nil && ctx.Err() != nil {
 		j.stop = cmp.Or(j.stop, context.Cause(ctx))
 		interrupted := session.NewInterrupted(j.call, r.setup.Context.Mask(cmp.Or(result.Display, result.Output, shown)))
@@ -172,6 +169,10 @@ func (r *runner) execute(ctx context.Context, j *job, env *tool.Env, alone bool)
 // await sets the job's result, with what hooks and context files add to it.
 func (r *runner) await(ctx context.Context, j *job) {
 	<-j.done
+	if j.ran && j.changes() {
+		// Last, so that what a hook changes is covered too.
+		defer func() { j.stop = cmp.Or(j.stop, r.turn.afterChange(ctx, j)) }()
+	}
 	if j.result != nil {
 		return
 	}

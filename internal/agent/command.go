@@ -20,6 +20,10 @@ type Command struct {
 	Name        string // without the slash
 	Description string
 	Hint        string // what its arguments are
+	// Yields says that a command of the user's with the same name takes its place.
+	Yields bool
+	// Unlisted commands are other names, or only say what to do instead.
+	Unlisted bool
 	// Shows, if set, reports whether with these arguments it only shows something, and so can run beside a turn.
 	Shows func(args string) bool
 	Run   func(ctx context.Context, turn *Turn, args string) (Reply, error)
@@ -28,13 +32,24 @@ type Command struct {
 // Reply is a command's answer: a prompt for the model, or else Markdown for the user.
 type Reply struct {
 	Prompt []llm.Part
+	Mentions string // the part of the prompt in which @ attaches files
 	Text   string
 }
 
-// Commands returns the session's slash commands.
-func (s *Session) Commands() []Command { return s.setup.Commands() }
 
 const shellTool = "run_shell_command"
+
+// Commands returns the slash commands to offer the user.
+func (s *Session) Commands() []Command {
+	return slices.DeleteFunc(s.allCommands(), func(c Command) bool { return c.Unlisted })
+}
+
+func (s *Session) allCommands() []Command {
+	all := s.configured.Load().Commands()
+	return slices.DeleteFunc(slices.Clone(all), func(c Command) bool {
+		return c.Yields && slices.ContainsFunc(all, func(other Command) bool { return other.Name == c.Name && !other.Yields })
+	})
+}
 
 func looksLikeCommand(blocks []session.Block) bool {
 	return strings.HasPrefix(strings.TrimSpace(blocks[0].Text), "/") && blocks[0].URI == "" && blocks[0].Piped == 0
@@ -46,7 +61,7 @@ func (s *Session) findCommand(blocks []session.Block) (*Command, string) {
 	if i := strings.IndexFunc(name, unicode.IsSpace); i >= 0 {
 		name, args = name[:i], strings.TrimSpace(name[i:])
 	}
-	commands := s.Commands()
+	commands := s.allCommands()
 	if i := slices.IndexFunc(commands, func(c Command) bool { return c.Name == name }); i >= 0 {
 		return &commands[i], args
 	}
@@ -90,6 +105,9 @@ func (t *Turn) runCommand(ctx context.Context, command *Command, args string, in
 	}
 	for i, part := range reply.Prompt {
 		reply.Prompt[i].Text = t.setup.Context.Mask(part.Text)
+	}
+	if reply.Mentions != "" {
+		reply.Prompt = append(reply.Prompt, t.setup.Context.Attached(ctx, []session.Block{{Text: reply.Mentions}}).Parts...)
 	}
 	prompt := session.NewPrompt(input.Blocks[1:], reply.Prompt...)
 	prompt.Shown = slices.Insert(prompt.Shown, 0, session.Shown{Block: input.Blocks[0]})

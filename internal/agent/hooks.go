@@ -60,6 +60,9 @@ func (r *runner) tailCall(ctx context.Context, after *job, call *llm.Call) (llm.
 	j := newJob(call, session.CallStarted{ID: after.started.ID, Name: call.Name, Summary: describe(tools, call)}, after.kind, tools)
 	r.start(ctx, j, false)
 	<-j.done
+	if j.ran && j.changes() {
+		j.stop = cmp.Or(j.stop, r.turn.afterChange(ctx, j))
+	}
 	after.stop = cmp.Or(after.stop, j.stop)
 	if j.result != nil {
 		return j.result.Result().Response, nil

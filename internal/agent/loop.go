@@ -11,7 +11,10 @@ import (
 	"pollux/internal/session"
 )
 
-const defaultSteps = 250
+const (
+	defaultSteps   = 250
+	formatAttempts = 3
+)
 
 // loop has a model work in one conversation, the user's or a subagent's, until it is done.
 type loop struct {
@@ -24,6 +27,9 @@ type loop struct {
 	requests  *requester
 	calls     *runner
 	compactor *compactor
+
+	format  *Format
+	misfits int // answers that did not have the format
 
 	unsent   bool // the history ends with a prompt that no request has carried yet
 	repeats  repeats
@@ -86,6 +92,9 @@ func (l *loop) step(ctx context.Context, prompt *session.Record) (done bool, end
 			return true, ended, nil
 		}
 		again, err := l.afterAnswer(ctx, prompt)
+		if !again && err == nil {
+			again, err = l.checkFormat()
+		}
 		return !again && err == nil && l.turn.mayEnd(), ended, err
 	}
 	l.called = true
@@ -141,4 +150,19 @@ func (l *loop) afterAnswer(ctx context.Context, prompt *session.Record) (again b
 	}
 	l.sentBack, l.called = true, false
 	return true, l.log.commit(session.NewHidden(outcome.Reason))
+}
+
+// checkFormat reports whether the model has been asked for another answer.
+func (l *loop) checkFormat() (again bool, err error) {
+	if l.format == nil {
+		return false, nil
+	}
+	misfit := l.format.Check(lastAnswer(l.turn.Records()))
+	if misfit == nil {
+		return false, nil
+	} else if l.misfits++; l.misfits == formatAttempts {
+		return false, fmt.Errorf("after %d attempts the answer still does not fit: %w", formatAttempts, misfit)
+	}
+	_ = l.log.show(Notice{Text: fmt.Sprintf("The answer does not fit, so the model is asked again: %v", misfit)})
+	return true, l.log.commit(session.NewHidden(fmt.Sprintf("That answer does not fit: %v\nGive the whole answer again, corrected.", misfit)))
 }

@@ -30,7 +30,7 @@ func (t *Turn) enterPlanTool() *tool.Tool {
 		Describe:    func(struct{}) tool.Summary { return tool.Summary{Title: "Enter plan mode"} },
 		Prepare: func(context.Context, struct{}) (*tool.Action, error) {
 			return &tool.Action{Run: func(context.Context, *tool.Env) (tool.Result, error) {
-				return tool.Result{Output: "Done."}, t.enterPlan()
+				return tool.Result{Output: "Done."}, t.EnterPlan()
 			}}, nil
 		},
 	}.Tool()
@@ -84,7 +84,8 @@ type modes struct {
 	given  policy.Mode
 }
 
-func (t *Turn) enterPlan() error {
+// EnterPlan switches to plan mode, until the user approves a plan or chooses another mode.
+func (t *Turn) EnterPlan() error {
 	t.mu.Lock()
 	current, before := t.currentMode(), modes{t.conversation.Settings.Mode, t.mode}
 	t.mu.Unlock()

@@ -14,6 +14,15 @@ type Prompt struct {
 	Blocks []session.Block
 	// Key, if set, makes a second prompt with the same key do nothing but show [Repeated].
 	Key string
+	// Format, if set, is what the final answer must be.
+	Format *Format
+}
+
+// Format is a demand on an answer.
+type Format struct {
+	Instruction string
+	// Check says what is wrong with an answer, in words for the model.
+	Check func(answer string) error
 }
 
 func (p Prompt) accepted(context Context) (*session.Accepted, error) {
@@ -51,6 +60,7 @@ func (p Prompt) do(ctx context.Context, t *Turn) (session.Ended, error) {
 	if err != nil {
 		return session.Ended{}, err
 	}
+	t.loop.format = p.Format
 	command := looksLikeCommand(p.Blocks)
 	if _, err := t.openModel(); err != nil && !command {
 		return session.Ended{}, err // unsaved, since clients send it again after they authenticate
@@ -90,6 +100,9 @@ func (t *Turn) take(ctx context.Context, input *session.Accepted) (session.Ended
 	prompt.ID, prompt.Key, prompt.Begins = input.ID, input.Key, true
 	if reason := t.complete(ctx, prompt, blocks); reason != "" || ctx.Err() != nil && t.setup.Hooks != nil {
 		return session.Ended{Stop: session.Refusal, Reason: reason}, ctx.Err()
+	}
+	if format := t.loop.format; format != nil {
+		prompt.AddContext(llm.Part{Text: "\n\n" + format.Instruction})
 	}
 	untitled := view(t.ledger, (*session.Conversation).Title) == ""
 	if err := t.log.commit(prompt); err != nil {

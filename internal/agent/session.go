@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"pollux/internal/guard/policy"
 	"pollux/internal/llm"
@@ -14,9 +15,10 @@ import (
 // Session is an open conversation. Its methods are safe for concurrent use.
 type Session struct {
 	*ledger
-	options Options
-	setup   *Setup
-	resumed bool
+	options    Options
+	agent      *Agent
+	configured atomic.Pointer[Setup] // replaced when folders are added
+	resumed    bool
 
 	// These belong to the running turn.
 	greeted  bool     // the start hooks have run
@@ -68,9 +70,9 @@ func (s *Session) Notices() []Notice {
 
 // Close ends the session's child processes. No turn may be running.
 func (s *Session) Close() {
-	s.setup.Close()
+	s.configured.Load().Close()
 	if s.greeted {
-		s.setup.Hooks.SessionEnd(context.Background(), "exit")
+		s.configured.Load().Hooks.SessionEnd(context.Background(), "exit")
 	}
 }
 
@@ -105,10 +107,13 @@ func (s *Session) optionNotes() []*session.Record {
 }
 
 // Policy returns the rules in force.
-func (s *Session) Policy() *policy.Policy { return s.setup.Policy }
+func (s *Session) Policy() *policy.Policy { return s.configured.Load().Policy }
 
 // Jobs returns the session's background commands.
-func (s *Session) Jobs() []Job { return s.setup.Jobs() }
+func (s *Session) Jobs() []Job { return s.configured.Load().Jobs() }
 
 // StopJob ends one of them.
-func (s *Session) StopJob(pid int) error { return s.setup.StopJob(pid) }
+func (s *Session) StopJob(pid int) error { return s.configured.Load().StopJob(pid) }
+
+// Stored reads the session again from its store.
+func (s *Session) Stored(ctx context.Context) (*session.Log, error) { return s.store.Read(ctx, s.ref) }

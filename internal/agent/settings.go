@@ -27,7 +27,7 @@ type Status struct {
 
 // Status returns the session's present state.
 func (s *Session) Status() Status {
-	info := infoOf(s.setup, s.modelName())
+	info := infoOf(s.configured.Load(), s.modelName())
 	info.InputTokens = windowOf(s.ledger, &s.windows, info)
 	level := s.thinking()
 	s.mu.Lock()
@@ -60,7 +60,7 @@ func (s *Session) Modes() []ModeInfo {
 }
 
 func (s *Session) checkMode(mode policy.Mode) error {
-	if mode == policy.Yolo && s.setup.NoYolo {
+	if mode == policy.Yolo && s.configured.Load().NoYolo {
 		return Invalid("the setting security.disableYoloMode forbids the mode yolo")
 	}
 	return nil
@@ -72,19 +72,19 @@ func (s *Session) currentMode() policy.Mode {
 	if err != nil || s.conversation.Settings.Mode == "" || s.checkMode(stored) != nil {
 		stored = ""
 	}
-	return cmp.Or(s.mode, stored, s.setup.Mode, policy.Default)
+	return cmp.Or(s.mode, stored, s.configured.Load().Mode, policy.Default)
 }
 
 // Models returns the models on offer. Others can be chosen by name.
-func (s *Session) Models() []llm.Info { return s.setup.Models().List() }
+func (s *Session) Models() []llm.Info { return s.configured.Load().Models().List() }
 
 func (s *Session) modelName() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return cmp.Or(s.model, s.conversation.Settings.Model, s.setup.Model)
+	return cmp.Or(s.model, s.conversation.Settings.Model, s.configured.Load().Model)
 }
 
-func (s *Session) openModel() (llm.Model, error) { return s.setup.Models().Open(s.modelName()) }
+func (s *Session) openModel() (llm.Model, error) { return s.configured.Load().Models().Open(s.modelName()) }
 
 func (s *Session) thinking() string {
 	s.mu.Lock()
@@ -151,7 +151,7 @@ func (s *Session) checkSettings(changes Settings) (session.Note, error) {
 	if strings.ContainsFunc(note.Model, unicode.IsSpace) {
 		return note, Invalid("%q is no model's name; give one word, such as flash", note.Model)
 	} else if note.Model != "" {
-		if _, err := s.setup.Models().Open(note.Model); err != nil {
+		if _, err := s.configured.Load().Models().Open(note.Model); err != nil {
 			return note, err
 		}
 	}
@@ -165,7 +165,7 @@ func (s *Session) checkThinking(model, level string) error {
 	if level == "" {
 		return nil
 	}
-	if levels := append([]string{DefaultThinking}, infoOf(s.setup, model).ThinkingLevels...); !slices.Contains(levels, level) {
+	if levels := append([]string{DefaultThinking}, infoOf(s.configured.Load(), model).ThinkingLevels...); !slices.Contains(levels, level) {
 		return Invalid("this model has no thinking level %q; use one of %s", level, strings.Join(levels, ", "))
 	}
 	return nil

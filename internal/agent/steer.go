@@ -13,7 +13,7 @@ var ErrNotSteerable = errors.New("no turn is running that could be steered")
 // Steer durably saves words that the running turn gives the model at its next
 // step, and returns their id. If the turn is cut short, the next one gives them.
 func (s *Session) Steer(prompt Prompt) (id string, err error) {
-	input, err := prompt.accepted(s.setup.Context)
+	input, err := prompt.accepted(s.configured.Load().Context)
 	if err != nil {
 		return "", err
 	}

@@ -27,6 +27,7 @@ type Work interface {
 // Turn holds a session for one piece of [Work].
 type Turn struct {
 	*Session
+	setup *Setup
 	log   *recorder
 	loop  *loop
 	meter *meter
@@ -69,9 +70,9 @@ func (s *Session) Run(ctx context.Context, work Work, client Client) (Outcome, e
 }
 
 func (s *Session) newTurn(log *recorder) *Turn {
-	t := &Turn{Session: s, log: log, asking: make(chan struct{}, 1)}
-	t.meter = &meter{log: log, limits: s.setup.Limits, usage: map[string]llm.Usage{}}
-	t.loop = newLoop(t, log, s.setup, nil, s.modelName)
+	t := &Turn{Session: s, setup: s.configured.Load(), log: log, asking: make(chan struct{}, 1)}
+	t.meter = &meter{log: log, limits: t.setup.Limits, usage: map[string]llm.Usage{}}
+	t.loop = newLoop(t, log, t.setup, nil, s.modelName)
 	return t
 }
 

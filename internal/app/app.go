@@ -111,7 +111,7 @@ func (a *App) logPath(header session.Header) string {
 // Config reads the set-up of a folder, as the options amend it.
 func (a *App) Config(dir string) (*config.Config, error) {
 	return config.Load(config.Options{
-		Dir: dir, Environ: a.options.Environ, SkipTrust: a.options.SkipTrust,
+		Dir: dir, Environ: a.options.Environ, SkipTrust: a.options.SkipTrust, CheckPolicies: policy.CheckExtension,
 		Extensions: a.options.Extensions, AllowedMCPServers: a.options.AllowedServers,
 		IncludeDirectories: a.options.Directories, Policies: a.options.Policies, AdminPolicies: a.options.AdminPolicies,
 	})

@@ -45,9 +45,6 @@ func (p *project) Sections(role string) []session.Section {
 	}
 }
 
-// System is superseded by Sections.
-func (p *project) System(string) string { return "" }
-
 // State implements [agent.Context].
 func (p *project) State(ctx context.Context, told func(string) bool) []session.Section {
 	const start = "The project as you come to it"
@@ -59,12 +56,15 @@ func (p *project) State(ctx context.Context, told func(string) bool) []session.S
 		sections = append(sections, session.Section{Name: "Folder"})
 	}
 	if !told(start) {
-		text := p.topOfTree(ctx)
+		text := ""
+		if p.Context.IncludeDirectoryTree {
+			text = p.topOfTree(ctx)
+		}
 		// Git can run a repository's filters to compare its files.
 		if p.Trust.Trusted {
 			text += repository.changes(ctx, p.ChildEnv())
 		}
-		sections = append(sections, session.Section{Name: start, Text: text})
+		sections = append(sections, session.Section{Name: start, Text: strings.TrimSpace(text)})
 	}
 	return sections
 }

@@ -41,6 +41,8 @@ type Files interface {
 	// Write leaves the old file or the new one, whenever it is interrupted.
 	Write(ctx context.Context, path string, data []byte) error
 	Remove(path string) error
+	// Dirs returns the workspace's folders, the project's first.
+	Dirs() []string
 }
 
 // Editor is a client's view of text files, unsaved buffers included. A client

@@ -6,6 +6,7 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
+	"slices"
 	"strings"
 
 	"pollux/internal/agent"
@@ -18,9 +19,9 @@ type Sources struct {
 	Version    string
 	Credential func(model string) string
 	// Memory returns the context files and their text, read again if asked.
-	Memory  func(reload bool) (text string, files []string)
-	Servers func() []string // the state of each MCP server
-	Ignored func() []string // the parts of the set-up that have no effect
+	Memory   func(reload bool) (text string, files []string)
+	Remember func(ctx context.Context, note string) error
+	Ignored  func() []string // the parts of the set-up that have no effect
 }
 
 //go:embed init.md
@@ -28,18 +29,52 @@ var initPrompt string
 
 // Commands returns the built-in commands.
 func Commands(s Sources) []agent.Command {
-	return []agent.Command{
-		{Name: "help", Description: "List the commands", Run: answer(help)},
-		{Name: "about", Description: "Show the version, session, model and credential", Run: answer(s.about)},
+	compress := agent.Command{Name: "compress", Description: "Replace the model's history with a summary", Hint: "what to keep in mind", Run: answer(compress)}
+	about := agent.Command{Name: "about", Description: "Show the version, session, model and credential", Shows: always, Run: answer(s.about)}
+	stats := agent.Command{Name: "stats", Description: "Show this session's tokens and tool calls", Shows: always, Run: answer(stats)}
+	directory := agent.Command{Name: "directory", Description: "List the workspace's folders, or add some", Hint: "show | add PATH, ...", Shows: oneOf("", "show"), Run: answer(directory)}
+	jobs := agent.Command{Name: "jobs", Description: "List the background commands, or stop one", Hint: "stop PID", Shows: oneOf(""), Run: answer(jobs)}
+	commands := []agent.Command{
+		{Name: "help", Description: "List the commands", Shows: always, Run: answer(help)},
+		about,
 		{Name: "init", Description: "Have the model write a GEMINI.md for this project", Run: initialise},
-		{Name: "memory", Description: "Show the context files, or read them again", Hint: "show | list | refresh", Run: answer(s.memory)},
-		{Name: "compress", Description: "Replace the model's history with a summary", Hint: "what to keep in mind", Run: answer(compress)},
-		{Name: "model", Description: "List the models, or change to one", Hint: "name", Run: answer(model)},
-		{Name: "mcp", Description: "Show the state of the MCP servers", Run: answer(s.servers)},
-		{Name: "tools", Description: "List the tools that the model has", Run: answer(tools)},
-		{Name: "stats", Description: "Show this session's tokens and tool calls", Run: answer(stats)},
+		{Name: "memory", Description: "Show the context files, read them again, or keep a note", Hint: "show | list | refresh | add TEXT", Shows: oneOf("", "show", "list"), Run: answer(s.memory)},
+		compress,
+		{Name: "model", Description: "List the models, or change to one", Hint: "name", Shows: oneOf("", "list"), Run: answer(model)},
+		{Name: "tools", Description: "List the tools that the model has", Shows: always, Run: answer(tools)},
+		stats,
 		{Name: "rewind", Description: "Take the conversation, the files or both back to a prompt", Hint: "number [conversation | files | both] [force]", Run: answer(rewind)},
 	}
+	// People have commands of their own under these names.
+	yielding := slices.Concat([]agent.Command{
+		{Name: "plan", Description: "Switch to plan mode, and plan a task if one is given", Hint: "task", Run: plan},
+		{Name: "review", Description: "Have the model review the uncommitted changes, or what is named", Hint: "what", Run: review},
+		{Name: "thinking", Description: "List the model's thinking levels, or choose one", Hint: "level", Shows: oneOf(""), Run: answer(thinking)},
+		{Name: "permissions", Description: "List what is allowed for this session, or take it back", Hint: "revoke NUMBER | all", Shows: oneOf("", "list"), Run: answer(permissions)},
+		directory, jobs,
+		{Name: "rename", Description: "Give the session a title", Hint: "title", Run: answer(rename)},
+		{Name: "export", Description: "Save the session as Markdown, HTML or JSONL", Hint: "file", Run: answer(exportSession)},
+	}, aliases(compress, "compact", "summarize"), aliases(about, "status"), aliases(stats, "cost", "usage"),
+		aliases(directory, "dir"), aliases(jobs, "tasks", "bg", "background"), refusals())
+	for _, command := range yielding {
+		command.Yields = true
+		commands = append(commands, command)
+	}
+	return commands
+}
+
+func always(string) bool { return true }
+
+func oneOf(words ...string) func(string) bool {
+	return func(args string) bool { return slices.Contains(words, args) }
+}
+
+func aliases(command agent.Command, names ...string) (all []agent.Command) {
+	for _, name := range names {
+		command.Name, command.Unlisted = name, true
+		all = append(all, command)
+	}
+	return all
 }
 
 // answer adapts a command that replies to the user.
@@ -80,7 +115,10 @@ func initialise(_ context.Context, _ *agent.Turn, args string) (agent.Reply, err
 	return agent.Reply{Prompt: []llm.Part{{Text: strings.TrimSpace(initPrompt + "\n" + args)}}}, nil
 }
 
-func (s Sources) memory(_ context.Context, _ *agent.Turn, args string) (string, error) {
+func (s Sources) memory(ctx context.Context, _ *agent.Turn, args string) (string, error) {
+	if note, ok := strings.CutPrefix(args, "add "); ok {
+		return "The note is kept for later sessions in this project.", s.Remember(ctx, strings.TrimSpace(note))
+	}
 	const none = "No context file is in use. `/init` writes one."
 	switch text, files := s.Memory(args == "refresh" || args == "reload"); args {
 	case "show":
@@ -91,7 +129,7 @@ func (s Sources) memory(_ context.Context, _ *agent.Turn, args string) (string, 
 	case "", "list", "refresh", "reload":
 		return list("Context files:", files, none), nil
 	}
-	return "", fmt.Errorf("/memory takes show, list or refresh, not %q", args)
+	return "", fmt.Errorf("/memory takes show, list, refresh or add TEXT, not %q", args)
 }
 
 func compress(ctx context.Context, turn *agent.Turn, focus string) (string, error) {
@@ -116,10 +154,6 @@ func model(ctx context.Context, turn *agent.Turn, args string) (string, error) {
 	}
 	current := turn.Status().Model
 	return list("The model is "+cmp.Or(current.ID, current.Name)+". `/model NAME` changes to one of these, or to any other id:", items, ""), nil
-}
-
-func (s Sources) servers(context.Context, *agent.Turn, string) (string, error) {
-	return list("MCP servers:", s.Servers(), "No MCP server is set up. `pollux mcp add` adds one."), nil
 }
 
 func tools(_ context.Context, turn *agent.Turn, _ string) (string, error) {

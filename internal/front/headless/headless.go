@@ -40,6 +40,7 @@ type Report struct {
 	errOut    io.Writer
 	stats     stats
 	sessionID string
+	schema    *Schema
 	writeErr  error
 }
 
@@ -79,8 +80,10 @@ func (r *Report) Run(ctx context.Context, client *host.Client, id string, open h
 	}
 	result, err := client.Do(ctx, r.sessionID, host.Run{Work: work})
 	switch outcome := result.Outcome; {
-	case err != nil || r.writeErr != nil || outcome.Stop == session.EndTurn:
+	case err != nil || r.writeErr != nil:
 		return cmp.Or(err, r.writeErr)
+	case outcome.Stop == session.EndTurn:
+		return r.writeResult()
 	case outcome.Stop == session.Cancelled:
 		return context.Cause(ctx)
 	case outcome.Stop == session.MaxSteps:
@@ -98,6 +101,10 @@ func (r *Report) Receive(numbered host.Event) error {
 	}
 	r.stats.count(event, time.Now())
 	switch e := event.(type) {
+	case session.Text:
+		if r.schema != nil {
+			return nil
+		}
 	case agent.Notice:
 		r.warn(e.Text)
 	case session.CallEnded:
