@@ -54,3 +54,13 @@ func TestDoctorReportsEachFault(t *testing.T) {
 		})
 	}
 }
+
+func TestDoctorSaysWhyAnAllowRuleDoesNothing(t *testing.T) {
+	w := newWorld(t)
+	const rule = "[[rule]]\ntoolName = \"run_shell_command\"\ndecision = \"allow\"\n"
+	w.write(".gemini/policies/project.toml", rule+"priority = 1")
+	w.write("~/.gemini/policies/unranked.toml", rule)
+	w.write("~/.gemini/policies/anchored.toml", rule+"priority = 1\ncommandRegex = \"^ls\"")
+	_, ignored, _ := strings.Cut(w.ok("doctor"), "\nIgnored\n")
+	contains(t, ignored, "project.toml", "unranked.toml", "priority", "anchored.toml", "^")
+}

@@ -295,7 +295,7 @@ func (c *installRun) listInstalled(context.Context, []string) error {
 	for _, e := range extensions {
 		entry := listedExtension{Name: e.Name, Version: e.Version, Path: e.Dir, Source: e.Source, Reason: c.settings.UnusedExtensions[e.Name]}
 		entry.Source.Location = e.Source.String()
-		entry.Active = slices.ContainsFunc(c.settings.Extensions, func(used config.Extension) bool { return used.Dir == e.Dir || used.Name == e.Name })
+		entry.Active = e.Broken == nil && slices.ContainsFunc(c.settings.Extensions, func(used config.Extension) bool { return used.Name == e.Name })
 		state := "in use"
 		if !entry.Active {
 			if e.Broken != nil {

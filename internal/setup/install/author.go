@@ -14,7 +14,6 @@ import (
 	"strings"
 
 	"pollux/internal/fs/textfile"
-	"pollux/internal/setup/config"
 	"pollux/internal/setup/custom"
 )
 
@@ -65,7 +64,7 @@ func Validate(dir string) (summary string, ignored []string, err error) {
 	if err != nil {
 		return "", nil, err
 	}
-	c, err := config.InspectExtension(source.Location)
+	c, err := inspect(source.Location)
 	if err != nil {
 		return "", nil, err
 	}

@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"pollux/internal/fs/textfile"
+	"pollux/internal/guard/policy"
 	"pollux/internal/setup/config"
 	"pollux/internal/setup/dotenv"
 	"pollux/internal/wire/jsonx"
@@ -34,7 +35,7 @@ type Extension struct {
 	config.Extension
 	Source Source // zero for one that was put there by hand
 	Folder string // under extensions; for a linked one this is not Dir
-	Broken error  // why it cannot be read, in which case its name is its folder's
+	Broken error  // why it cannot be used; without a manifest it has its folder's name
 }
 
 func (in *Installer) extensionsDir() string { return filepath.Join(in.Homes.Pollux, "extensions") }
@@ -68,11 +69,21 @@ func readInstalled(folder string) Extension {
 	if e.Source.Kind == kindLink {
 		e.Dir = e.Source.Location
 	}
-	contents, err := config.InspectExtension(e.Dir)
-	if e.Broken = err; err == nil {
+	contents, err := inspect(e.Dir)
+	if contents != nil {
 		e.Extension = contents.Extensions[0]
 	}
+	e.Broken = err
 	return e
+}
+
+// inspect returns what an extension holds, or why a session would leave it out.
+func inspect(dir string) (*config.Config, error) {
+	contents, err := config.InspectExtension(dir)
+	if err != nil {
+		return nil, err
+	}
+	return contents, policy.CheckExtension(contents.Policies.Extension[0])
 }
 
 // Extension finds one by its name, in any letter case, or by its source.
@@ -155,7 +166,7 @@ func (in *Installer) prepareExtension(ctx context.Context, source *Source, stage
 		return "", nil, fmt.Errorf("it has no %s; for a skill, use pollux skills install", manifestName)
 	}
 	if source.Kind == kindLink {
-		contents, err := config.InspectExtension(dir)
+		contents, err := inspect(dir)
 		return stage.path("link"), contents, err
 	}
 	if dir == source.Location { // the user's own folder
@@ -170,7 +181,7 @@ func (in *Installer) prepareExtension(ctx context.Context, source *Source, stage
 	if source.Digest, err = digestOf(dir); err != nil {
 		return "", nil, err
 	}
-	contents, err := config.InspectExtension(dir)
+	contents, err := inspect(dir)
 	return dir, contents, err
 }
 

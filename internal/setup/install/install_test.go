@@ -359,4 +359,6 @@ func TestTemplatesAreValid(t *testing.T) {
 	}
 	_, _, err := Validate(write(t.TempDir(), manifestName, `{"name": "e", "version": "1", "contextFileName": "RULES.md"}`))
 	fails(t, err, "RULES.md is missing")
+	_, _, err = Validate(write(t.TempDir(), manifestName, manifest, "policies/p.toml", "[policy]\ndefault_action = \"ask\""))
+	fails(t, err, "p.toml")
 }
