@@ -49,7 +49,7 @@ func TestResumeAndDelete(t *testing.T) {
 		first string
 	}{{[]string{"--resume"}, "Two."}, {[]string{"-r", "1"}, "One."}, {[]string{"--resume=other"}, "Two."}, {[]string{"-r", "older"}, "One."}} {
 		w.ok(append(c.args, "-p", "More.")...)
-		equal(t, w.model.Last().Messages[0].Text(), c.first)
+		equal(t, w.model.Last().Transcript()[0], "user: "+c.first)
 	}
 	contains(t, w.run("sessions", "delete", "o").stderr, "older", "other")
 	for _, unknown := range []string{"o", "olde", "3", "0", "nobody", ""} {
@@ -283,5 +283,5 @@ func TestSlowPipelineIsWaitedForAndAnIdleCallerIsNot(t *testing.T) {
 	slow := exec.Command("sh", "-c", `(until [ -s err ]; do sleep 0.05; done; printf late) | "$0" -p Slow. 2>err`, binary)
 	slow.Dir, slow.Env = w.project, w.env
 	check(slow.Run())
-	equal(t, w.model.Last().Prompt(), "late\n\nSlow.")
+	equal(t, w.model.Last().Transcript(), []string{"user: late\n\nSlow."})
 }
