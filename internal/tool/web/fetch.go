@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net"
 	"net/url"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -32,9 +31,6 @@ type fetchArgs struct {
 	Prompt string `json:"prompt"`
 	Offset int    `json:"offset"`
 }
-
-// Fetch is [FetchThrough] the route that the environment gives.
-func Fetch() *tool.Tool { return FetchThrough(transport.From(os.Getenv)) }
 
 // FetchThrough returns web_fetch. Make one for each session: it remembers which names
 // turned out to be private, in order to ask the user about them.

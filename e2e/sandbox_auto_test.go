@@ -1,0 +1,53 @@
+package e2e
+
+import (
+	"os/exec"
+	"strings"
+	"testing"
+
+	"pollux/internal/llm/llmtest"
+)
+
+// isolatedWorld has a repository, and a home folder that commands may not write.
+func isolatedWorld(t *testing.T) *world {
+	w := sandboxWorld(t)
+	if err := exec.Command("unshare", "-Urnm", "true").Run(); err != nil {
+		t.Skip("this system has no namespaces to give: ", err)
+	}
+	w.setenv("HOME=" + outsideSandbox(t))
+	w.setenv("GIT_AUTHOR_NAME=Test", "GIT_COMMITTER_NAME=Test", "EMAIL=test@example.com")
+	check(exec.Command("git", "init", "-q", w.project).Run())
+	return w
+}
+
+func escapeCall(command, escape string) llmtest.Call {
+	call := shellCall(command)
+	call.Args["escape"] = escape
+	return call
+}
+
+func TestSandboxOfAutoAsksOnlyToBeLeft(t *testing.T) {
+	w := isolatedWorld(t)
+	w.setenv("DEPLOY_TOKEN=made-up-token-0001")
+	e := w.editor("--approval-mode", "auto")
+	id := e.newSession()
+	const probe = `echo "token=${#DEPLOY_TOKEN}"; readlink /proc/self/ns/net; touch ~/f && echo wrote-home`
+	isolated := e.use(id, shellCall(`echo a >a; git add a; git commit -qm a && cp a "$POLLUX_SCRATCH" && echo committed; `+probe))
+	contains(t, isolated, "committed", "token=0")
+	equal(t, len(e.asked()), 0)
+
+	ours := strings.TrimSpace(string(must(exec.Command("readlink", "/proc/self/ns/net").Output())))
+	online := e.use(id, escapeCall(probe, "network"))
+	contains(t, online, ours, "token=0")
+	lacks(t, isolated, ours)
+	lacks(t, isolated+online, "wrote-home")
+	contains(t, e.use(id, escapeCall(probe, "unconfined")), "token=18", "wrote-home")
+	equal(t, len(e.asked()), 2)
+}
+
+func TestSandboxIsNotLeftWithNobodyToAsk(t *testing.T) {
+	w := isolatedWorld(t)
+	for _, mode := range []string{"yolo", "auto"} {
+		lacks(t, w.useUnattended([]string{"--approval-mode", mode}, escapeCall("echo ran$((1+1))", "unconfined")), "ran2")
+	}
+}
