@@ -34,7 +34,7 @@ func (s *Shell) runInTerminal(ctx context.Context, env *tool.Env, command, dir s
 	}
 	shell := proc.Shell(command)
 	process, err := s.options.Terminal(ctx, tool.TerminalCommand{
-		Path: shell.Path, Args: shell.Args[1:], Dir: dir, Env: s.terminalEnv(),
+		Path: shell.Path, Args: shell.Args[1:], Dir: dir, Env: s.terminalEnv(dir),
 		OutputLimit: max(terminalBytes, s.options.OutputLimit),
 	})
 	if err != nil {
@@ -74,13 +74,13 @@ func (s *Shell) runInTerminal(ctx context.Context, env *tool.Env, command, dir s
 
 // terminalEnv returns what to add to the client's environment. That is where
 // ours came from, so only the differences are sent.
-func (s *Shell) terminalEnv() []string {
+func (s *Shell) terminalEnv(dir string) []string {
 	inherited := os.Environ()
 	env := slices.DeleteFunc(slices.Clone(s.options.Env), func(entry string) bool { return slices.Contains(inherited, entry) })
 	for _, name := range s.options.Withheld {
 		env = append(env, name+"=")
 	}
-	return append(env, s.addedEnv()...)
+	return slices.Concat(env, s.addedEnv(dir), unattendedEnv())
 }
 
 // waitForSilence returns true once the inactivity limit has passed, or false when ctx ends.

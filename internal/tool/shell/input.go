@@ -4,9 +4,12 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
+	"io"
+	"slices"
 	"strings"
 	"time"
 
+	"pollux/internal/guard/sandbox"
 	"pollux/internal/guard/secret"
 	"pollux/internal/tool"
 )
@@ -95,4 +98,37 @@ func (j *job) awaitAnswer(ctx context.Context, size int64) {
 		case <-time.After(progressInterval / 4):
 		}
 	}
+}
+
+// runAttached runs a command on a terminal that the user sees and types into, for as long as it takes.
+func (s *Shell) runAttached(ctx context.Context, env *tool.Env, command, dir string, level sandbox.Level) (tool.Result, error) {
+	l, err := s.newLaunch(runArgs{Command: command, Terminal: true}, dir, level)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	screen := env.Attach(l.ours)
+	defer screen.Close()
+	l.screen, l.cmd.Env = lossy{screen}, slices.Concat(s.options.Env, s.addedEnv(dir))
+	j, err := s.start(ctx, l)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	defer s.forgetFinished()
+	defer j.returned.Store(true)
+	select {
+	case <-ctx.Done():
+		j.stop()
+		return s.result(ctx, j, s.options.OutputLimit, true, "Cancelled."), ctx.Err()
+	case <-j.exited:
+		j.settle(ctx)
+		return s.exitResult(ctx, env, j), nil
+	}
+}
+
+// lossy keeps a screen that has gone from ending the command.
+type lossy struct{ io.Writer }
+
+func (w lossy) Write(p []byte) (int, error) {
+	_, _ = w.Writer.Write(p)
+	return len(p), nil
 }

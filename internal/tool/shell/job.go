@@ -52,34 +52,38 @@ func (e exit) String() string {
 	return fmt.Sprintf("Exit code %d", e.code)
 }
 
-// newCommand returns a command that prints to theirs, and our end of that.
-func (s *Shell) newCommand(args runArgs, dir string, level sandbox.Level) (cmd *exec.Cmd, ours, theirs *os.File, err error) {
+// launch is a command that is ready to start.
+type launch struct {
+	args         runArgs
+	level        sandbox.Level
+	cmd          *exec.Cmd
+	ours, theirs *os.File  // the ends of its pipe or terminal
+	screen       io.Writer // also gets its output
+}
+
+func (s *Shell) newLaunch(args runArgs, dir string, level sandbox.Level) (l launch, err error) {
 	inherited := s.options.Env
 	if level >= sandbox.Guarded {
 		inherited = s.options.GuardedEnv
 	}
-	cmd = proc.Shell(args.Command)
-	cmd.Dir, cmd.Env = dir, slices.Concat(inherited, s.addedEnv(), []string{"PWD=" + dir})
+	l = launch{args: args, level: level, cmd: proc.Shell(args.Command), screen: io.Discard}
+	l.cmd.Dir, l.cmd.Env = dir, slices.Concat(inherited, s.addedEnv(dir), unattendedEnv())
 	if args.Terminal {
-		cmd.Env = append(cmd.Env, "TERM=dumb") // the model reads lines, not a screen
-		ours, theirs, err = proc.OnTerminal(cmd)
-		return cmd, ours, theirs, err
+		l.cmd.Env = append(l.cmd.Env, "TERM=dumb") // the model reads lines, not a screen
+		l.ours, l.theirs, err = proc.OnTerminal(l.cmd)
+		return l, err
 	}
 	// One pipe keeps stdout and stderr in order.
-	ours, theirs, err = os.Pipe()
-	cmd.Stdout, cmd.Stderr = theirs, theirs
-	return cmd, ours, theirs, err
+	l.ours, l.theirs, err = os.Pipe()
+	l.cmd.Stdout, l.cmd.Stderr = l.theirs, l.theirs
+	return l, err
 }
 
-func (s *Shell) start(ctx context.Context, args runArgs, dir string, level sandbox.Level) (*job, error) {
-	cmd, reader, writer, err := s.newCommand(args, dir, level)
-	if err != nil {
-		return nil, err
-	}
-	defer writer.Close()
+func (s *Shell) start(ctx context.Context, l launch) (_ *job, err error) {
+	defer l.theirs.Close()
 	s.takeBack(ctx, s.allJobs()...)
-	watch := s.sandbox.Watch(level)
-	launch := func(cmd *exec.Cmd) error { return s.sandbox.Start(cmd, level) }
+	watch := s.sandbox.Watch(l.level)
+	confine := func(cmd *exec.Cmd) error { return s.sandbox.Start(cmd, l.level) }
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -87,24 +91,24 @@ func (s *Shell) start(ctx context.Context, args runArgs, dir string, level sandb
 	if s.closed {
 		err = errors.New("the session has been closed")
 	} else if err = ctx.Err(); err == nil {
-		group, err = proc.StartWith(context.WithoutCancel(ctx), cmd, launch) // it may outlive its call
+		group, err = proc.StartWith(context.WithoutCancel(ctx), l.cmd, confine) // it may outlive its call
 	}
 	if err != nil {
-		reader.Close()
+		l.ours.Close()
 		watch.Close()
 		return nil, fmt.Errorf("the command did not run: %w", err)
 	}
 	j := &job{
-		command: args.Command, pid: cmd.Process.Pid, started: time.Now(), level: level, escape: args.Escape, watch: watch,
-		group: group, pipe: reader, output: s.newOutput(args.Terminal), drained: make(chan struct{}), exited: make(chan struct{}),
+		command: l.args.Command, pid: l.cmd.Process.Pid, started: time.Now(), level: l.level, escape: l.args.Escape, watch: watch,
+		group: group, pipe: l.ours, output: s.newOutput(l.args.Terminal), drained: make(chan struct{}), exited: make(chan struct{}),
 	}
 	go func() {
 		defer close(j.drained)
-		defer reader.Close()
+		defer l.ours.Close()
 		defer j.output.close()
-		_, _ = io.Copy(j.output, reader) // fails only once the pipe or terminal is closed
+		_, _ = io.Copy(io.MultiWriter(j.output, l.screen), l.ours) // fails only once the pipe or terminal is closed
 	}()
-	go s.await(j, cmd)
+	go s.await(j, l.cmd)
 	s.jobs = append(s.jobs, j)
 	return j, nil
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"strings"
 
 	"pollux/internal/guard/sandbox"
@@ -136,12 +137,20 @@ func (s *Shell) prepareRun(_ context.Context, args runArgs) (*tool.Action, error
 func (s *Shell) run(ctx context.Context, env *tool.Env, args runArgs, dir string) (tool.Result, error) {
 	_ = os.MkdirAll(s.options.Scratch, 0o700) // a command that needs it will say so
 	level := levelFor(env, args.Escape)
+	if env.Attach != nil && runtime.GOOS != "windows" {
+		// Isolation is for commands that nobody has looked at, and the user typed this one.
+		return s.runAttached(ctx, env, args.Command, dir, min(level, sandbox.Confined))
+	}
 	// Releasing a client's terminal ends all that was started in it.
 	mayOutlive := args.Background || args.Terminal || args.Timeout > 0 || mayLeaveJobs(args.Command)
 	if s.options.Terminal != nil && level == sandbox.Unconfined && !mayOutlive {
 		return s.runInTerminal(ctx, env, args.Command, dir)
 	}
-	j, err := s.start(ctx, args, dir, level)
+	l, err := s.newLaunch(args, dir, level)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	j, err := s.start(ctx, l)
 	if err != nil {
 		return tool.Result{}, err
 	}

@@ -108,10 +108,14 @@ func (s *Shell) Briefing(confine, isolate bool) string {
 		levelFor(&tool.Env{Confine: confine, Isolate: isolate}, "").Limits()
 }
 
-// addedEnv tells programs that nobody is at the keyboard. Scripts written for
-// Gemini CLI look for GEMINI_CLI.
-func (s *Shell) addedEnv() []string {
-	return []string{"POLLUX=1", "POLLUX_SCRATCH=" + s.options.Scratch, "GEMINI_CLI=1", "PAGER=cat", "GIT_PAGER=cat", "GIT_EDITOR=true", "GIT_TERMINAL_PROMPT=0"}
+// addedEnv is for every command. Scripts written for Gemini CLI look for GEMINI_CLI.
+func (s *Shell) addedEnv(dir string) []string {
+	return []string{"POLLUX=1", "GEMINI_CLI=1", "POLLUX_SCRATCH=" + s.options.Scratch, "PWD=" + dir}
+}
+
+// unattendedEnv tells programs that nobody is at the keyboard.
+func unattendedEnv() []string {
+	return []string{"PAGER=cat", "GIT_PAGER=cat", "GIT_EDITOR=true", "GIT_TERMINAL_PROMPT=0"}
 }
 
 // successLimit is how many bytes the model gets from a command that succeeded.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -213,6 +214,29 @@ func TestProgramOnATerminal(t *testing.T) {
 			must(t, s.writeTool(), writeArgs{PID: pid, Input: "\x03"})
 			must(t, s.readTool(), readArgs{PID: pid, DelayMS: 60_000}, "Finished")
 		})
+	}
+}
+
+type recordedScreen struct {
+	strings.Builder
+	closed bool
+}
+
+func (s *recordedScreen) Close() error {
+	s.closed = true
+	return nil
+}
+
+func TestTypedCommandGetsTheUsersTerminal(t *testing.T) {
+	var screen recordedScreen
+	attach := func(terminal *os.File) io.WriteCloser {
+		_, _ = terminal.WriteString("yes\n")
+		return &screen
+	}
+	s := newShell(t, Options{Env: []string{"PAGER=less", "TERM=xterm"}})
+	got, err := call(t.Context(), s.runTool(), runArgs{Command: `read a </dev/tty; printf '\033[1m%s\n' "$a $PAGER $TERM"`}, tool.Env{Attach: attach})
+	if err != nil || got.Output != "yes\nyes less xterm\n" || !strings.HasSuffix(screen.String(), "\x1b[1myes less xterm\r\n") || !screen.closed {
+		t.Errorf("got %+v, %v, and on the screen %q", got, err, screen.String())
 	}
 }
 
