@@ -12,7 +12,7 @@ func TestCustomCommandExpands(t *testing.T) {
 	needsShell(t)
 	w := newWorld(t)
 	w.write("notes.txt", "NOTES !{touch from-file}")
-	w.write(".gemini/commands/git/say.toml", "description = 'Says it'\r\nprompt = '''@{notes.txt} said: !{echo \"<{{args}}>\"}'''\r\n")
+	w.write(".gemini/commands/git/say.toml", "description = 'Says it'\r\nprompt = '''@{notes.txt} said: !{sh -c 'echo \"<$1>\"' sh {{args}}}'''\r\n")
 	w.write(".gemini/commands/broken.toml", "prompt =")
 	const typed = `/git:say $(touch from-args) "!{touch from-args}"`
 
