@@ -70,8 +70,9 @@ func TestProjectMemory(t *testing.T) {
 	contains(t, e.asked()[0], "OUR-NOTE")
 	contains(t, e.prompt(id, "/memory show").text(), "THEIR-NOTE", "OUR-NOTE")
 
+	e.prompt(id, "/memory add TYPED-NOTE")
 	_, request := w.askOnce("Hi")
-	contains(t, request.System, "THEIR-NOTE", "OUR-NOTE")
+	contains(t, request.System, "THEIR-NOTE", "OUR-NOTE", "TYPED-NOTE")
 	equal(t, w.read(theirs+"MEMORY.md"), "THEIR-NOTE, see detail.md")
 	w.write("other/a", "")
 	w.project = w.path("other")

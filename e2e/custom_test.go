@@ -94,4 +94,8 @@ func TestSetupCommands(t *testing.T) {
 		contains(t, got.stderr, want)
 	}
 	equal(t, len(w.model.Requests()), 0)
+
+	w.write(".gemini/commands/skills.toml", `prompt = "MY-OWN"`)
+	_, request := w.askOnce("/skills")
+	contains(t, request.Prompt(), "MY-OWN")
 }

@@ -33,11 +33,7 @@ func (p *project) prepareCustom() {
 	p.agents = sync.OnceValue(p.readSubagents)
 	p.commands = sync.OnceValue(func() []agent.Command {
 		commands := p.builtInCommands()
-		var names []string
-		for _, command := range commands {
-			names = append(names, command.Name)
-		}
-		theirs, problems := custom.Commands(customDirs(p.CommandDirs), names)
+		theirs, problems := custom.Commands(customDirs(p.CommandDirs), reservedNames(commands))
 		p.reportErrors(problems)
 		for _, command := range theirs {
 			commands = append(commands, p.customCommand(command))
@@ -47,11 +43,22 @@ func (p *project) prepareCustom() {
 }
 
 func (p *project) builtInCommands() []agent.Command {
-	own := p.setupCommands()
 	shared := slash.Commands(slash.Sources{
 		Version: p.app.options.Version, Credential: p.describeCredential, Memory: p.contextFiles, Ignored: p.ignored,
+		Remember: func(ctx context.Context, note string) error { return p.notes().Save(ctx, note, "") },
 	})
-	return append(slices.DeleteFunc(shared, func(c agent.Command) bool { return c.Name == "mcp" }), own...)
+	return append(shared, p.setupCommands()...)
+}
+
+// reservedNames returns the names that no other command may take.
+func reservedNames(commands []agent.Command) []string {
+	var names []string
+	for _, command := range commands {
+		if !command.Yields {
+			names = append(names, command.Name)
+		}
+	}
+	return names
 }
 
 // customTools returns the tools for the user's skills and the model's notes.
@@ -67,7 +74,7 @@ func (p *project) customTools() []*tool.Tool {
 func (p *project) allCommands() []agent.Command {
 	commands := slices.Clip(p.commands())
 	for _, prompt := range p.servers.Prompts() {
-		if slices.ContainsFunc(commands, func(c agent.Command) bool { return c.Name == prompt.Name }) {
+		if slices.ContainsFunc(commands, func(c agent.Command) bool { return c.Name == prompt.Name && !c.Yields }) {
 			prompt.Name = prompt.Server + "." + prompt.Name
 		}
 		commands = append(commands, promptCommand(prompt))

@@ -87,7 +87,7 @@ func withSubcommands(name, description, hint string, subcommands ...subcommand) 
 		found, _, _ := find(args)
 		return found.show != nil
 	}
-	return agent.Command{Name: name, Description: description, Hint: hint, Shows: shows, Run: run}
+	return agent.Command{Name: name, Description: description, Hint: hint, Yields: name != "mcp", Shows: shows, Run: run}
 }
 
 func showing(names string, show func() string) subcommand {
