@@ -176,9 +176,7 @@ func TestAnOrdinaryBugFixAsksLittle(t *testing.T) {
 		got += e.use(id, call)
 	}
 	contains(t, got, "PASSED", "Mend the sum", "+Mended.")
-	if asked := e.asked(); len(asked) > 5 {
-		t.Errorf("%d questions: %q", len(asked), asked)
-	}
+	equal(t, len(e.asked()), 3) // the tests, the edits and the commit
 }
 
 func TestLookingNeedsNobodyAndStopsAtSecrets(t *testing.T) {
