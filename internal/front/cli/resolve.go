@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -96,7 +97,9 @@ func (a *program) resolveWith(ctx context.Context, name string, abbreviates func
 	if err != nil {
 		return ref, err
 	}
-	if _, err := store.Read(ctx, ref); !errors.Is(err, session.ErrNotFound) {
+	if _, err := session.Scan(ctx, store, ref, func(*session.Record) error { return io.EOF }); errors.Is(err, io.EOF) {
+		return ref, nil // it has a record, so it exists
+	} else if !errors.Is(err, session.ErrNotFound) {
 		return ref, err
 	}
 	// A mistyped index must not pick, and perhaps delete, a session by its first digits.

@@ -69,14 +69,32 @@ func sessionRow(s session.Summary) string {
 }
 
 func (c *sessionsRun) runShow(ctx context.Context, operands []string) error {
-	conversation, err := c.conversation(ctx, operands[0])
+	source, err := c.source(ctx, operands[0])
 	if err != nil {
 		return err
 	}
 	if c.json {
-		return c.printJSON(export.DataOf(conversation))
+		return source.JSON(c.stdout)
 	}
-	return export.Text(c.stdout, conversation)
+	return source.Text(c.stdout)
+}
+
+// source opens a session for showing or exporting, and names what was skipped.
+func (c *sessionsRun) source(ctx context.Context, name string) (*export.Source, error) {
+	ref, err := c.resolve(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	store, err := c.store()
+	if err != nil {
+		return nil, err
+	}
+	source, err := export.Open(ctx, store, ref)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", ref.ID, err)
+	}
+	c.warnOfDamage(source.Damage)
+	return source, nil
 }
 
 func (c *sessionsRun) runSearch(ctx context.Context, operands []string) error {
@@ -136,31 +154,31 @@ func (c *sessionsRun) printOutcome(value any, text string) error {
 }
 
 func (c *sessionsRun) runExport(ctx context.Context, operands []string) error {
-	writers := map[string]func(io.Writer, *session.Conversation) error{
-		"markdown": export.Markdown, "md": export.Markdown, "html": export.HTML, "htm": export.HTML, "jsonl": export.JSONL,
+	writers := map[string]func(*export.Source, io.Writer) error{
+		"markdown": (*export.Source).Markdown, "md": (*export.Source).Markdown, "html": (*export.Source).HTML, "htm": (*export.Source).HTML,
+		"jsonl": (*export.Source).JSONL,
 	}
 	write := writers[strings.ToLower(cmp.Or(c.format, strings.TrimPrefix(filepath.Ext(c.output), ".")))]
 	if write == nil && c.format != "" {
 		return badInput("there is no format %q; use markdown, html or jsonl", c.format)
 	} else if write == nil {
-		write = export.Markdown
+		write = (*export.Source).Markdown
 	}
-	log, _, err := c.read(ctx, operands[0])
+	source, err := c.source(ctx, operands[0])
 	if err != nil {
 		return err
 	}
-	c.warnOfDamage(log.Damage)
 	if c.output == "-" {
-		return write(c.stdout, session.NewConversation(log))
+		return write(source, c.stdout)
 	}
-	if isSameFile(c.output, log.Location) {
+	if isSameFile(c.output, source.Location) {
 		return badInput("%s is the session itself; export to another file", c.output)
 	}
 	f, err := os.OpenFile(c.output, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
 	}
-	return errors.Join(write(f, session.NewConversation(log)), f.Close())
+	return errors.Join(write(source, f), f.Close())
 }
 
 func isSameFile(a, b string) bool {
