@@ -5,9 +5,6 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"pollux/internal/wire/jsonx"
 )
 
@@ -57,28 +54,17 @@ func UserText(text string) *Message {
 	return &Message{Role: RoleUser, Parts: []Part{{Text: text}}}
 }
 
-// Part is text, media, a call or a result. Its JSON form is the one in session
-// logs, which Gemini CLI also reads: add no field that the Gemini API refuses.
+// Part is text, media, a call or a result. Providers and the session log each
+// have a form of their own for it.
 type Part struct {
-	Text      string  `json:"text,omitzero"`
-	Thought   bool    `json:"thought,omitzero"`
-	Media     *Media  `json:"inlineData,omitzero"`
-	Call      *Call   `json:"functionCall,omitzero"`
-	Result    *Result `json:"functionResponse,omitzero"`
-	Signature string  `json:"thoughtSignature,omitzero"`
-}
-
-// MarshalJSONTo keeps the empty text of a part that is only a signature: the
-// API refuses a part without data.
-func (p Part) MarshalJSONTo(enc *jsontext.Encoder) error {
-	type plain Part
-	if p.Signature == "" || p != (Part{Signature: p.Signature, Thought: p.Thought}) {
-		return json.MarshalEncode(enc, plain(p))
-	}
-	return json.MarshalEncode(enc, struct {
-		Text string `json:"text"`
-		plain
-	}{plain: plain(p)})
+	Text    string
+	Thought bool
+	Media   *Media
+	Call    *Call
+	Result  *Result
+	// Signature is the provider's own data, such as signed or encrypted reasoning.
+	// It may be all that a part has, and its place among the parts matters.
+	Signature string
 }
 
 // Media is an image, a sound or a document.
@@ -93,26 +79,26 @@ const LocalIDPrefix = "pollux_"
 
 // Call is the model's request to run a tool.
 type Call struct {
-	ID   string    `json:"id,omitzero"`
-	Name string    `json:"name"`
-	Args jsonx.Raw `json:"args"` // always an object
+	ID   string
+	Name string
+	Args jsonx.Raw // always an object
 	// Malformed is what the model wrote, if no arguments could be read from it.
 	// Such a call has empty Args and must not run: the model is told instead.
-	Malformed string `json:"-"`
+	Malformed string
 }
 
 // Result answers the call with the same ID and Name.
 type Result struct {
-	ID       string   `json:"id,omitzero"`
-	Name     string   `json:"name"`
-	Response Response `json:"response"`
-	Media    []Part   `json:"parts,omitempty"`
+	ID       string
+	Name     string
+	Response Response
+	Media    []Part
 }
 
 // Response holds a tool's output or its error.
 type Response struct {
-	Output string `json:"output,omitzero"`
-	Error  string `json:"error,omitzero"`
+	Output string
+	Error  string
 }
 
 // Join returns parts with neighbouring text of one kind made into one part.
