@@ -149,13 +149,13 @@ func resolve(tools []*tool.Tool, name string, args jsonx.Raw) (*tool.Tool, jsonx
 	if found == nil || found.MCP != nil {
 		return found, args, nil
 	}
-	fitted, err := tool.Arguments(found.Schema, args)
-	if err != nil || found.Forward == nil {
+	if found.Forward == nil {
+		fitted, err := tool.Arguments(found.Schema, args)
 		return found, fitted, err
 	}
-	name, forwarded, err := found.Forward(fitted)
-	if target := findTool(tools, name); err == nil && target != nil && target.MCP != nil {
+	name, forwarded, err := found.Forward(args)
+	if target := findTool(tools, name); err == nil && target != nil && (target.MCP != nil || target.Deferred) {
 		return target, forwarded, nil
 	}
-	return found, fitted, err // its own Prepare says what is wrong
+	return found, args, err // its own Prepare says what is wrong
 }

@@ -1,0 +1,184 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"pollux/internal/llm"
+	"pollux/internal/session"
+	"pollux/internal/tool"
+	"pollux/internal/wire/jsonx"
+)
+
+func TestPanicAnywhereInAToolFailsOnlyItsCall(t *testing.T) {
+	r := newRig(t)
+	r.addTool("run", tool.Read, func(context.Context) (tool.Result, error) { panic("in run") })
+	r.addTool("prepare", tool.Read, nil).Prepare = func(context.Context, jsonx.Raw) (*tool.Action, error) { panic("in prepare") }
+	r.addTool("describe", tool.Read, gives("fine")).Describe = func(jsonx.Raw) tool.Summary { panic("in describe") }
+	s := r.open()
+	equal(t, r.prompt(s, "Go.", use("run", "prepare", "describe"), say("Done.")).Stop, session.EndTurn)
+	r.wantCount(r.last(), "a fault in Pollux", 2)
+	r.wantCount(r.last(), "[result] fine", 1)
+
+	_, err := r.try(t.Context(), s, words("Again."), func(context.Context, *llm.Request, func([]llm.Part) error) (*llm.Reply, error) { panic("in a model") })
+	r.wantCount(fmt.Sprint(err), "in a model", 1)
+	equal(t, r.prompt(r.open(), "Still there?").Stop, session.EndTurn)
+}
+
+func TestChangesAfterAFailedEditAreSkipped(t *testing.T) {
+	r := newRig(t)
+	r.addTool("edit", tool.Edit, func(context.Context) (tool.Result, error) { return tool.Result{}, errors.New("no match") })
+	r.addTool("commit", tool.Execute, gives("COMMITTED"))
+	r.addTool("look", tool.Read, gives("LOOKED"))
+	r.prompt(r.open(), "Go.", use("edit", "commit", "look"), use("commit"), say("Done."))
+	r.wantCount(r.last(), "Skipped", 1)
+	r.wantCount(r.last(), "LOOKED", 1)
+	r.wantCount(r.last(), "COMMITTED", 1)
+}
+
+func TestSecretsAreMaskedInEveryKindOfResult(t *testing.T) {
+	r := newRig(t)
+	r.addTool("output", tool.Read, func(context.Context) (tool.Result, error) {
+		return tool.Result{Output: "a s3cret", Display: "b s3cret", Changed: []tool.Change{{Path: "f", Before: []byte("s3cret")}}}, nil
+	})
+	r.addTool("error", tool.Read, func(context.Context) (tool.Result, error) { return tool.Result{}, errors.New("c s3cret") })
+	r.addTool("unprepared", tool.Read, nil).Prepare = func(context.Context, jsonx.Raw) (*tool.Action, error) { return nil, errors.New("d s3cret") }
+	s := r.open()
+	r.prompt(s, "Go.", use("output", "error", "unprepared"), say("Done."))
+	stored, err := session.AppendLines(nil, s.Records()...)
+	r.check(err)
+	r.wantCount(string(stored)+r.last()+fmt.Sprint(r.events), "s3cret", 0)
+	r.wantCount(r.last(), "[masked]", 3)
+}
+
+func TestCyclesAreStoppedAndHonestRepetitionIsNot(t *testing.T) {
+	for name, c := range map[string]struct {
+		call     func(step int) string
+		requests int
+		stop     session.Stop
+	}{
+		"one call":           {func(int) string { return "same" }, 5, session.MaxSteps},
+		"a cycle of three":   {func(i int) string { return fmt.Sprintf(`same {"n":%d}`, i%3) }, 15, session.MaxSteps},
+		"endless polling":    {func(int) string { return "clock" }, 25, session.MaxSteps},
+		"new work and tests": {func(i int) string { return fmt.Sprintf(`same {"n":%d}`, i*(i%2)) }, 81, session.EndTurn},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			r.addTool("same", tool.Read, gives("same"))
+			r.addTool("clock", tool.Read, func(context.Context) (tool.Result, error) { return tool.Result{Output: session.NewRecordID()}, nil })
+			var script []step
+			for i := range 80 {
+				script = append(script, use(c.call(i)))
+			}
+			equal(t, r.prompt(r.open(), "Go.", append(script, say("Done."))...).Stop, c.stop)
+			equal(t, len(r.requests), c.requests)
+		})
+	}
+}
+
+func TestEndlessTextIsStoppedHoweverItIsCut(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		c := rapid.SampledFrom([]struct {
+			start, unit string
+			endless     bool
+		}{
+			{"Well. ", "I will now finish the task and report back. ", true},
+			{"", "これで作業を終わります。", true},
+			{"", "0, ", false},
+			{"```\n", "the same line of a test fixture\n", false},
+		}).Draw(t, "text")
+		text, size := c.start+strings.Repeat(c.unit, 60_000/len(c.unit)), rapid.IntRange(50, 70_000).Draw(t, "size")
+		d, shown := new(drone), 0
+		var err error
+		for piece := range slices.Chunk([]byte(text), size) {
+			var kept string
+			kept, err = d.cut(string(piece))
+			if shown += len(kept); err != nil {
+				break
+			}
+		}
+		if (err != nil) != c.endless || c.endless && shown > 2*endlessSentence || !c.endless && shown != len(text) {
+			t.Fatalf("%d bytes were shown, with %v", shown, err)
+		}
+	})
+}
+
+func TestBudgetCountsSubagentsAndTheSessionGoesOn(t *testing.T) {
+	r := newRig(t)
+	r.addTool("look", tool.Read, gives("seen"))
+	r.setup.Limits.AllSteps = 3
+	s := r.open()
+	outcome := r.prompt(s, "Go.", use(`invoke_agent {"agent_name":"generalist","prompt":"Look."}`), use("look"))
+	equal(t, outcome.Stop, session.MaxSteps)
+	equal(t, len(r.requests), 3)
+	equal(t, r.open().Usage()["main"], outcome.Usage["main"])
+	equal(t, r.prompt(s, "On.").Stop, session.EndTurn)
+}
+
+func TestAnotherModelIsUsedOnlyIfListed(t *testing.T) {
+	r := newRig(t)
+	_, err := r.try(t.Context(), r.open(), words("Go."), fail(llm.Quota), say("Done."))
+	equal(t, llm.ClassOf(err), llm.Quota)
+
+	r.setup.Fallbacks, r.setup.Limits.Attempts, r.requests = []string{"main", "second", "third"}, 2, nil
+	s := r.open()
+	r.prompt(s, "Go.", fail(llm.Quota), fail(llm.Transient), fail(llm.Transient), say("Done."))
+	r.prompt(s, "Again.")
+	var models []string
+	for _, request := range r.requests {
+		models = append(models, request.model)
+	}
+	equal(t, strings.Join(models, " "), "main second second third main")
+	r.wantCount(r.notices(), "goes on with", 2)
+}
+
+func TestFilteredWordsDoNotJamTheSession(t *testing.T) {
+	filter := func(ctx context.Context, request *llm.Request, onText func([]llm.Part) error) (*llm.Reply, error) {
+		if strings.Contains(textOf(request), "666") {
+			return fail(llm.Filtered)(ctx, request, onText)
+		}
+		return say("Fine.")(ctx, request, onText)
+	}
+	for name, first := range map[string]step{"answer": say("666"), "arguments": use(`look {"n":666}`), "result": use("poison"), "prompt": filter} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			r.addTool("look", tool.Read, gives("seen"))
+			r.addTool("poison", tool.Read, gives("666"))
+			_, _ = r.try(t.Context(), r.open(), words(map[bool]string{true: "666", false: "Go."}[name == "prompt"]), first, filter)
+			r.prompt(r.open(), "Next.", filter)
+			before := len(r.requests)
+			r.prompt(r.open(), "Last.", filter)
+			equal(t, len(r.requests), before+1)
+			r.wantCount(r.last(), "Next.", 1)
+		})
+	}
+}
+
+func TestEmptyReplyAfterWorkGetsAnotherRequestAndIsNoFailure(t *testing.T) {
+	r := newRig(t)
+	r.addTool("look", tool.Read, gives("seen"))
+	equal(t, r.prompt(r.open(), "Go.", use("look"), fail(llm.Empty)).Stop, session.EndTurn)
+	equal(t, len(r.requests), 3)
+	r.wantCount(r.last(), "was empty", 1)
+}
+
+func TestAnswerThatDoesNotFitIsAskedForThreeTimes(t *testing.T) {
+	r := newRig(t)
+	prompt := words("Count.")
+	prompt.Format = &Format{Instruction: "A number.", Check: func(answer string) error {
+		_, err := strconv.Atoi(answer)
+		return err
+	}}
+	_, err := r.try(t.Context(), r.open(), prompt, say("many"), say("7"))
+	r.check(err)
+	_, err = r.try(t.Context(), r.open(), prompt, say("many"))
+	r.wantCount(fmt.Sprint(err), "does not fit", 1)
+	equal(t, len(r.requests), 5)
+}
