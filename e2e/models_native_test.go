@@ -16,7 +16,8 @@ func TestSignedReasoningSurvivesProcessesAndOtherProviders(t *testing.T) {
 	const claude, gpt = "anthropic/claude-opus-5-6", "r/gpt-6"
 	signed := map[string]int{}
 	var resume []string
-	for i, model := range []string{claude, claude, gpt, "flash", claude, gpt} {
+	// Gemini goes first because it brings web search, and a new tool gives up the signatures so far.
+	for i, model := range []string{"flash", claude, claude, gpt, "flash", claude, gpt} {
 		w.model.Queue(llmtest.Think(" é\n<b> ", llmtest.UseAll(readCall("note.txt"), readCall("note.txt"))), llmtest.Think("So.", llmtest.Say("Read.")))
 		equal(t, w.ok(append(resume, "-m", model, "-p", "Read.")...), "Read.\n")
 		resume = []string{"--resume", "latest"}
