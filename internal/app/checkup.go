@@ -91,7 +91,7 @@ func policyFiles(p config.Policies) []string {
 }
 
 func (p *project) listCustom(c Checkup) {
-	builtIn := describeEach(p.builtInCommands(), func(c agent.Command) string { return c.Name })
+	builtIn := reservedNames(p.builtInCommands())
 	commands, problems := custom.Commands(customDirs(p.CommandDirs), builtIn)
 	p.reportErrors(problems)
 	c.Section("Extensions", describeEach(p.Extensions, func(e config.Extension) string { return e.Name + "  " + e.Dir })...)
