@@ -27,6 +27,7 @@ type Setup struct {
 	Policy  *policy.Policy
 	Hooks   *hook.Runner
 	Files   func() tool.Files
+	Undo    func() UndoSetup
 	Toolbox Toolbox
 	Context Context
 

@@ -65,6 +65,7 @@ func (a *App) configure(log *session.Log, options agent.Options) (*agent.Setup, 
 			CompactAt: p.Model.CompressionThreshold, AllowLoops: p.Model.DisableLoopDetection,
 		},
 		Files:   func() tool.Files { return p.workspace() },
+		Undo:    p.undoSetup,
 		Toolbox: p, Context: p, Commands: p.allCommands, Subagents: p.subagents, Close: p.close,
 	}
 	if setup.Mode, err = policy.ParseMode(cmp.Or(string(a.options.Mode), p.General.DefaultApprovalMode)); err != nil {

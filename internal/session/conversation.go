@@ -114,7 +114,7 @@ func (c *Conversation) Fork(project string, turns int) *Log {
 	if prompts := c.Prompts(); turns > 0 && turns < len(prompts) {
 		end = indexOf(c.all, prompts[turns].ID)
 	}
-	// Rewound records come too: later edits are stored as changes to theirs.
+	// Rewound records come too: their changes to files may still stand.
 	for _, r := range c.all[:end] {
 		if r.Note != nil && r.Note.Scope != nil && r.Note.Scope.Dir != "" {
 			moved := NewNote(*r.Note) // a fork works where it was made
@@ -134,11 +134,12 @@ func (c *Conversation) Fork(project string, turns int) *Log {
 
 // Usage returns the tokens of every request by model id, rewound turns included.
 func (c *Conversation) Usage() map[string]llm.Usage {
-	usage := map[string]llm.Usage{}
+	usage, counted := map[string]llm.Usage{}, map[string]bool{}
 	for _, r := range c.all {
 		if r.Note != nil && r.Note.Spent != nil {
 			usage[r.Note.Spent.Model] = usage[r.Note.Spent.Model].Plus(r.Note.Spent.Usage)
-		} else if r.Usage.Total() > 0 {
+		} else if r.Usage.Total() > 0 && !counted[r.ID] { // a redo appends messages again
+			counted[r.ID] = true
 			usage[r.Model] = usage[r.Model].Plus(r.Usage)
 		}
 	}

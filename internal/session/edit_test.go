@@ -2,97 +2,65 @@ package session_test
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
 
+	"pollux/internal/fs/checkpoint"
 	"pollux/internal/session"
 	st "pollux/internal/session/storetest"
 	"pollux/internal/tool"
 )
 
-func TestRestorations(t *testing.T) {
-	path := rapid.SampledFrom([]string{"/a", "/b"})
-	state := rapid.OneOf(rapid.Just(session.FileState{}), rapid.Map(rapid.SliceOfN(rapid.SampledFrom([]byte("a\n\x00\xff")), 0, 6),
-		func(data []byte) session.FileState { return session.FileState{Data: data, Exists: true} }))
-	rapid.Check(t, func(t *rapid.T) {
-		log := &session.Log{Header: session.NewHeader("s", st.Project)}
-		c := session.NewConversation(log)
-		add := func(r *session.Record) {
-			log.Records = append(log.Records, r)
-			c.Add(r)
+func TestEditsOfVersion1(t *testing.T) {
+	digest := func(text string) string { return checkpoint.Digest([]byte(text)) }
+	edits := []*session.Edit{
+		{Path: "a", Before: digest("one \xff"), After: digest("two \xff"), Base: []byte("one \xff"), Tail: 2, Middle: []byte("two")},
+		{Path: "b", After: digest("new"), Middle: []byte("new")},
+		{Path: "a", Before: digest("two \xff"), After: digest("ten \xff"), Head: 1, Tail: 2, Middle: []byte("en")},
+		{Path: "b", Before: digest("new")},
+		{Path: "a", Before: digest(""), After: digest("x"), Base: []byte{}, Middle: []byte("x")},
+		{Path: "a", Before: digest("x"), After: digest("damaged"), Head: 5, Tail: -1},
+	}
+	replay := func(edits []*session.Edit) (steps []string) {
+		var r session.EditReplay
+		for _, edit := range edits {
+			change := r.Next(session.Header{}, edit, true).Changes[0]
+			st.Equal(t, []string{change.Before.Sum, change.After.Sum}, []string{edit.Before, edit.After})
+			steps = append(steps, change.Before.Inline+">"+change.After.Inline)
 		}
-		files := map[string]session.FileState{}
-		// For each prompt, what each file held before its first edit since.
-		want := map[string]map[string]session.FileState{}
-		t.Repeat(map[string]func(*rapid.T){
-			"prompt": func(*rapid.T) {
-				prompt := st.Prompt("go")
-				want[prompt.ID] = map[string]session.FileState{}
-				add(prompt)
-			},
-			"edit": func(t *rapid.T) {
-				path, after := path.Draw(t, "path"), state.Draw(t, "after")
-				add(c.NewEdit(path, files[path], after))
-				for _, before := range want {
-					if _, ok := before[path]; !ok {
-						before[path] = files[path]
-					}
-				}
-				if rapid.IntRange(0, 4).Draw(t, "crash before the write") > 0 {
-					files[path] = after
-				}
-			},
-			"someone else edits": func(t *rapid.T) { files[path.Draw(t, "path")] = state.Draw(t, "theirs") },
-			"rewind": func(t *rapid.T) {
-				if prompts := c.Prompts(); len(prompts) > 0 {
-					add(&session.Record{RewindTo: rapid.SampledFrom(prompts).Draw(t, "to").ID})
-				}
-			},
-		})
-		loaded := decode(t, encode(t, log.Header, log.Records))
-		for id, before := range want {
-			got := map[string]session.FileState{}
-			for _, r := range session.NewConversation(loaded).Restorations(id) {
-				st.Equal(t, r.Lost, false)
-				got[r.Path] = r.Want
-			}
-			st.Equal(t, got, before)
-		}
-
-		// With a line gone, content is either right or known to be lost.
-		if n := len(loaded.Records); n > 0 {
-			gone := rapid.IntRange(0, n-1).Draw(t, "damaged")
-			position := map[string]int{}
-			for i, r := range loaded.Records {
-				position[r.ID] = i
-			}
-			loaded.Records = slices.Delete(loaded.Records, gone, gone+1)
-			for id := range maps.Keys(want) {
-				for _, r := range session.NewConversation(loaded).Restorations(id) {
-					if position[id] > gone && !r.Lost {
-						st.Equal(t, r.Want, want[id][r.Path])
-					}
-				}
-			}
-		}
-	})
+		return steps
+	}
+	st.Equal(t, replay(edits), []string{"one \xff>two \xff", ">new", "two \xff>ten \xff", "new>", ">x", "x>"})
+	// With a line gone, a content is right or missing.
+	st.Equal(t, replay(edits[1:]), []string{">new", ">", "new>", ">x", "x>"})
 }
 
-func TestEditsOfOneFileStoreItOnce(t *testing.T) {
-	c := session.NewConversation(&session.Log{})
-	state := func(i int) session.FileState {
-		return session.FileState{Data: fmt.Appendf(nil, "%50000s%d%50000s", "", i, ""), Exists: true}
-	}
-	for i := range 50 {
-		c.Add(c.NewEdit("/a", state(i), state(i+1)))
-	}
-	if size := len(encode(t, session.Header{}, c.Records())); size > 150_000 {
-		t.Errorf("50 small edits of 100 KB take %d bytes", size)
-	}
+func TestDiffsOf(t *testing.T) {
+	text := rapid.StringOfN(rapid.SampledFrom([]rune("aé\n\n")), 0, 20, -1)
+	rapid.Check(t, func(t *rapid.T) {
+		before, after := text.Draw(t, "old"), text.Draw(t, "new")
+		for part := range rapid.IntRange(1, 4).Draw(t, "parts") {
+			var filler strings.Builder
+			for i := range rapid.SampledFrom([]int{0, 5, 12, 14, 1000}).Draw(t, "lines") {
+				fmt.Fprintln(&filler, "part", part, "line", i)
+			}
+			before, after = before+filler.String()+text.Draw(t, "old"), after+filler.String()+text.Draw(t, "new")
+		}
+		lines, patched, done, shown := strings.SplitAfter(before, "\n"), "", 0, 0
+		for _, diff := range session.DiffsOf(tool.Change{Before: []byte(before), After: []byte(after)}) {
+			start := len(strings.Join(lines[:diff.Skipped], ""))
+			st.Equal(t, before[start:start+len(diff.Old)], diff.Old)
+			patched += before[done:start]
+			st.Equal(t, strings.Count(patched, "\n"), diff.Skipped+diff.Shift)
+			patched, done, shown = patched+diff.New, start+len(diff.Old), shown+len(diff.Old)
+		}
+		st.Equal(t, patched+before[done:], after)
+		if shown > 9000 {
+			t.Fatalf("a few small changes show %d bytes", shown)
+		}
+	})
 }
 
 func TestDiffOf(t *testing.T) {

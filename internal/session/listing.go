@@ -13,7 +13,7 @@ func (l *Log) Summary() Summary {
 	h := l.Header
 	s := Summary{
 		ID: h.ID, Project: h.Project, Started: h.Started, Updated: h.Started,
-		Parent: h.Parent, Imported: h.Imported, Recovered: h.Recovered, Location: l.Location,
+		Parent: h.Parent, Imported: h.Imported, Recovered: h.Recovered, Script: h.Script, Location: l.Location,
 	}
 	for _, r := range l.Records {
 		if !r.Time.IsZero() {

@@ -32,7 +32,10 @@ type Note struct {
 	Prefix *Prefix `json:"prefix,omitzero"`
 	Server *Server `json:"server,omitzero"`
 
-	Edit       *Edit       `json:"edit,omitzero"`
+	Files  *FileChanges `json:"files,omitzero"`
+	Rewind *Rewind      `json:"rewind,omitzero"`
+	Edit   *Edit        `json:"edit,omitzero"` // only in format version 1
+
 	Compaction *Compaction `json:"compaction,omitzero"`
 	Withheld   *Withheld   `json:"withheld,omitzero"`
 	Command    *Command    `json:"command,omitzero"`

@@ -131,6 +131,7 @@ type Summary struct {
 	Parent    string    `json:"parent,omitzero"`
 	Imported  bool      `json:"imported"`
 	Recovered bool      `json:"recovered"`
+	Script    bool      `json:"script,omitzero"` // see [HeaderMeta]
 	Location  string    `json:"location"`
 }
 

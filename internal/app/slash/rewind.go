@@ -11,13 +11,26 @@ import (
 	"pollux/internal/session"
 )
 
-const rewindUsage = "`/rewind N` takes the conversation and the edited files back to just before prompt N; " +
-	"add `conversation` or `files` for only one of them."
+func undoCommands() []agent.Command {
+	const words = "[conversation | files | both] [force] [preview]"
+	return []agent.Command{
+		{Name: "rewind", Description: "Take the conversation, the files or both back to a prompt", Hint: "number " + words, Run: answer(rewind)},
+		{Name: "undo", Description: "Take the last turn back", Hint: words, Run: answer(undo)},
+		{Name: "redo", Description: "Take the last rewind back", Hint: "[force]", Run: answer(redo)},
+		{Name: "diff", Description: "Show what the session changed, or one turn", Hint: "[number | last]", Run: answer(diff), Shows: func(string) bool { return true }},
+	}
+}
+
+const (
+	rewindUsage = "`/rewind N` takes the conversation and the files back to just before prompt N; " +
+		"add `conversation` or `files` for only one of them, or `preview` to see what it would do."
+	noPrompt = "There is no prompt to go back to."
+)
 
 func rewind(ctx context.Context, turn *agent.Turn, args string) (string, error) {
 	prompts, words := turn.Prompts(), strings.Fields(args)
 	if len(prompts) == 0 {
-		return "There is no prompt to go back to.", nil
+		return noPrompt, nil
 	}
 	if len(words) == 0 {
 		var text strings.Builder
@@ -30,9 +43,23 @@ func rewind(ctx context.Context, turn *agent.Turn, args string) (string, error) 
 	if err != nil || n < 1 || n > len(prompts) {
 		return "", fmt.Errorf("/rewind takes the number of a prompt, from 1 to %d; /rewind alone lists them", len(prompts))
 	}
-	request := agent.Rewind{Prompt: prompts[n-1], Conversation: true, Files: true}
-	for _, word := range words[1:] {
-		switch strings.TrimLeft(strings.ToLower(word), "-") {
+	return rewindTo(ctx, turn, n, words[1:])
+}
+
+func undo(ctx context.Context, turn *agent.Turn, args string) (string, error) {
+	n := len(turn.Prompts())
+	if n == 0 {
+		return noPrompt, nil
+	}
+	return rewindTo(ctx, turn, n, strings.Fields(args))
+}
+
+func option(word string) string { return strings.TrimLeft(strings.ToLower(word), "-") }
+
+func rewindTo(ctx context.Context, turn *agent.Turn, n int, words []string) (string, error) {
+	request, preview := agent.Rewind{Prompt: turn.Prompts()[n-1], Conversation: true, Files: true}, false
+	for _, word := range words {
+		switch option(word) {
 		case "conversation":
 			request.Conversation, request.Files = true, false
 		case "files":
@@ -41,25 +68,66 @@ func rewind(ctx context.Context, turn *agent.Turn, args string) (string, error) 
 			request.Conversation, request.Files = true, true
 		case "force":
 			request.Force = true
+		case "preview":
+			preview = true
 		default:
-			return "", fmt.Errorf("/rewind takes conversation, files, both or force after the number, not %q", word)
+			return "", fmt.Errorf("/rewind N and /undo take conversation, files, both, force or preview, not %q", word)
 		}
 	}
-	restored, err := turn.Rewind(ctx, request)
-	if conflict, ok := errors.AsType[*agent.ConflictError](err); ok {
-		question := list("Nothing was rewound, because these files have changes that Pollux's edit tools did not make:", conflict.Paths, "") +
-			fmt.Sprintf("\n\nOverwrite them? `/rewind %s force` does, and `/rewind %d conversation` leaves all files alone.", args, n)
-		if !turn.Attended() {
-			return "", errors.New(question) // a script must not go on as if it had worked
-		}
-		return question, nil
+	if preview {
+		restoration, err := turn.PlanRewind(ctx, request)
+		return restoration.Preview(), err
+	}
+	restoration, err := turn.Rewind(ctx, request)
+	if errors.Is(err, agent.ErrConflict) {
+		return refuse(turn, restoration, fmt.Sprintf("`/rewind %s` does, and `/rewind %d conversation` leaves all files alone.",
+			strings.Join(append(append([]string{strconv.Itoa(n)}, words...), "force"), " "), n))
 	}
 	var said []string
 	if request.Conversation {
 		said = append(said, fmt.Sprintf("The conversation is back to before prompt %d.", n))
 	}
 	if request.Files {
-		said = append(said, list("Restored:", restored, "No file needed restoring."))
+		said = append(said, restoration.Report())
 	}
 	return strings.Join(said, " "), err
+}
+
+func refuse(turn *agent.Turn, restoration agent.Restoration, how string) (string, error) {
+	question := restoration.Refusal() + "\n\nOverwrite them? " + how
+	if !turn.Attended() {
+		return "", errors.New(question) // a script must not go on as if it had worked
+	}
+	return question, nil
+}
+
+func redo(ctx context.Context, turn *agent.Turn, args string) (string, error) {
+	if args != "" && option(args) != "force" {
+		return "", fmt.Errorf("/redo takes only force, not %q", args)
+	}
+	restoration, turns, err := turn.Redo(ctx, args != "")
+	switch {
+	case errors.Is(err, agent.ErrConflict):
+		return refuse(turn, restoration, "`/redo force` does.")
+	case errors.Is(err, agent.ErrNothingToRedo) && turn.Attended():
+		return "There is no rewind to take back since the last prompt.", nil
+	case turns:
+		return "The rewound turns are back. " + restoration.Report(), err
+	}
+	return restoration.Report(), err
+}
+
+func diff(ctx context.Context, turn *agent.Turn, args string) (string, error) {
+	prompts := turn.Prompts()
+	if args == "" || len(prompts) == 0 {
+		return turn.Diff(ctx, nil)
+	}
+	n, err := strconv.Atoi(args)
+	if option(args) == "last" {
+		n, err = len(prompts), nil
+	}
+	if err != nil || n < 1 || n > len(prompts) {
+		return "", fmt.Errorf("/diff takes the number of a prompt, from 1 to %d, or last; /rewind lists them", len(prompts))
+	}
+	return turn.Diff(ctx, prompts[n-1])
 }

@@ -117,6 +117,7 @@ const (
 	Unwatched         Reason = "unwatched"
 	Unfollowed        Reason = "unfollowed"
 	Lost              Reason = "lost"
+	Interrupted       Reason = "interrupted"
 	SecretElsewhere   Reason = "secret"
 	RepositoryRemoved Reason = "repository-removed"
 	RepositoryCreated Reason = "repository-created"
@@ -152,6 +153,8 @@ func (r Reason) Explain() string {
 		return "commands are not followed in a home folder, or among more than 1,000,000 files"
 	case Lost:
 		return "there is no copy of it"
+	case Interrupted:
+		return "what an unfinished command changed there is not known"
 	case SecretElsewhere:
 		return "it holds secrets, so its copy is only on the machine that made it"
 	case RepositoryRemoved:

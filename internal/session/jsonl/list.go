@@ -189,5 +189,6 @@ func isBulk(line []byte) bool {
 	start := line[:min(len(line), 160)]
 	return bytes.Contains(start, []byte(`"type":"gemini"`)) ||
 		bytes.Contains(start, []byte(`"content":[{"functionResponse":`)) ||
+		bytes.Contains(start, []byte(`"$pollux":{"files":`)) ||
 		bytes.Contains(start, []byte(`"$pollux":{"edit":`))
 }

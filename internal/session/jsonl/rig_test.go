@@ -58,6 +58,8 @@ func (r *rig) agentOn(store session.Store) *agent.Agent {
 			Commands:  func() []agent.Command { return []agent.Command{{Name: "rewind", Run: rewind}} },
 			Subagents: func([]agent.SubagentSpec) []agent.SubagentSpec { return nil },
 			Close:     func() {},
+			Confine:   func(*policy.Situation) {},
+			Undo:      func() agent.UndoSetup { return agent.UndoSetup{Dirs: []string{agent.Project(r.dir)}} },
 		}, err
 	}}
 }
@@ -84,7 +86,7 @@ func (r *rig) prompt(s *agent.Session, text string, cancelAfter int) (string, er
 	ctx, cancel := context.WithCancel(r.t.Context())
 	defer cancel()
 	client := &client{disk: r.disk, cancel: cancel, cancelAfter: cancelAfter}
-	_, err := s.Prompt(ctx, []session.Block{{Text: text}}, client)
+	_, err := s.Run(ctx, agent.Prompt{Blocks: []session.Block{{Text: text}}}, client)
 	st.Must(r.t, r.broken)
 	return strings.Join(client.turns, ""), err
 }
@@ -187,9 +189,14 @@ func (*world) Info() llm.Info                                          { return 
 func (*world) Warm(context.Context)                                    {}
 func (*world) Wait(context.Context)                                    {}
 func (*world) Problems() []string                                      { return nil }
-func (*world) System(string) string                                    { return "" }
-func (*world) Attachments(context.Context, []session.Block) []llm.Part { return nil }
+func (*world) Sections(string) []session.Section                       { return nil }
+func (*world) Confinement(policy.Situation) string                     { return "" }
+func (*world) Mask(text string) string                                 { return text }
+func (*world) ExpectSecrets(*tool.Action)                              {}
+func (*world) Attached(context.Context, []session.Block) tool.Attached { return tool.Attached{} }
 func (*world) Instructions(_, _ []string) (string, []string)           { return "", nil }
+
+func (*world) State(context.Context, func(string) bool) []session.Section { return nil }
 
 func (w *world) Stream(ctx context.Context, request *llm.Request, onText func([]llm.Part) error) (*llm.Reply, error) {
 	w.broken, w.asked = cmp.Or(w.broken, st.CheckHistory(request.Messages)), nil
@@ -220,7 +227,7 @@ func (w *world) Tools(llm.Info) []*tool.Tool {
 		Describe: func(jsonx.Raw) tool.Summary { return tool.Summary{} },
 		Prepare: func(_ context.Context, args jsonx.Raw) (*tool.Action, error) {
 			return &tool.Action{
-				Changes: []tool.Change{{Path: filepath.Join(w.dir, "file"), After: args, Created: true}},
+				Changes: []tool.Change{{Path: filepath.Join(agent.Project(w.dir), "file"), After: args, Created: true}},
 				Run:     func(ctx context.Context, env *tool.Env) (tool.Result, error) { return w.run(ctx, env, args) },
 			}, nil
 		},
@@ -232,12 +239,14 @@ func (w *world) run(ctx context.Context, env *tool.Env, args jsonx.Raw) (tool.Re
 	if w.runs[string(args)]++; w.runs[string(args)] > 1 {
 		w.broken = fmt.Errorf("the call %s ran again", args)
 	}
-	log, err := w.disk.afterPowerLoss(w.t, w.tempDir()).store().Read(context.WithoutCancel(ctx), session.Ref{ID: w.id})
-	if err != nil || !slices.ContainsFunc(log.Records, func(r *session.Record) bool {
-		return r.Note != nil && r.Note.Edit != nil && string(r.Note.Edit.Middle) == string(args)
+	store := w.disk.afterPowerLoss(w.t, w.tempDir()).store()
+	log, err := store.Read(context.WithoutCancel(ctx), session.Ref{ID: w.id})
+	if err != nil || !st.Has(w.t, store.Blobs(), w.id, args) || !slices.ContainsFunc(log.Records, func(r *session.Record) bool {
+		return r.Note != nil && r.Note.Files != nil && r.Note.Files.Changes[0].After.Blob == session.BlobKey(args)
 	}) {
 		w.broken = fmt.Errorf("the call %s ran before it was durable", args)
 	}
+	st.Must(w.t, os.WriteFile(filepath.Join(w.dir, "file"), args, 0o600))
 	for _, output := range []string{"1", "12"} {
 		if env.Progress(output); ctx.Err() != nil {
 			return tool.Result{}, ctx.Err()

@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"pollux/internal/fs/checkpoint"
 	"pollux/internal/llm"
 	"pollux/internal/session"
 	"pollux/internal/tool"
@@ -86,8 +87,8 @@ func EveryKind() (session.Header, []*session.Record) {
 		note(session.Note{Grants: []string{"replace"}}),
 		note(session.Note{Edit: &session.Edit{
 			Path: path, Base: []byte("a\x00\xff=1\n"), Head: 4, Tail: 1, Middle: []byte("2"),
-			Before: session.FileState{Data: []byte("a\x00\xff=1\n"), Exists: true}.Digest(),
-			After:  session.FileState{Data: []byte("a\x00\xff=2\n"), Exists: true}.Digest(),
+			Before: checkpoint.Digest([]byte("a\x00\xff=1\n")),
+			After:  checkpoint.Digest([]byte("a\x00\xff=2\n")),
 		}}),
 		result("r1", llm.Result{ID: "c1", Name: "replace", Response: llm.Response{Output: "Done."}, Media: []llm.Part{{Media: image}}},
 			session.Outcome{Status: session.Completed, Echo: true, Diffs: []session.Diff{{Path: path, Old: "1", New: "2", Created: true, Skipped: 3}}}),

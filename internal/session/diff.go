@@ -1,0 +1,92 @@
+package session
+
+import (
+	"bytes"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"pollux/internal/tool"
+)
+
+// Diff is a change as the user sees it: a small file whole, or else the lines
+// around the change.
+type Diff struct {
+	Path    string `json:"path"`
+	Old     string `json:"old"`
+	New     string `json:"new"`
+	Created bool   `json:"created,omitzero"`
+	Skipped int    `json:"skipped,omitzero"` // lines of the file before Old
+	Shift   int    `json:"shift,omitzero"`   // how many more there are before New
+}
+
+const (
+	wholeDiffLimit = 8 << 10
+	diffContext    = 3
+)
+
+// DiffOf returns the view of a change in one piece.
+func DiffOf(change tool.Change) Diff {
+	before, after := change.Before, change.After
+	start, end := 0, len(before)
+	if len(before) > wholeDiffLimit {
+		head, tail := commonEnds(before, after)
+		start, end = withContext(before, head, len(before)-tail)
+	}
+	return Diff{
+		Path:    change.Path,
+		Old:     string(before[start:end]),
+		New:     string(after[start : len(after)-(len(before)-end)]),
+		Created: change.Created,
+		Skipped: bytes.Count(before[:start], []byte("\n")),
+	}
+}
+
+// DiffsOf returns the view of a change: one [Diff], or several if it has places that lie far apart.
+func DiffsOf(change tool.Change) []Diff {
+	whole := DiffOf(change)
+	if len(whole.Old) <= wholeDiffLimit {
+		return []Diff{whole}
+	}
+	const farApart = 4 * diffContext // lines
+	before, after := []byte(whole.Old), []byte(whole.New)
+	edits := udiff.Lines(whole.Old, whole.New)
+	var diffs []Diff
+	done, growth, skipped, shift := 0, 0, whole.Skipped, 0
+	for len(edits) > 0 {
+		n, grown := 1, len(edits[0].New)-(edits[0].End-edits[0].Start)
+		for ; n < len(edits) && lineCount(before[edits[n-1].End:edits[n].Start]) < farApart; n++ {
+			grown += len(edits[n].New) - (edits[n].End - edits[n].Start)
+		}
+		start, end := withContext(before, edits[0].Start, edits[n-1].End)
+		old, now := before[start:end], after[start+growth:end+growth+grown]
+		skipped += lineCount(before[done:start])
+		diffs = append(diffs, Diff{Path: change.Path, Old: string(old), New: string(now), Skipped: skipped, Shift: shift})
+		edits, done, growth, shift = edits[n:], start, growth+grown, shift+lineCount(now)-lineCount(old)
+	}
+	return diffs
+}
+
+func lineCount(text []byte) int { return bytes.Count(text, []byte("\n")) }
+
+// withContext widens a part of text to whole lines, and a few more on each side.
+func withContext(text []byte, start, end int) (from, to int) {
+	from, to = start+1, end
+	for range diffContext + 1 {
+		from = bytes.LastIndexByte(text[:max(from-1, 0)], '\n') + 1
+		line, _, _ := bytes.Cut(text[to:], []byte("\n"))
+		to = min(to+len(line)+1, len(text))
+	}
+	return from, to
+}
+
+// commonEnds returns how many bytes a and b share at the start and, after those, at the end.
+func commonEnds(a, b []byte) (head, tail int) {
+	shorter := min(len(a), len(b))
+	for head < shorter && a[head] == b[head] {
+		head++
+	}
+	for tail < shorter-head && a[len(a)-1-tail] == b[len(b)-1-tail] {
+		tail++
+	}
+	return head, tail
+}
