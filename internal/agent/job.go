@@ -99,7 +99,7 @@ func (j *job) conclude() (llm.Response, []llm.Media, session.Outcome) {
 func diffs(changes []tool.Change) []session.Diff {
 	var all []session.Diff
 	for _, change := range changes {
-		all = append(all, session.DiffOf(change))
+		all = append(all, session.DiffsOf(change)...)
 	}
 	return all
 }

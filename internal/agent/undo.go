@@ -25,6 +25,7 @@ type UndoSetup struct {
 // undoState is what a session keeps between turns in order to undo them.
 type undoState struct {
 	workspace *workspace
+	setup     *Setup // that it was made for
 	// checked is the conversation that the files were last compared with. Catching up with another process replaces it.
 	checked *session.Conversation
 	warned  bool // that commands are not followed
@@ -347,6 +348,6 @@ func (t *Turn) keepWatches(ctx context.Context) {
 	}
 }
 
-func (s *Session) heartbeatPath() string {
-	return filepath.Join(s.workspace().CacheDir, "alive-"+s.ID())
+func (t *Turn) heartbeatPath() string {
+	return filepath.Join(t.workspace().CacheDir, "alive-"+t.ID())
 }

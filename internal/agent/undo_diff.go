@@ -22,7 +22,7 @@ const longestDiff = 200 << 10
 
 // Diff returns Markdown of what one prompt's turn changed, or with nil the whole session.
 func (t *Turn) Diff(ctx context.Context, prompt *session.Record) (string, error) {
-	w := newWorkspace(t.store, t.ID(), Project(t.options.Dir), t.setup.Undo()) // its own, as a turn may be running
+	w := t.newWorkspace() // its own, as a turn may be running
 	records := view(t.ledger, func(c *session.Conversation) span { return spanOfTurn(c, prompt) })
 	records.here = true
 	history, err := w.history(ctx, records)

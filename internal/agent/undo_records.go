@@ -37,20 +37,25 @@ func newWorkspace(store session.Store, id, dir string, setup UndoSetup) *workspa
 	return w
 }
 
-// workspace is for whoever has the turn, and during its calls for the holder of Turn.undo.mu.
-func (s *Session) workspace() *workspace {
-	if s.undo.workspace == nil {
-		s.undo.workspace = newWorkspace(s.store, s.ID(), Project(s.options.Dir), s.setup.Undo())
+// workspace needs t.undo.mu while calls run.
+func (t *Turn) workspace() *workspace {
+	kept := &t.Session.undo
+	if kept.setup != t.setup {
+		kept.setup, kept.workspace = t.setup, t.newWorkspace()
 	}
-	return s.undo.workspace
+	return kept.workspace
+}
+
+func (t *Turn) newWorkspace() *workspace {
+	return newWorkspace(t.store, t.ID(), Project(t.options.Dir), t.setup.Undo())
 }
 
 // editor returns the client's buffers, or nil if it has none.
-func (s *Session) editor() checkpoint.Editor {
-	if s.options.Editor.ReadText == nil && s.options.Editor.WriteText == nil {
+func (t *Turn) editor() checkpoint.Editor {
+	if t.options.Editor.ReadText == nil && t.options.Editor.WriteText == nil {
 		return nil
 	}
-	return s.setup.Files()
+	return t.setup.Files()
 }
 
 func (w *workspace) tracker(root string) *checkpoint.Tracker {

@@ -93,6 +93,7 @@ func (a *App) OpenStore(location string, homes config.Homes) (session.Store, err
 		return nil, SetupError{errors.New("POLLUX_STORE must be a postgres:// URL; unset it to keep sessions in files")}
 	}
 	store := postgres.New(location, a.options.Getenv("POLLUX_NAMESPACE"))
+	store.LocalSecrets = jsonl.New(homes.Pollux).SecretsFor(store.String() + "#" + a.options.Getenv("POLLUX_NAMESPACE"))
 	a.closers = append(a.closers, func() { _ = store.Close() })
 	return store, nil
 }

@@ -30,7 +30,9 @@ func Copy(ctx context.Context, from, to Store, ref Ref) (Copied, error) {
 	copied := Copied{Damage: source.Damage}
 	target, err := to.Read(ctx, ref)
 	if errors.Is(err, ErrNotFound) {
-		_, err = to.Create(ctx, source.Header, source.Records...)
+		if err = ShareBlobs(ctx, from, ref.ID, to, ref.ID); err == nil {
+			_, err = to.Create(ctx, source.Header, source.Records...)
+		}
 		copied.Created = err == nil
 		return copied, err
 	} else if err != nil {
@@ -39,6 +41,9 @@ func Copy(ctx context.Context, from, to Store, ref Ref) (Copied, error) {
 	// A copy that lacks nothing is not locked, as it may be in use.
 	missing, err := lacking(target, source)
 	if len(missing) == 0 {
+		return copied, err
+	}
+	if err := ShareBlobs(ctx, from, ref.ID, to, ref.ID); err != nil {
 		return copied, err
 	}
 	w, changed, err := to.Lock(ctx, ref, target.End)

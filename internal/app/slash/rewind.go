@@ -11,17 +11,8 @@ import (
 	"pollux/internal/session"
 )
 
-func undoCommands() []agent.Command {
-	const words = "[conversation | files | both] [force] [preview]"
-	return []agent.Command{
-		{Name: "rewind", Description: "Take the conversation, the files or both back to a prompt", Hint: "number " + words, Run: answer(rewind)},
-		{Name: "undo", Description: "Take the last turn back", Hint: words, Run: answer(undo)},
-		{Name: "redo", Description: "Take the last rewind back", Hint: "[force]", Run: answer(redo)},
-		{Name: "diff", Description: "Show what the session changed, or one turn", Hint: "[number | last]", Run: answer(diff), Shows: func(string) bool { return true }},
-	}
-}
-
 const (
+	rewindWords = "[conversation | files | both] [force] [preview]"
 	rewindUsage = "`/rewind N` takes the conversation and the files back to just before prompt N; " +
 		"add `conversation` or `files` for only one of them, or `preview` to see what it would do."
 	noPrompt = "There is no prompt to go back to."

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"syscall"
 
@@ -25,7 +24,7 @@ func (a *program) runHeadless(ctx context.Context) error {
 	if a.report = a.newReport(format); err != nil {
 		return err
 	}
-	work, err := a.headlessWork(ctx)
+	work, err := a.scriptWork(ctx)
 	if err != nil {
 		return err
 	}
@@ -51,20 +50,6 @@ func (a *program) runHeadless(ctx context.Context) error {
 	return a.report.Run(ctx, h.Connect(), id, open, work)
 }
 
-func (a *program) headlessWork(ctx context.Context) (agent.Work, error) {
-	if a.flags.finish {
-		if a.flags.resume == "" || a.flags.prompt != "" {
-			return nil, badInput("--finish takes no prompt, and needs --resume to name the session")
-		}
-		return agent.Finish{}, nil
-	}
-	prompt, err := a.readPrompt(ctx)
-	if err == nil && strings.TrimSpace(prompt.Text) == "" {
-		err = badInput("there is no prompt; give one with -p or on standard input")
-	}
-	return agent.Prompt{Blocks: []session.Block{prompt}}, err
-}
-
 // firstSession returns how to open the session that the flags ask for.
 func (a *program) firstSession(ctx context.Context, options agent.Options) (id string, open host.Open, err error) {
 	if options.Dir, err = a.dir(); err != nil {
@@ -81,7 +66,7 @@ func (a *program) firstSession(ctx context.Context, options agent.Options) (id s
 	open.Options = options
 	switch {
 	case f.resume != "":
-		ref, err := a.resolveFlag(ctx, f.resume)
+		ref, err := a.resolveResume(ctx, f.resume)
 		if errors.Is(err, errNoLatest) {
 			if !f.finish {
 				a.warn("this folder has no session to resume, so a new one starts")

@@ -216,6 +216,7 @@ func TestRestoringIsAllOrNothing(t *testing.T) {
 	equal(t, errors.Is(r.plan(0).Apply(t.Context(), nil), ErrLost), true)
 	equal(t, r.tree(), after)
 	delete(r.store.blobs, key)
+	r.restart()
 	equal(t, r.plan(0).Gaps, []Gap{{filepath.Join(r.dir, "z"), Lost}})
 }
 

@@ -38,11 +38,12 @@ type Vault struct {
 	mu     sync.Mutex
 	bySum  map[string]Content
 	latest map[string]Content // of large files, by absolute path
+	held   map[string]bool    // the blobs that the store is known to keep for us
 }
 
 // NewVault returns a vault. Without a store for secrets, none is copied.
 func NewVault(store, secrets Store) *Vault {
-	return &Vault{store: store, secrets: secrets, bySum: map[string]Content{}, latest: map[string]Content{}}
+	return &Vault{store: store, secrets: secrets, bySum: map[string]Content{}, latest: map[string]Content{}, held: map[string]bool{}}
 }
 
 // Version is the bytes of the file at an absolute path.
@@ -51,7 +52,7 @@ type Version struct {
 	Data []byte
 }
 
-// Remember tells the vault of content that the session holds, so that it is not stored again.
+// Remember tells the vault of content that was stored earlier, so that it is not stored again.
 func (v *Vault) Remember(path string, content Content) {
 	if content.Sum == "" || content.Blob == "" {
 		return
@@ -64,10 +65,24 @@ func (v *Vault) Remember(path string, content Content) {
 	}
 }
 
-func (v *Vault) recall(path, sum string) (same, earlier Content) {
+// recall returns stored content with a digest, and the last of a path, if there is any.
+func (v *Vault) recall(ctx context.Context, path, sum string) (same, earlier Content) {
+	v.mu.Lock()
+	same, earlier = v.bySum[sum], v.latest[path]
+	v.mu.Unlock()
+	// A log that comes from a backup may name blobs that have been freed.
+	if has, err := v.hold(ctx, []Content{same}); err != nil || !has(same) {
+		same = Content{}
+	}
+	return same, earlier
+}
+
+func (v *Vault) markHeld(keys []string) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	return v.bySum[sum], v.latest[path]
+	for _, key := range keys {
+		v.held[key] = true
+	}
 }
 
 // Save durably stores versions of files.
@@ -85,7 +100,7 @@ func (v *Vault) Save(ctx context.Context, versions ...Version) ([]Content, error
 	}
 	for i, version := range versions {
 		content := &contents[i]
-		switch same, earlier := v.recall(version.Path, content.Sum); {
+		switch same, earlier := v.recall(ctx, version.Path, content.Sum); {
 		case content.Size == 0 || content.Sum == "":
 		case same.Blob != "":
 			*content = same
@@ -105,6 +120,7 @@ func (v *Vault) Save(ctx context.Context, versions ...Version) ([]Content, error
 	if err != nil {
 		return nil, err
 	}
+	v.markHeld(keys)
 	for i, blob := range blobOf {
 		contents[i].Blob = keys[blob-first]
 	}
@@ -131,7 +147,7 @@ func (v *Vault) shrink(ctx context.Context, data []byte, earlier Content) (blob 
 }
 
 func (v *Vault) saveSecret(ctx context.Context, version Version, content *Content) error {
-	if same, _ := v.recall(version.Path, content.Sum); same.Blob != "" {
+	if same, _ := v.recall(ctx, version.Path, content.Sum); same.Blob != "" {
 		return nil
 	}
 	if v.secrets == nil {
@@ -289,9 +305,13 @@ func (v *Vault) hold(ctx context.Context, contents []Content) (has func(Content)
 		}
 	}
 	slices.Sort(keys)
-	keys = slices.DeleteFunc(slices.Compact(keys), func(key string) bool { return key == "" })
+	v.mu.Lock()
+	keys = slices.DeleteFunc(slices.Compact(keys), func(key string) bool { return key == "" || v.held[key] })
+	v.mu.Unlock()
 	missing, err := v.store.Hold(ctx, keys...)
-	slices.Sort(missing)
+	if slices.Sort(missing); err == nil && len(missing) == 0 {
+		v.markHeld(keys)
+	}
 	return func(content Content) bool {
 		_, noBlob := slices.BinarySearch(missing, content.Blob)
 		_, noBase := slices.BinarySearch(missing, content.Base)

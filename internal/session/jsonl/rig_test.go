@@ -223,7 +223,7 @@ func (w *world) Stream(ctx context.Context, request *llm.Request, onText func([]
 
 func (w *world) Tools(llm.Info) []*tool.Tool {
 	return []*tool.Tool{{
-		ToolSpec: llm.ToolSpec{Name: "work"}, Kind: tool.Edit,
+		ToolSpec: llm.ToolSpec{Name: "work", Schema: []byte(`{"type":"object","properties":{"for":{"type":"string"}}}`)}, Kind: tool.Edit,
 		Describe: func(jsonx.Raw) tool.Summary { return tool.Summary{} },
 		Prepare: func(_ context.Context, args jsonx.Raw) (*tool.Action, error) {
 			return &tool.Action{
