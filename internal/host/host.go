@@ -5,6 +5,8 @@
 // Each session has an inbox, which takes its operations in the order of their
 // arrival. Each client has an outbox for each session, which delivers events and
 // results in the order in which they came about.
+//
+// A host serves one client for each session, unless it is shared: see [Host.Share].
 package host
 
 import (
@@ -22,6 +24,7 @@ var ErrNotOpen = errors.New("the session is not open")
 type Host struct {
 	Agent *agent.Agent
 
+	sharing *Sharing // nil unless the host is shared
 	inboxes queues
 	turns   sync.WaitGroup
 	// life is the parent of every turn's context.
@@ -46,7 +49,9 @@ func (h *Host) Suspend() { h.suspend(agent.ErrSuspended) }
 
 // Close suspends what still runs and closes every session. Nothing may be submitted after it.
 func (h *Host) Close() {
+	h.mu.Lock() // orders this with the timers of idle sessions
 	h.Suspend()
+	h.mu.Unlock()
 	h.inboxes.running.Wait()
 	h.turns.Wait()
 	var closing sync.WaitGroup
@@ -54,6 +59,8 @@ func (h *Host) Close() {
 		closing.Go(l.session.Close)
 	}
 	closing.Wait()
+	h.mu.Lock()
+	defer h.mu.Unlock()
 	clear(h.live)
 }
 

@@ -2,35 +2,70 @@ package host
 
 import (
 	"context"
-	"errors"
+	"slices"
+	"strings"
 	"sync"
+	"time"
 
 	"pollux/internal/agent"
 	"pollux/internal/session"
 )
 
-// backlog is how many events a turn may be ahead of a subscriber.
-const backlog = 32
-
 // live is an open session.
 type live struct {
+	host    *Host
 	session *agent.Session
+	options agent.Options // as the client that opened it gave them
 
-	mu          sync.Mutex
-	subscribers map[*Client]Subscriber
-	events      uint64
-	turn        *turn // the latest, which may have ended
+	mu      sync.Mutex
+	members map[*Client]*member
+	events  uint64
+	turn    *turn   // the latest, which may have ended
+	speaker *Client // whose words are being saved for the turn
+	editor  *member // whose buffers and terminal the tools of a shared host use
+	idle    *time.Timer
 }
 
-func (l *live) subscriber(c *Client) Subscriber {
+// member is a client that has a session open.
+type member struct {
+	*Client
+	subscriber Subscriber
+	options    agent.Options
+	drawn      string // see [Open.Drawn]
+	// subscribed ends when the client leaves or closes the session.
+	subscribed  context.Context
+	unsubscribe context.CancelFunc
+}
+
+func (l *live) member(c *Client) *member {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.subscribers[c]
+	return l.members[c]
 }
 
 func (l *live) latestTurn() *turn {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	return l.turn
+}
+
+func (l *live) setSpeaker(c *Client) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.speaker = c
+}
+
+// working reports whether a turn runs that nobody has cancelled.
+func (l *live) working() bool {
+	t := l.latestTurn()
+	return t != nil && t.ctx.Err() == nil
+}
+
+// running returns the turn whose last event is still to come, or nil. It needs l.mu.
+func (l *live) running() *turn {
+	if l.turn == nil || l.turn.over {
+		return nil
+	}
 	return l.turn
 }
 
@@ -41,93 +76,80 @@ func (l *live) awaitTurn() {
 	}
 }
 
-// publish numbers an event and puts it in every subscriber's outbox, whose clients it returns.
-func (l *live) publish(event session.Event) (clients []*Client) {
+// publish numbers an event and puts it in every member's outbox, whose clients it returns.
+func (l *live) publish(event session.Event) []*Client {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	return l.publishLocked(event)
+}
+
+func (l *live) publishLocked(event session.Event) (clients []*Client) {
 	l.events++
-	numbered, t := Event{l.events, event}, l.turn
-	for client, subscriber := range l.subscribers {
+	if t := l.running(); t != nil {
+		t.note(event)
+	}
+	for client, m := range l.members {
 		clients = append(clients, client)
-		client.outboxes.push(l.session.ID(), func() {
-			if err := subscriber.Receive(numbered); err != nil && t != nil {
-				t.cancel(agent.ErrSuspended)
-			}
-		})
+		l.send(m, event)
 	}
 	return clients
 }
 
-// turn is a [Run] in progress, and the [agent.Client] of its work.
-type turn struct {
-	*call
-	live      *live
-	isPrompt  bool
-	accept    func() // lets the inbox go on
-	steerable chan struct{}
-	ended     chan struct{}
-}
-
-// Show implements [agent.Client].
-func (t *turn) Show(event session.Event) error {
-	limit := backlog
-	switch event.(type) {
-	case agent.Steerable:
-		close(t.steerable)
-		t.accept()
-		return nil
-	case agent.Began:
-		if !t.isPrompt {
-			defer t.accept()
+// send puts an event in one member's outbox. It needs l.mu.
+func (l *live) send(m *member, event session.Event) {
+	t, shared := l.turn, l.host.Shared()
+	numbered := Event{Number: l.events, Event: event, Own: l.owns(m, event)}
+	if q, ok := event.(*Question); ok && shared {
+		numbered.Event = q.during(m.subscribed)
+	}
+	waiting := m.outboxes.push(l.session.ID(), func() {
+		if m.present.Err() != nil {
+			return
 		}
+		if err := m.subscriber.Receive(numbered); err != nil && shared {
+			m.depart()
+		} else if err != nil && t != nil {
+			t.cancel(agent.ErrSuspended)
+		}
+	})
+	if shared && waiting > sharedBacklog {
+		m.depart()
+	}
+}
+
+// owns needs l.mu.
+func (l *live) owns(m *member, event session.Event) bool {
+	var id string
+	switch e := event.(type) {
+	case TurnEnded:
+		return slices.ContainsFunc(l.turn.waiting, func(k *call) bool { return k.Client == m.Client })
 	case session.Prompt:
-		defer t.accept()
-	case agent.CallRunning, session.Subagent:
-		limit = 0 // a tool may call on the editor, which must know of the call by then
+		id = e.ID
+	case session.Steered:
+		id = e.ID
+	default:
+		return false
 	}
-	for _, client := range t.live.publish(event) {
-		client.outboxes.await(t.ctx, t.id, limit)
-	}
-	return nil
+	return !l.host.Shared() || l.turn.authors[id] == m.Client || drawnBy(m.drawn, l.session.Records())[id]
 }
 
-// Question is an event that wants an [Answer]: an approval, or else the model's questions.
-type Question struct {
-	Approval  *agent.Approval
-	CallID    string
-	Questions []agent.Question
-	// Open ends when the question has been answered or withdrawn.
-	Open context.Context
-
-	answers chan Answer
-}
-
-func (*Question) IsEvent() {}
-
-// Approve implements [agent.Client].
-func (t *turn) Approve(ctx context.Context, approval *agent.Approval) (agent.Decision, error) {
-	answer := t.ask(ctx, &Question{Approval: approval, CallID: approval.Call.ID})
-	return answer.Decision, answer.Err
-}
-
-// Ask implements [agent.Client].
-func (t *turn) Ask(ctx context.Context, callID string, questions []agent.Question) ([]string, error) {
-	answer := t.ask(ctx, &Question{CallID: callID, Questions: questions})
-	if answer.Answers != nil && len(answer.Answers) != len(questions) {
-		return nil, errors.New("the answers do not match the questions")
+// drawnBy returns the ids of the inputs whose keys begin with prefix.
+func drawnBy(prefix string, records []*session.Record) map[string]bool {
+	if prefix == "" {
+		return nil
 	}
-	return answer.Answers, answer.Err
+	ids := map[string]bool{}
+	for _, r := range records {
+		if id, key := inputOf(r); strings.HasPrefix(key, prefix) {
+			ids[id] = true
+		}
+	}
+	return ids
 }
 
-func (t *turn) ask(ctx context.Context, q *Question) Answer {
-	open, settle := context.WithCancel(ctx)
-	defer settle()
-	q.Open, q.answers = open, make(chan Answer, 1)
-	t.live.publish(q)
-	select {
-	case answer := <-q.answers:
-		return answer
-	case <-ctx.Done():
-		return Answer{Err: ctx.Err()}
+func inputOf(r *session.Record) (id, key string) {
+	if r.Note != nil && r.Note.Accepted != nil {
+		return r.Note.Accepted.ID, r.Note.Accepted.Key
 	}
+	return r.ID, r.Key
 }

@@ -2,7 +2,6 @@ package host
 
 import (
 	"errors"
-	"sync"
 
 	"pollux/internal/agent"
 	"pollux/internal/session"
@@ -22,40 +21,57 @@ const (
 	Fork // the id is the original's
 )
 
-// Open opens a session and subscribes to it. Opening one again waits for its turn, and starts it afresh.
+// Open opens a session and subscribes to it. Opening one again waits for its turn,
+// and starts it afresh. On a shared host it joins a session that is in use.
 type Open struct {
 	How     Opening
 	Options agent.Options
 	Records []*session.Record // what a created session starts with
 	// Subscribe is called before any event.
 	Subscribe func(*agent.Session) Subscriber
+	// Drawn, if set, begins the keys of prompts that this client sent on an earlier
+	// connection. They count as its own, and the transcript leaves them out.
+	Drawn string
 }
 
 func (o Open) apply(k *call) {
-	var s *agent.Session
-	var err error
-	switch a := k.host.Agent; o.How {
-	case Create:
-		s, err = a.New(k.ctx, o.Options, o.Records...)
-	case Fork:
-		s, err = a.Fork(k.ctx, k.id, o.Options)
-	case Load:
-		if earlier := k.host.find(k.id); earlier != nil {
-			earlier.awaitTurn()
+	h := k.host
+	if earlier := h.find(k.id); earlier != nil && o.How == Load {
+		if h.Shared() && earlier.inUse(k.Client) {
+			earlier.join(k, o, true)
+			return
 		}
-		s, err = a.Load(k.ctx, k.id, o.Options)
+		earlier.awaitTurn()
 	}
+	l, err := o.open(k)
 	if err != nil {
 		k.finish(Result{}, err)
 		return
 	}
-	subscriber := o.Subscribe(s)
-	k.host.replace(s.ID(), &live{session: s, subscribers: map[*Client]Subscriber{k.Client: subscriber}})
-	k.finish(Result{Session: s, Subscriber: subscriber, Transcript: s.Transcript(k.ctx)}, nil)
+	h.replace(l.session.ID(), l)
+	l.join(k, o, false)
+}
+
+func (o Open) open(k *call) (l *live, err error) {
+	l = &live{host: k.host, options: o.Options, members: map[*Client]*member{}}
+	options := o.Options
+	if k.host.Shared() {
+		l.routeServices(&options)
+	}
+	switch a := k.host.Agent; o.How {
+	case Create:
+		l.session, err = a.New(k.ctx, options, o.Records...)
+	case Fork:
+		l.session, err = a.Fork(k.ctx, k.id, options)
+	case Load:
+		l.session, err = a.Load(k.ctx, k.id, options)
+	}
+	return l, err
 }
 
 // Run runs a turn: a prompt, a command, a rewind, a compaction or the rest of an
-// interrupted one. Later operations wait only until its input is saved.
+// interrupted one. Later operations wait only until its input is saved. A prompt
+// with the key of the running turn gets [agent.Repeated], and then that turn's result.
 type Run struct{ agent.Work }
 
 func (r Run) apply(k *call) {
@@ -64,25 +80,24 @@ func (r Run) apply(k *call) {
 		k.finish(result, err)
 		return
 	}
+	prompt, isPrompt := r.Work.(agent.Prompt)
+	if l.follow(k, prompt.Key) {
+		return
+	}
+	if k.host.Shared() && l.session.Keyed(prompt.Key) != "" {
+		l.repeat(k, result, prompt.Key)
+		return
+	}
 	if earlier := l.latestTurn(); earlier != nil && earlier.ctx.Err() == nil {
 		k.finish(result, session.ErrBusy)
 		return
 	}
 	l.awaitTurn() // it was cancelled
-	accepted := make(chan struct{})
-	t := &turn{call: k, live: l, accept: sync.OnceFunc(func() { close(accepted) }), steerable: make(chan struct{}), ended: make(chan struct{})}
-	_, t.isPrompt = r.Work.(agent.Prompt)
-	l.mu.Lock()
-	l.turn = t
-	l.mu.Unlock()
-	k.host.turns.Go(func() {
-		defer t.accept()
-		defer close(t.ended)
-		result.Outcome, err = l.session.Run(k.ctx, r.Work, t)
-		k.cancel(nil) // the client's next prompt may arrive as soon as it has this result
-		k.finish(result, err)
-	})
-	<-accepted
+	if isPrompt && prompt.Key == "" && k.host.Shared() {
+		prompt.Key = session.NewRecordID() // by which the turn is known after a restart
+		r.Work = prompt
+	}
+	l.run(k, r.Work, prompt.Key, nil)
 }
 
 // Steer gives words to the running turn, or fails with [agent.ErrNotSteerable] once none runs.
@@ -100,6 +115,8 @@ func (s Steer) apply(k *call) {
 		case <-t.ended:
 		}
 	}
+	l.setSpeaker(k.Client)
+	defer l.setSpeaker(nil)
 	if result.MessageID, err = l.session.Steer(agent.Prompt(s)); errors.Is(err, agent.ErrNotSteerable) {
 		l.awaitTurn() // so that the words can begin the next
 	}
@@ -120,7 +137,10 @@ type Answer struct {
 	Err      error          // the user could not be asked
 }
 
-func (a Answer) ahead(*call) {
+func (a Answer) ahead(k *call) {
+	if l := k.host.find(k.id); a.Err != nil && k.host.Shared() && (k.present.Err() != nil || l != nil && l.hasOthers(k.Client)) {
+		return // somebody else can still be asked
+	}
 	select {
 	case a.Question.answers <- a:
 	default:
@@ -141,20 +161,28 @@ func (s Set) apply(k *call) {
 		if err = l.session.Set(k.ctx, agent.Settings(s)); err == nil && s.Title != "" {
 			l.publish(agent.Titled{Title: session.CleanTitle(s.Title)})
 		} else if err == nil {
+			err = l.registerMode()
 			l.publish(agent.SettingsChanged{})
 		}
 	}
 	k.finish(result, err)
 }
 
-// Close cancels the session's turn and ends its child processes.
+// Close cancels the session's turn and ends its child processes. While other
+// clients have the session open, it only ends this one's subscription.
 type Close struct{}
 
-func (Close) ahead(k *call) { k.host.cancelTurns(k.id) }
+func (Close) ahead(k *call) {
+	if l := k.host.find(k.id); l == nil || !k.host.Shared() || l.member(k.Client) != nil && !l.hasOthers(k.Client) {
+		k.host.cancelTurns(k.id)
+	}
+}
 
 func (Close) apply(k *call) {
 	l, _, err := k.opened()
-	if err == nil {
+	if err == nil && k.host.Shared() && (l.hasOthers(k.Client) || l.working()) {
+		l.part(k.Client)
+	} else if err == nil {
 		l.awaitTurn()
 		k.host.replace(k.id, nil)
 	}

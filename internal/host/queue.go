@@ -18,13 +18,13 @@ type queue struct {
 	moved   chan struct{} // if not nil, is closed when that one ends
 }
 
-// push never blocks.
-func (q *queues) push(key string, f func()) {
+// push never blocks. It returns the length of the queue.
+func (q *queues) push(key string, f func()) int {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if existing := q.byKey[key]; existing != nil {
 		existing.waiting = append(existing.waiting, f)
-		return
+		return len(existing.waiting)
 	}
 	if q.byKey == nil {
 		q.byKey = map[string]*queue{}
@@ -36,6 +36,7 @@ func (q *queues) push(key string, f func()) {
 			next()
 		}
 	})
+	return 1
 }
 
 func (q *queues) advance(key string, one *queue) (next func()) {
