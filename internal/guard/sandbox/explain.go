@@ -7,19 +7,19 @@ import (
 
 // Limits tells the model what a command at this level cannot do.
 func (level Level) Limits() string {
-	const writes = "Commands run in a sandbox: no sudo, and they write only in the workspace, the scratch folder, temporary folders and build caches."
-	const guards = " Credentials (~/.ssh, cloud logins, git-ignored .env files, secret variables) and local sockets such as Docker's are hidden. " +
-		"Git's hooks and config, CI workflows, and the settings of agents, editors and shells are read-only."
+	const writes = "Commands are sandboxed: no sudo, and writes only to the workspace, temporary folders and caches."
+	const guards = " Credentials, ignored .env files and local sockets (Docker) are hidden. " +
+		"Git's hooks and config, CI workflows, and agent and editor settings are read-only."
 	switch level {
 	case Unconfined:
 		return "Commands run without a sandbox."
 	case Confined:
-		return writes + ` For more, set escape to "unconfined", which asks the user.`
+		return writes + ` For more, use escape "unconfined".`
 	case Guarded:
-		return writes + guards + ` For more, set escape to "unconfined", which asks the user.`
+		return writes + guards + ` For more, use escape "unconfined".`
 	}
-	return writes + guards + " There is no network but a loopback that only your commands share." +
-		` Set escape to "network" to download or to serve the user, or to "unconfined" for the rest, such as git push; both ask the user.`
+	return writes + guards + " The only network is a loopback private to your commands." +
+		` Use escape "network" to download or serve the user, "unconfined" for the rest (git push).`
 }
 
 // Explain returns a note for the model and the user if a command's output

@@ -38,7 +38,7 @@ func withBackup(r repository, backups string, env environment) *watchedRepositor
 
 func watchRepository(r repository, backups string, env environment) *watchedRepository {
 	w := withBackup(r, backups, env)
-	w.objects, _ = os.Open(filepath.Join(r.common, "objects"))
+	w.holdObjects()
 	w.mark = flock.New(filepath.Join(backups, markPrefix+rand.Text()))
 	folder := filepath.Dir(w.backup.kept)
 	if w.incomplete = os.MkdirAll(folder, 0o700); w.incomplete != nil {
@@ -97,6 +97,7 @@ func (w *watchedRepository) check(ctx context.Context) string {
 		return "" // the cache has been cleared
 	}
 	defer w.lock()()
+	defer w.holdObjects()
 	replaced := w.replaced()
 	pointer := filepath.Join(w.top, ".git")
 	_, notPointer := os.ReadFile(pointer)
@@ -119,8 +120,6 @@ func (w *watchedRepository) check(ctx context.Context) string {
 		// Git appends to its logs, so they still name the commits that were lost. That only makes fsck complain.
 		_ = w.env.git(ctx, "--git-dir", w.own, "reflog", "expire", "--all", "--stale-fix", "--expire=never", "--expire-unreachable=never").Run()
 	}
-	w.objects.Close()
-	w.objects, _ = os.Open(filepath.Join(w.common, "objects"))
 	note := "A command removed or damaged the repository " + w.common
 	if err = errors.Join(err, w.incomplete); err != nil {
 		return fmt.Sprintf("%s, and not all of it could be put back: %.300v. What is left is in %s. Tell the user.", note, err, w.backup.kept)
@@ -132,10 +131,16 @@ func (w *watchedRepository) check(ctx context.Context) string {
 	return note + " Only a command outside the sandbox can remove it."
 }
 
+func (w *watchedRepository) holdObjects() {
+	w.objects.Close()
+	w.objects, _ = os.Open(filepath.Join(w.common, "objects"))
+}
+
+// replaced is false for a new folder that lacks nothing, as when another watch has put it back.
 func (w *watchedRepository) replaced() bool {
 	before, errBefore := w.objects.Stat()
 	now, errNow := os.Stat(filepath.Join(w.common, "objects"))
-	return errBefore == nil && (errNow != nil || !os.SameFile(before, now))
+	return errBefore == nil && (errNow != nil || !os.SameFile(before, now) && w.backup.lost("objects") != nil)
 }
 
 // damaged tells a loss from what git removes by itself.

@@ -136,3 +136,14 @@ func TestRepositoryIsRecoveredAfterAKill(t *testing.T) {
 	}
 	s.must(Unconfined, "git fsck; git show v1")
 }
+
+func TestLongerWatchDoesNotRollBackLaterWork(t *testing.T) {
+	s := newSession(t, world(t, history), "app")
+	server := s.Watch(Confined)
+	defer server.Close()
+	_, _, _ = s.run(Confined, "rm -rf .git")
+	s.must(Unconfined, "git commit -qm later")
+	if notes := server.Check(t.Context()); notes != nil || s.must(Unconfined, "git log -1 --format=%s") != "later\n" {
+		t.Errorf("the commit is gone, or the notes are %q", notes)
+	}
+}

@@ -97,8 +97,8 @@ func (s *Shell) readTool() *tool.Tool {
 		Name:        "read_background_output",
 		Description: strings.TrimSpace(readDescription),
 		Schema: `{"type":"object","properties":{"pid":{"type":"integer"},` +
-			`"lines":{"type":"integer","description":"Get this many last lines, new or not."},` +
-			`"delay_ms":{"type":"integer","description":"First wait this long, or until it ends."}},` +
+			`"lines":{"type":"integer","description":"Last lines, new or not."},` +
+			`"delay_ms":{"type":"integer","description":"Wait this long for it to end."}},` +
 			`"required":["pid"]}`,
 		Kind:     tool.Read,
 		ReadOnly: true,

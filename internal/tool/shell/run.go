@@ -65,11 +65,11 @@ func (s *Shell) runTool() *tool.Tool {
 		Name:        Name,
 		Description: strings.Replace(strings.TrimSpace(runDescription), "SHELL", shell, 1),
 		Schema: `{"type":"object","properties":{"command":{"type":"string"},` +
-			`"description":{"type":"string","description":"Its purpose, briefly, for the user."},` +
+			`"description":{"type":"string","description":"Brief, for the user."},` +
 			`"dir_path":{"type":"string"},` +
 			`"timeout_seconds":{"type":"integer","description":"Then it goes on in the background; 120 by default."},` +
-			`"is_background":{"type":"boolean"},"delay_ms":{"type":"integer","description":"With is_background, how long to wait first."},` +
-			`"terminal":{"type":"boolean","description":"Lets you type into it, as into a debugger."},` +
+			`"is_background":{"type":"boolean"},"delay_ms":{"type":"integer"},` +
+			`"terminal":{"type":"boolean","description":"For a REPL or debugger."},` +
 			`"escape":{"type":"string","enum":["network","unconfined"],"description":"Only if a sandbox is in the way; asks the user."}},` +
 			`"required":["command"]}`,
 		Kind:     tool.Execute,

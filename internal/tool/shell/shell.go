@@ -104,7 +104,7 @@ func (s *Shell) Tools() []*tool.Tool {
 
 // Briefing tells the model what commands can do, for the [tool.Env] fields of the same names.
 func (s *Shell) Briefing(confine, isolate bool) string {
-	return "Your scratch folder, for temporary files, is " + s.options.Scratch + " ($POLLUX_SCRATCH in commands). " +
+	return "Your scratch folder is " + s.options.Scratch + " ($POLLUX_SCRATCH). " +
 		levelFor(&tool.Env{Confine: confine, Isolate: isolate}, "").Limits()
 }
 
