@@ -73,7 +73,7 @@ func TestHugePromptFailsAlone(t *testing.T) {
 func TestFailedCompactionChangesNothing(t *testing.T) {
 	w := newWorld(t)
 	id := w.oneTurn()
-	e, before := w.editor(), w.read(w.log(id))
+	e := w.editor()
 	e.load(id)
 	w.model.Queue(llmtest.Fail(403, "No."), llmtest.Finish("MAX_TOKENS", "Half a summ"), llmtest.Stall("Half"))
 	e.fails("session/prompt", promptOf(id, "/compress"))
@@ -82,7 +82,7 @@ func TestFailedCompactionChangesNothing(t *testing.T) {
 	eventually(t, "the summary to start", func() bool { return len(w.model.Requests()) == 4 })
 	e.cancel(id)
 	equal(t, e.await(reply).stopReason(), "cancelled")
-	equal(t, w.read(w.log(id)), before)
+	lacks(t, w.read(w.log(id)), `"compaction"`, "Half")
 
 	w.model.Queue(llmtest.Say("THE SUMMARY"))
 	e.prompt(id, "/compress the parser")

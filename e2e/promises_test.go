@@ -152,7 +152,7 @@ func TestFailedWriteFailsTheTurn(t *testing.T) {
 	id := w.oneTurn()
 	w.model.Queue(llmtest.Say(slices.Repeat([]string{strings.Repeat("word ", 100)}, 100)...))
 	cmd := w.command("--resume", id, "-p", "Say more than fits.")
-	cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-c", `ulimit -f 16; exec "$@"`, "sh"}, cmd.Args...)
+	cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-c", `ulimit -f 64; exec "$@"`, "sh"}, cmd.Args...)
 	var stderr strings.Builder
 	cmd.Stderr = &stderr
 	shown, _ := cmd.Output()

@@ -131,7 +131,7 @@ func TestEveryIDLoads(t *testing.T) {
 	check(os.Rename(w.project, renamed))
 	w.project = renamed
 	e = w.editor()
-	for id, want := range map[string][]string{empty: nil, failed: {"user: Failed."}, cancelled: {"user: Cancelled.", "agent: Half"}} {
+	for id, want := range map[string][]string{empty: nil, failed: {"user: Failed.", "thought: Pollux: Error 403 from the Gemini API: No; check GEMINI_API_KEY.\n"}, cancelled: {"user: Cancelled.", "agent: Half"}} {
 		equal(t, e.load(id).transcript(), want)
 		e.prompt(id, "Go on.")
 	}

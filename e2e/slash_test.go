@@ -24,7 +24,7 @@ func TestSlashCommands(t *testing.T) {
 	e.prompt(id, "/model list")
 	e.fails("session/prompt", promptOf(id, "/model this as a class"))
 	e.prompt(id, "/init")
-	contains(t, w.model.Last().System, "NEW RULE")
+	contains(t, w.model.Last().Body, "NEW RULE")
 	contains(t, w.model.Last().Prompt(), "write GEMINI.md")
 	equal(t, w.model.Last().Model, "gemini-2.5-pro")
 	lacks(t, w.editor().load(id).json(), "write GEMINI.md in")

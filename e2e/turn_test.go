@@ -88,7 +88,7 @@ func TestBlockedPromptDoesNotBlockTheNext(t *testing.T) {
 	id := e.newSession()
 	equal(t, e.ok("session/prompt", promptOf(id, "FORBIDDEN")).stopReason(), "refusal")
 	e = w.editor()
-	equal(t, e.load(id).transcript(), []string{"user: FORBIDDEN"})
+	equal(t, e.load(id).transcript(), []string{"user: FORBIDDEN", "thought: Pollux: The model refused to answer (PROHIBITED_CONTENT).\n"})
 	e.prompt(id, "Something else.")
 	lacks(t, w.model.Last().Body, "FORBIDDEN")
 }
@@ -179,7 +179,8 @@ func TestPlanModeEndsOnlyWithApproval(t *testing.T) {
 
 	e.answer("proceed_once")
 	e.use(id, leave, writeCall("made", "x"))
-	contains(t, w.model.Last().Prompt(), "Plan mode is on")
+	contains(t, w.model.Last().Messages[2].Results()[0].Output, "Plan mode is on")
+	contains(t, w.model.Last().Results()[0].Output, "Edits run without approval")
 	equal(t, []any{w.read("made"), len(e.asked())}, []any{"x", 2})
 	modes := e.shown().of("current_mode_update")
 	contains(t, modes[0].raw, "plan")

@@ -25,6 +25,13 @@ func failed(err error) error { return &refusal{status: session.Failed, forModel:
 
 func denied(forModel, forUser string) error { return &refusal{session.Denied, forModel, forUser} }
 
+func skipped(edit string) error {
+	return &refusal{
+		session.Failed, "Skipped, because an earlier edit of this step was not made (" + edit + "). Deal with that, then make this call again.",
+		"Skipped, because an earlier edit was not made.",
+	}
+}
+
 // admit prepares a call and decides whether it may run. It is the one approval
 // path of every tool, front end and subagent.
 func (r *runner) admit(ctx context.Context, j *job) error {
@@ -40,7 +47,9 @@ func (r *runner) admit(ctx context.Context, j *job) error {
 			return denied(decision.Reason, decision.ForUser)
 		}
 	}
-	if j.unfit != nil {
+	if r.failedEdit != "" && !j.readOnly {
+		return skipped(r.failedEdit)
+	} else if j.unfit != nil {
 		return failed(j.unfit)
 	}
 	// Hooks go first, so that what they change is what gets checked and approved.
@@ -62,6 +71,10 @@ func (r *runner) admit(ctx context.Context, j *job) error {
 	slog.Debug("decision", "tool", j.tool.Name, "policy", decision.Verdict, "hooks", verdict)
 	switch max(decision.Verdict, verdict) {
 	case policy.Allow:
+		// After a rejection, the user is there to judge what else is asked.
+		if r.rejectedEdit != "" && !j.readOnly {
+			return skipped(r.rejectedEdit)
+		}
 		return nil
 	case policy.Ask:
 		return r.ask(ctx, j, decision)
@@ -87,6 +100,9 @@ func (r *runner) ask(ctx context.Context, j *job, decision policy.Decision) erro
 		return err
 	})
 	slog.Debug("answer", "tool", j.tool.Name, "allow", answer.Allow)
+	if !answer.Allow && j.tool.Kind == tool.Edit {
+		r.rejectedEdit = j.started.Title
+	}
 	switch {
 	case errors.Is(err, errUnsaved):
 		return err

@@ -23,9 +23,11 @@ type runner struct {
 	tools    *toolset
 	requests *requester
 
-	seen    []tool.Sight  // what the model knew of files when it made the present calls
-	mode    policy.Mode   // when the model was last brought up to date
-	changed []tool.Change // by a subagent, for its parent to show
+	seen []tool.Sight // what the model knew of files when it made the present calls
+	mode policy.Mode  // when the model was last brought up to date
+	// The titles of edits of this step that were not made. What follows them may depend on them.
+	failedEdit, rejectedEdit string
+	changed                  []tool.Change // by a subagent, for its parent to show
 }
 
 // run answers every call, whatever happens, and in order. Neighbouring calls
@@ -34,19 +36,14 @@ func (r *runner) run(ctx context.Context, jobs []*job) (results []*session.Recor
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	r.seen = view(r.log.ledger, (*session.Conversation).Seen)
-	failedEdit := ""
+	r.failedEdit, r.rejectedEdit = "", ""
 	for len(jobs) > 0 {
 		n := 1
 		for jobs[0].readOnly && n < min(len(jobs), maxSideBySide) && jobs[n].readOnly {
 			n++
 		}
 		for _, j := range jobs[:n] {
-			if failedEdit != "" && !j.readOnly && !j.interrupted {
-				reason := "Skipped, because an earlier edit of this step was not made (" + failedEdit + "). Deal with that, then make this call again."
-				j.settle(notRun(j.call, session.Failed, reason, "Skipped, because an earlier edit was not made."))
-			} else {
-				r.start(ctx, j, n == 1)
-			}
+			r.start(ctx, j, n == 1)
 		}
 		for _, j := range jobs[:n] {
 			r.await(ctx, j)
@@ -57,8 +54,8 @@ func (r *runner) run(ctx context.Context, jobs []*job) (results []*session.Recor
 				failure = cmp.Or(failure, err)
 				abort(err)
 			}
-			if j.tool != nil && j.tool.Kind == tool.Edit && j.result.Outcome.Status != session.Completed {
-				failedEdit = cmp.Or(failedEdit, j.started.Title)
+			if j.tool != nil && j.tool.Kind == tool.Edit && j.result.Outcome.Status != session.Completed && j.started.Title != r.rejectedEdit {
+				r.failedEdit = cmp.Or(r.failedEdit, j.started.Title)
 			}
 			results = append(results, j.result)
 		}

@@ -31,11 +31,10 @@ type Command struct {
 
 // Reply is a command's answer: a prompt for the model, or else Markdown for the user.
 type Reply struct {
-	Prompt []llm.Part
+	Prompt   []llm.Part
 	Mentions string // the part of the prompt in which @ attaches files
-	Text   string
+	Text     string
 }
-
 
 const shellTool = "run_shell_command"
 

@@ -60,7 +60,7 @@ func (s *Session) abandon() (records []*session.Record) {
 	for _, i := range unanswered {
 		call := message.ToolCalls()[i]
 		if state.Open && !slices.Contains(state.Running, session.CallID(message, i)) {
-			records = append(records, notRun(call, session.Interrupted, endedFirst, endedFirst))
+			records = append(records, notRun(call, session.Interrupted, "Interrupted before this call began, so it changed nothing.", endedFirst))
 		} else {
 			records = append(records, session.NewInterrupted(call, ""))
 		}

@@ -35,7 +35,7 @@ func startRecording(ctx context.Context, l *ledger, client Client) (*recorder, e
 func (r *recorder) stop(ended session.Ended, suspended bool) error {
 	var err error
 	if r.turn().Open && !suspended {
-		err = r.append(session.NewNote(session.Note{Ended: &ended}))
+		err = r.append(&session.Record{Note: &session.Note{Ended: &ended}}) // the record before it has the time
 	}
 	// Calls that could not be answered in the log are still ended on screen.
 	_ = r.show(r.transcriber.End()...)

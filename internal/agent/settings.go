@@ -84,7 +84,9 @@ func (s *Session) modelName() string {
 	return cmp.Or(s.model, s.conversation.Settings.Model, s.configured.Load().Model)
 }
 
-func (s *Session) openModel() (llm.Model, error) { return s.configured.Load().Models().Open(s.modelName()) }
+func (s *Session) openModel() (llm.Model, error) {
+	return s.configured.Load().Models().Open(s.modelName())
+}
 
 func (s *Session) thinking() string {
 	s.mu.Lock()

@@ -50,7 +50,8 @@ func TestFrozenLogOfVersion1(t *testing.T) {
 	st.Must(t, st.CheckHistory(c.History()))
 	st.Equal(t, c.Title(), "The mill")
 	st.Equal(t, len(c.Prompts()), 2)
-	st.Equal(t, c.Restorations("p1")[0].Want, session.FileState{Data: []byte("a\x00\xff=1\n"), Exists: true})
+	edit := c.Written()[slices.IndexFunc(c.Written(), func(r *session.Record) bool { return r.Note != nil && r.Note.Edit != nil })].Note.Edit
+	st.Equal(t, new(session.EditReplay).Next(c.Header, edit, true).Changes[0].After.Inline, "a\x00\xff=2\n")
 }
 
 func TestLogAsAnEditorSavesIt(t *testing.T) {
@@ -176,7 +177,9 @@ func FuzzDecodeLog(f *testing.F) {
 		st.Must(t, st.CheckHistory(c.History()))
 		checkTranscript(t, c)
 		for _, r := range c.Prompts() {
-			c.Restorations(r.ID)
+			if r.Note != nil && r.Note.Edit != nil {
+				new(session.EditReplay).Next(c.Header, r.Note.Edit, true)
+			}
 		}
 		st.Equal(t, len(decode(t, encode(t, header, log.Records)).Records), len(log.Records))
 	})

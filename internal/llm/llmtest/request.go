@@ -102,7 +102,11 @@ func (m Message) Calls() []Call {
 func (r *Request) Prompt() string {
 	for _, m := range slices.Backward(r.Messages) {
 		if m.Role == "user" && m.Text() != "" {
-			return m.Text()
+			text, _, briefed := strings.Cut(m.Text(), briefingMark)
+			if briefed {
+				return strings.TrimSuffix(text, "\n\n") // Chat Completions joins parts with it
+			}
+			return text
 		}
 	}
 	return ""
