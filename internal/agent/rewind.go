@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -239,6 +240,11 @@ func Restore(ctx context.Context, store session.Store, c *session.Conversation, 
 		return restoration, err
 	case len(restoration.Conflicts()) > 0:
 		return restoration, ErrConflict
+	}
+	for _, gap := range restoration.plan.Gaps {
+		if gap.Reason == checkpoint.Lost {
+			return restoration, fmt.Errorf("nothing was changed, because the store has no copy of %s", w.short(gap.Path))
+		}
 	}
 	return restoration, restoration.plan.Apply(ctx, func() error { return nil })
 }

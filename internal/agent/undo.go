@@ -69,7 +69,7 @@ func (t *Turn) mayChangeFiles(j *job) bool {
 	switch {
 	case j.approved: // what the user typed is the user's own work
 		return false
-	case len(j.action.Changes) > 0:
+	case len(j.action.Changes) > 0, j.tool.Name == shellTool && onlyLooks(j.action.Command):
 		return t.setup.Hooks != nil // a formatter, perhaps
 	}
 	return !slices.Contains([]tool.Kind{tool.Think, tool.SwitchMode, tool.Fetch}, j.tool.Kind)

@@ -19,6 +19,8 @@ const (
 
 func (e *indexEntry) object() string { return e.fixed[indexStatSize:] }
 
+func (e *indexEntry) mode() uint32 { return bigEndian(e.fixed[24:28]) }
+
 // matches reports whether a file is as git last saw it.
 func (e *indexEntry) matches(s stamp) bool {
 	at := func(i int) int64 { return int64(bigEndian(e.fixed[4*i:][:4])) }
@@ -72,8 +74,8 @@ func parseIndex(data string, hashSize int) ([]indexEntry, bool) {
 		data = data[min(at, len(data)):]
 		// An entry with more flags is outside a sparse checkout, or only meant
 		// to be added. Git may not have its object.
-		if flags&(extended|stageMask) == 0 && bigEndian(fixed[24:28])>>12 == regular && path != "" {
-			entries = append(entries, indexEntry{path, fixed})
+		if entry := (indexEntry{path, fixed}); flags&(extended|stageMask) == 0 && entry.mode()>>12 == regular && path != "" {
+			entries = append(entries, entry)
 		}
 	}
 	return entries, true

@@ -121,6 +121,9 @@ func (r planner) addGoal(ctx context.Context, goal Goal, has func(Content) bool)
 	if now.Kind == goal.Want.Kind && (goal.Want.Mode == goal.Left.Mode || goal.Want.Mode == 0 || goal.Edited) {
 		step.Want.Mode = now.Mode
 	}
+	if step.Want.Kind == File && step.Want.Mode == 0 && goal.Left.Kind == File && executableInGit(step.Abs()) {
+		step.Want.Mode = 0o755 // a record of format version 1 has no mode
+	}
 	step.Now, step.Conflict = now, goal.Mixed || !slices.ContainsFunc(goal.Ours, now.Same)
 	switch want := goal.Want; {
 	case now.Equal(step.Want):

@@ -64,12 +64,30 @@ func readHead(top string) *Head {
 
 // HeadAround returns what the repository at or above a folder has checked out, or nil.
 func HeadAround(dir string) *Head {
+	if top := checkoutAround(dir); top != "" {
+		return readHead(top)
+	}
+	return nil
+}
+
+func checkoutAround(dir string) (top string) {
 	for ; !exists(filepath.Join(dir, ".git")); dir = filepath.Dir(dir) {
 		if filepath.Dir(dir) == dir {
-			return nil
+			return ""
 		}
 	}
-	return readHead(dir)
+	return dir
+}
+
+func executableInGit(file string) bool {
+	top := checkoutAround(filepath.Dir(file))
+	if top == "" {
+		return false
+	}
+	own, _ := gitDirs(top)
+	path, _ := filepath.Rel(top, file)
+	entry := tracked{entries: readIndex(filepath.Join(own, "index"))}.file(filepath.ToSlash(path))
+	return entry != nil && entry.mode()&0o100 != 0
 }
 
 func objectName(text string) string {
@@ -103,7 +121,7 @@ func (t *Tracker) openRepository(ctx context.Context, top string) *repository {
 	}
 	doubtful := make(chan bool, 1)
 	go func() { doubtful <- index.Size < t.limits.smallIndex || configConverts(ctx, own, common) }()
-	repo := &repository{objects: filepath.Join(common, "objects"), index: index, entries: readIndex(filepath.Join(own, "index"), index.Size)}
+	repo := &repository{objects: filepath.Join(common, "objects"), index: index, entries: readIndex(filepath.Join(own, "index"))}
 	repo.doubtful = <-doubtful
 	t.repositories.Store(top, repo)
 	return repo
@@ -115,15 +133,17 @@ func within(outer, path string) bool {
 }
 
 // readIndex returns nothing if it fails, and the files are then copied.
-func readIndex(path string, size int64) []indexEntry {
+func readIndex(path string) []indexEntry {
 	const maxIndex = 256 << 20
-	file, err := os.Open(path)
+	file, err := os.OpenFile(path, os.O_RDONLY|noFollow, 0)
 	if err != nil {
 		return nil
 	}
 	defer file.Close()
 	var data strings.Builder
-	data.Grow(int(min(size, maxIndex)))
+	if info, err := file.Stat(); err == nil {
+		data.Grow(int(min(info.Size(), maxIndex)))
+	}
 	if _, err := io.Copy(&data, io.LimitReader(file, maxIndex)); err != nil {
 		return nil
 	}

@@ -132,19 +132,15 @@ func (s *scan) surroundings(root *folder) place {
 		rules, _ := ignore.Above(s.base, s.base, ignore.Options{NoGemini: true})
 		return rules
 	})}
-	var below []string
-	for top := s.root; !exists(filepath.Join(top, ".git")); {
-		if filepath.Dir(top) == top {
-			return at
-		}
-		below, top = append(below, filepath.Base(top)), filepath.Dir(top)
-		at.doubtful = at.doubtful || attributesConvert(filepath.Join(top, ".gitattributes"))
-		if exists(filepath.Join(top, ".git")) {
-			s.enterRepository(&at, root, top)
-		}
+	top := checkoutAround(s.root)
+	if top == "" || top == s.root {
+		return at
 	}
-	for _, name := range slices.Backward(below) {
-		at.tracked = at.tracked.below(name)
+	s.enterRepository(&at, root, top)
+	path, _ := filepath.Rel(top, s.root)
+	for name := range strings.SplitSeq(filepath.ToSlash(path), "/") {
+		at.doubtful = at.doubtful || attributesConvert(filepath.Join(top, ".gitattributes"))
+		top, at.tracked = filepath.Join(top, name), at.tracked.below(name)
 	}
 	return at
 }

@@ -166,12 +166,12 @@ func Equal[V any](t T, got, want V) {
 
 // CheckHistory returns an error unless messages satisfy [llm.Request].
 func CheckHistory(messages []*llm.Message) error {
-	if len(messages)%2 == 0 {
-		return fmt.Errorf("%d messages cannot start and end with the user", len(messages))
+	if n := len(messages); n == 0 || messages[0].Role != llm.RoleUser || messages[n-1].Role != llm.RoleUser {
+		return fmt.Errorf("%d messages do not start and end with the user", len(messages))
 	}
 	var calls []string
 	for i, message := range messages {
-		if want := [...]llm.Role{llm.RoleUser, llm.RoleModel}[i%2]; message.Role != want || len(message.Parts) == 0 {
+		if message.Role != llm.RoleUser && (message.Role != llm.RoleModel || messages[i-1].Role == llm.RoleModel) || len(message.Parts) == 0 {
 			return fmt.Errorf("message %d has the role %q and %d parts", i, message.Role, len(message.Parts))
 		}
 		var asked, answered []string
