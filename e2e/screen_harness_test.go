@@ -22,6 +22,7 @@ import (
 
 const (
 	keyEnter    = "\r"
+	keyTab      = "\t"
 	keyEsc      = "\x1b[27u" // the spelling that cannot be the start of another key
 	keyUp       = "\x1b[A"
 	keyDown     = "\x1b[B"
@@ -30,6 +31,10 @@ const (
 	keyCtrlC    = "\x03"
 	keyCtrlD    = "\x04"
 	keyCtrlG    = "\x07"
+	keyCtrlL    = "\x0c"
+	keyCtrlR    = "\x12"
+	keyCtrlV    = "\x16"
+	keyUndo     = "\x1f"
 	keyCtrlO    = "\x0f"
 	keyCtrlU    = "\x15"
 
@@ -160,7 +165,7 @@ func (s *screen) exited() int {
 	if after := must(term.GetState(int(s.pty.Fd()))); !reflect.DeepEqual(after, s.before) {
 		s.t.Errorf("the terminal's settings were %v and are %v", s.before, after)
 	}
-	if s.modes[ansi.ModeBracketedPaste] || s.emulator.CursorHidden() || s.emulator.CursorPosition().X != 0 {
+	if s.modes[ansi.ModeBracketedPaste] || s.modes[ansi.ModeFocusEvent] || s.emulator.CursorHidden() || s.emulator.CursorPosition().X != 0 {
 		s.t.Errorf("left with the modes %v, and the cursor at %v or hidden", s.modes, s.emulator.CursorPosition())
 	}
 	return s.cmd.ProcessState.ExitCode()

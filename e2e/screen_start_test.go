@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -57,11 +58,11 @@ func TestScreenAsksForAKey(t *testing.T) {
 			w.env = slices.DeleteFunc(w.env, func(v string) bool { return strings.HasPrefix(v, "GEMINI_API_KEY=") })
 			w.settings(`{"security": {"auth": {"selectedType": "gemini-api-key"}}}`)
 			s := w.screenOf(80, 24)
-			s.wait("No API key", "Paste a Gemini API key")
+			s.wait("No API key", "Paste an API key")
 			s.paste(key + "\n")
 			s.press(keyEnter)
 			s.wait("Keep the key")
-			s.press(answer)
+			s.press(answer, keyEnter)
 			s.wait("of context")
 			s.send("hello", "OK")
 			s.press(keyUp, keyUp, keyCtrlU, keyCtrlD)
@@ -86,7 +87,7 @@ func TestScreenAsksAboutTrust(t *testing.T) {
 			w.write("GEMINI.md", "HOUSE RULES")
 			s := w.screenOf(80, 24, "-i", "go")
 			s.wait("GEMINI.md", "Do you trust this folder?")
-			s.press(answer)
+			s.press(answer, keyEnter)
 			s.wait("OK", screenIdle)
 			equal(t, strings.Contains(w.model.Last().Body, "HOUSE RULES"), want.used)
 			if s = w.screenOf(80, 24); want.asksAgain {
@@ -105,4 +106,34 @@ func TestScreenAsksForNoGeminiKeyOnBehalfOfAnotherProvider(t *testing.T) {
 	s.wait("set OTHER_KEY")
 	lacks(t, s.text(), "Gemini API key")
 	equal(t, s.exited(), 41)
+}
+
+func TestScreenTakesAnotherMakersKey(t *testing.T) {
+	for key, want := range map[string][2]string{"sk-ant-key-123": {"ANTHROPIC", "claude-"}, "sk-proj-key-123": {"OPENAI", "gpt-"}} {
+		t.Run(want[0], func(t *testing.T) {
+			w := newWorldWith(t, llmtest.Options{Key: key})
+			w.env = slices.DeleteFunc(w.env, func(v string) bool {
+				return strings.HasPrefix(v, "GEMINI_API_KEY=") || strings.HasPrefix(v, "GOOGLE_GEMINI_BASE_URL=")
+			})
+			w.setenv("ANTHROPIC_BASE_URL="+w.model.URL, "OPENAI_BASE_URL="+w.model.URL+"/v1")
+			s := w.screenOf(80, 24)
+			s.wait("Paste an API key")
+			s.press(key, keyEnter)
+			s.wait("Keep the key")
+			s.press("2", keyEnter)
+			s.wait(screenIdle, want[1])
+			s.send("hello", "OK")
+			contains(t, w.read("~/.pollux/.env"), want[0]+"_API_KEY=")
+			equal(t, w.ok("-p", "again"), "OK\n")
+		})
+	}
+}
+
+func TestScreenTracesToAFile(t *testing.T) {
+	w := newWorld(t)
+	folder := t.TempDir()
+	w.setenv("TMPDIR=" + folder)
+	s := w.screen("--debug")
+	lacks(t, s.send("hello", "The trace goes to", "OK"), "level=DEBUG")
+	contains(t, w.read(must(filepath.Glob(folder + "/pollux-trace-*"))[0]), "level=DEBUG")
 }

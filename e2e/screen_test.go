@@ -28,7 +28,7 @@ func TestScreenDoesATask(t *testing.T) {
 			equal(t, w.read("a.txt"), "one\ntwo\n")
 			s.press(keyEnter)
 			s.wait("$ touch made; echo fine", "Run this command?")
-			s.press("1")
+			s.press("1", keyEnter)
 			s.wait("Mend it", screenIdle, "gemini-", "default", "% of context")
 			s.press(keyCtrlD)
 			equal(t, s.exited(), 0)
@@ -123,11 +123,11 @@ func TestScreenTypingAheadNeverApproves(t *testing.T) {
 	s := w.screen()
 	s.press("go", keyEnter)
 	s.wait("Working")
-	s.press("queued", keyEnter, "a draft")
+	s.press("queued", keyTab, "a draft")
 	s.wait("next: queued", "❯ a draft")
 	release()
 	s.wait("Make this change?", "your prompt is kept")
-	s.press(keyEnter, "1", " more words", keyEnter)
+	s.press(keyEnter, keyTab, "1", keyEnter, " more words", keyEnter)
 	s.wait("Not written.", "❯ queued", "Queued answer.", "❯ a draft")
 	equal(t, w.read("a.txt"), "")
 }
@@ -138,7 +138,7 @@ func TestScreenCancelsAndSurvivesFailures(t *testing.T) {
 	s := w.screen()
 	s.press("one", keyEnter)
 	s.wait("Half an ans")
-	s.press("two", keyEnter)
+	s.press("two", keyTab)
 	s.wait("next: two")
 	s.press(keyEsc)
 	s.wait("Half an ans", "Cancelled", "❯ two")
@@ -154,13 +154,11 @@ func TestScreenCancelsAndSurvivesFailures(t *testing.T) {
 
 func TestScreenShowsLiveOutput(t *testing.T) {
 	w := newWorld(t)
-	s := w.screen()
-	s.press("!seq 101 120; until test -e go; do sleep 0.01; done; exit 3", keyEnter)
+	w.model.Queue(llmtest.UseAll(shellCall("seq 101 120; until test -e go; do sleep 0.01; done; exit 3")))
+	s := w.screenOf(80, 24, "--yolo", "-i", "go")
 	lacks(t, s.wait("│ 120", "Working"), "│ 102")
 	w.write("go", "")
-	s.wait("✗ $ seq", "│ 101", "│ 102", "│ 120", screenIdle)
-	s.send("What happened?", "OK")
-	contains(t, w.model.Last().Body, "seq 101 120", `119\n120`)
+	s.wait("✗ $ seq", "earlier lines", "│ 120", screenIdle)
 }
 
 func TestScreenNeutralisesEscapes(t *testing.T) {
@@ -175,10 +173,7 @@ func TestScreenNeutralisesEscapes(t *testing.T) {
 				llmtest.Say("\x1b", hostile[1:], "\n```"+hostile+"\n"+hostile+"\n```\n[a](x/"+hostile+")\nThe end."))
 			s := w.screenOf(80, 24, append(args, "-i", "go"+hostile)...)
 			s.wait("Make this change?", "2. ")
-			s.press("1")
-			if args != nil {
-				s.press(keyEnter)
-			}
+			s.press("1", keyEnter)
 			s.wait("$ cat f; touch hid<U+200B>den #␍␛[2Kls", "┆ echo harmless", "Run this command of 41 lines?", "1. ")
 			if args == nil {
 				s.wait("Scroll up")
@@ -189,7 +184,7 @@ func TestScreenNeutralisesEscapes(t *testing.T) {
 				s.press("again", keyEnter)
 			}
 			s.wait("␛]0;EVIL", "The end.")
-			lacks(t, s.raw(), "\x1b]0;", "\x1b[41;", "\x1b[41m", "\x1b[2J", "\u009b", "\u202e", "\a")
+			lacks(t, s.raw(), "\x1b]0;", "\x1b[41;", "\x1b[41m", "\x1b[2J", "\u009b", "\u202e", "EVIL\a")
 		})
 	}
 }
@@ -242,7 +237,7 @@ func TestScreenModes(t *testing.T) {
 	s.send("write", "Written.")
 	s.wait("· auto edit ·")
 	equal(t, w.read("a.txt"), "x")
-	for _, mode := range []string{"plan", "default"} {
+	for _, mode := range []string{"auto", "plan", "default"} {
 		s.press(keyShiftTab)
 		s.wait("· " + mode + " ·")
 	}
@@ -271,7 +266,7 @@ func TestScreenAnswersQuestions(t *testing.T) {
 func TestScreenRewinds(t *testing.T) {
 	w := newWorld(t)
 	w.write("a.txt", "old")
-	w.model.Queue(llmtest.Say("Hello."), llmtest.UseAll(writeCall("a.txt", "new")), llmtest.Say("Changed."), llmtest.Say("Afresh."))
+	w.model.Queue(llmtest.Say("Hello."), llmtest.UseAll(replaceCall("a.txt", "old", "new")), llmtest.Say("Changed."), llmtest.Say("Afresh."))
 	s := w.screen("--approval-mode", "auto_edit")
 	s.send("greet", "Hello.")
 	s.send("change it", "Changed.")
@@ -280,11 +275,31 @@ func TestScreenRewinds(t *testing.T) {
 	s.press(keyEnter)
 	s.wait("Take back what?")
 	s.press(keyEnter)
+	s.wait("a.txt", "Go back?")
+	equal(t, w.read("a.txt"), "new")
+	s.press(keyEnter)
 	s.wait("Restored", "❯ change it")
 	equal(t, w.read("a.txt"), "old")
 	s.send(" differently", "Afresh.")
 	lacks(t, w.model.Last().Body, "Changed.")
 	equal(t, w.model.Last().Prompt(), "change it differently")
+}
+
+func TestScreenUndoesOthersWorkOnlyWhenTold(t *testing.T) {
+	w := newWorld(t)
+	w.model.Queue(llmtest.UseAll(writeCall("a.txt", "ours")), llmtest.Say("Written."))
+	s := w.screen("--approval-mode", "auto_edit")
+	s.send("write", "Written.")
+	w.write("a.txt", "theirs")
+	for _, answer := range []string{"", "2"} {
+		equal(t, w.read("a.txt"), "theirs")
+		s.press("/undo", keyEnter)
+		s.wait("a.txt", "Go back?", "2. Overwrite")
+		s.press(answer, keyEnter)
+		s.wait("of context")
+	}
+	s.wait("Removed", "❯ write")
+	equal(t, w.read("a.txt"), "")
 }
 
 func TestScreenClearsAndResumes(t *testing.T) {

@@ -13,7 +13,6 @@ import (
 
 	"pollux/internal/agent"
 	"pollux/internal/fs/workspace"
-	"pollux/internal/session"
 	"pollux/internal/session/export"
 	"pollux/internal/wire/termtext"
 )
@@ -48,8 +47,8 @@ func directory(_ context.Context, turn *agent.Turn, args string) (string, error)
 // exportSession never replaces a file.
 func exportSession(ctx context.Context, turn *agent.Turn, name string) (string, error) {
 	path := absolute(turn, cmp.Or(name, "pollux-"+time.Now().Format("2006-01-02-150405")+".md"))
-	write, known := map[string]func(io.Writer, *session.Conversation) error{
-		".md": export.Markdown, ".html": export.HTML, ".jsonl": export.JSONL, ".txt": export.Text,
+	write, known := map[string]func(*export.Source, io.Writer) error{
+		".md": (*export.Source).Markdown, ".html": (*export.Source).HTML, ".jsonl": (*export.Source).JSONL, ".txt": (*export.Source).Text,
 	}[strings.ToLower(filepath.Ext(path))]
 	if !known {
 		return "", errors.New("/export takes a file whose name ends in .md, .html, .jsonl or .txt")
@@ -58,11 +57,15 @@ func exportSession(ctx context.Context, turn *agent.Turn, name string) (string, 
 	if err != nil {
 		return "", err
 	}
+	source, err := export.Of(ctx, log)
+	if err != nil {
+		return "", err
+	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return "", fmt.Errorf("%w; give another name", err)
 	}
-	if err := errors.Join(write(file, session.NewConversation(log)), file.Close()); err != nil {
+	if err := errors.Join(write(source, file), file.Close()); err != nil {
 		return "", errors.Join(err, os.Remove(path))
 	}
 	return "Saved as:\n\n" + termtext.Fence(path), nil

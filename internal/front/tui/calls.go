@@ -39,13 +39,21 @@ func (f *feed) addCall(event any) {
 	case session.CallStarted:
 		f.endText()
 		f.calls = append(f.calls, &call{CallStarted: e})
+	case agent.Resumed:
+		f.addCall(e.CallStarted)
+	case session.Rewritten:
+		if i := find(e.ID); i >= 0 {
+			f.calls[i].CallStarted = session.CallStarted(e)
+		}
 	case agent.CallRunning:
 		if i := find(e.ID); i >= 0 {
 			f.calls[i].running, f.calls[i].output = true, cmp.Or(e.Output, f.calls[i].output)
 		}
 	case session.CallEnded:
 		if i := find(e.ID); i >= 0 {
-			if e.Name != todoTool || e.Status != session.Completed {
+			if lines := outputOf(e.Output); f.lent && e.Status != session.Completed && len(lines) > 0 {
+				f.notice("✗ ", ink.Red, lines[len(lines)-1]) // how it ended
+			} else if !f.lent && (e.Name != todoTool || e.Status != session.Completed) {
 				f.item(f.endedRows(f.calls[i].Summary, e)...)
 			}
 			f.calls = slices.Delete(f.calls, i, i+1)
@@ -112,17 +120,23 @@ func (f *feed) endedRows(summary tool.Summary, ended session.CallEnded) []string
 		title, lines = append(title, ink.Faint.Span(" · "+lines[0])), nil
 	}
 	var body []string
-	for _, diff := range ended.Diffs {
+	added, removed := 0, 0
+	for i, diff := range ended.Diffs {
 		view, limit := diffview.New(diff), diffLines
 		if f.unfolded {
 			limit = 0
 		}
-		title = append(title, ink.Green.Span(fmt.Sprintf(" +%d", view.Added)), ink.Red.Span(fmt.Sprintf(" -%d", view.Removed)))
+		if added, removed = added+view.Added, removed+view.Removed; i > 0 {
+			body = append(body, margin+ink.Faint.Paint("⋮ "+relative(f.dir, diff.Path)))
+		}
 		rows, left := view.Rows(f.inner(), limit)
 		if left > 0 {
 			rows = append(rows, more(left, "more line"))
 		}
 		body = append(body, ink.Indent(margin, margin, rows)...)
+	}
+	if len(ended.Diffs) > 0 {
+		title = append(title, ink.Green.Span(fmt.Sprintf(" +%d", added)), ink.Red.Span(fmt.Sprintf(" -%d", removed)))
 	}
 	head := ink.Wrap(f.inner(), title...)
 	if len(head) > titleRows && !f.unfolded {

@@ -28,9 +28,22 @@ type subscriber struct {
 // Receive implements [host.Subscriber]. Nothing more is shown while a question is open.
 func (s subscriber) Receive(event host.Event) error {
 	switch e := event.Event.(type) {
-	case agent.Began:
-		s.began = true
-	case session.Prompt: // it was shown as it was sent
+	case session.Prompt, session.CallStarted:
+		s.saved.Store(true)
+		s.console.show(e)
+	case session.Ended:
+		s.ended.Store(true)
+		s.console.show(e)
+	case agent.Notice:
+		if s.rewinds.Load() && !e.Warning { // its report is Markdown
+			s.console.show(session.Text{Text: e.Text})
+		} else {
+			s.console.show(e)
+		}
+	case agent.CallRunning:
+		if !s.lent.Load() { // or they would pile up while the screen is away
+			s.console.show(e)
+		}
 	case *host.Question:
 		answer := host.Answer{Question: e}
 		if e.Approval == nil {
@@ -46,12 +59,13 @@ func (s subscriber) Receive(event host.Event) error {
 }
 
 func (a *app) approve(ctx context.Context, approval *agent.Approval) (agent.Decision, error) {
+	dir := a.session().Status().Dir
 	d := &dialog{
-		body:    func(width int) []string { return approvalRows(approval, a.Dir, width) },
+		body:    func(width int) []string { return approvalRows(approval, dir, width) },
 		title:   "Allow this?",
 		choices: []choice{{label: "Yes"}},
 		field:   "No, and tell the model:",
-		yes:     true,
+		yes:     true, notes: true, urgent: true,
 	}
 	switch {
 	case approval.Command != "":
@@ -68,15 +82,29 @@ func (a *app) approve(ctx context.Context, approval *agent.Approval) (agent.Deci
 		d.choices[0].label = "Yes, once"
 		d.choices = append(d.choices, choice{label: ink.Reveal(always.Label)})
 	}
-	reply, err := a.console.ask(ctx, d)
+	reply, err := a.askWithNote(ctx, d)
 	if err != nil || len(reply.picked) == 0 {
 		return agent.Decision{Feedback: reply.text}, err
 	}
-	decision := agent.Decision{Allow: true}
+	decision := agent.Decision{Allow: true, Feedback: reply.text}
 	if i := reply.picked[0]; i > 0 {
 		decision.Always = &approval.Always[i-1]
 	}
 	return decision, nil
+}
+
+// askWithNote asks for the note if the user wants to add one. Backing out of that returns to the question.
+func (a *app) askWithNote(ctx context.Context, d *dialog) (answer, error) {
+	for {
+		reply, err := a.ask(ctx, d)
+		if err != nil || !reply.noted {
+			return reply, err
+		}
+		note, err := a.ask(ctx, &dialog{body: d.body, title: d.title + " " + d.choices[reply.picked[0]].label + ", and tell the model:", field: "Note:"})
+		if reply.text = note.text; !errors.Is(err, errDismissed) {
+			return reply, err
+		}
+	}
 }
 
 // approvalRows leaves nothing out, and marks every row of a command as one, so
@@ -109,12 +137,16 @@ func approvalRows(approval *agent.Approval, dir string, width int) []string {
 			code("┆ ", "json", string(args))
 		}
 	}
-	for _, diff := range approval.Diffs {
+	for i, diff := range approval.Diffs {
 		verb := "Edit "
 		if diff.Created {
 			verb = "Create "
 		}
-		say(ink.Bold, verb+relative(dir, diff.Path))
+		if i == 0 || diff.Path != approval.Diffs[i-1].Path {
+			say(ink.Bold, verb+relative(dir, diff.Path))
+		} else {
+			say(ink.Faint, "⋮")
+		}
 		lines, _ := diffview.New(diff).Rows(width, 0)
 		rows = append(rows, lines...)
 	}
@@ -133,7 +165,7 @@ const longQuestion = 200
 func (a *app) askAll(ctx context.Context, questions []agent.Question) ([]string, error) {
 	var answers []string
 	for i, q := range questions {
-		d := &dialog{title: q.Question, multi: q.MultiSelect, field: "Something else:"}
+		d := &dialog{title: q.Question, multi: q.MultiSelect, field: "Something else:", urgent: i == 0}
 		if len(q.Question) > longQuestion || strings.Contains(q.Question, "\n") {
 			d.body, d.title = markdownBody(q.Question), "What is your answer?"
 		}
@@ -146,7 +178,7 @@ func (a *app) askAll(ctx context.Context, questions []agent.Question) ([]string,
 		for _, option := range q.Options {
 			d.choices = append(d.choices, choice{option.Label, option.Description})
 		}
-		reply, err := a.console.ask(ctx, d)
+		reply, err := a.ask(ctx, d)
 		if errors.Is(err, errDismissed) {
 			return nil, nil
 		} else if err != nil {

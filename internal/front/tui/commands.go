@@ -4,15 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
 	"pollux/internal/agent"
 	"pollux/internal/host"
-	"pollux/internal/llm"
 	"pollux/internal/session"
-	"pollux/internal/wire/termtext"
 )
 
 // command is a slash command that only makes sense in a terminal, or that adds
@@ -20,23 +17,42 @@ import (
 // hint for, it leaves the input to the session.
 type command struct {
 	name, alias, hint, description string
+	beside                         bool // it needs no turn, and so runs at once during one
 	run                            func(a *app, ctx context.Context, args string) error
 }
 
 func commands() []command {
 	return []command{
-		{name: "help", description: "List the commands and keys", run: (*app).help},
+		{name: "help", description: "List the commands and keys", beside: true, run: (*app).help},
 		{name: "resume", hint: "id", description: "Go on with an earlier session", run: (*app).resume},
 		{name: "clear", alias: "new", description: "Start a new session, and keep this one", run: (*app).clear},
 		{name: "rewind", description: "Take the conversation, the files or both back to a prompt", run: (*app).rewind},
-		{name: "mode", hint: "name", description: "Choose how much is done without asking", run: (*app).mode},
-		{name: "model", description: "Choose the model", run: (*app).model},
-		{name: "transcript", description: "Show the whole session, with thoughts and all output", run: (*app).transcript},
-		{name: "auth", description: "Enter a Gemini API key", run: func(a *app, ctx context.Context, _ string) error {
-			return a.askKey(ctx, "Keys come from https://aistudio.google.com/apikey.")
+		{name: "undo", description: "Take back the last turn and its changes to files", run: (*app).undo},
+		{name: "finish", description: "Carry on a turn that was interrupted", run: (*app).finish},
+		{name: "mode", hint: "name", description: "Choose how much is done without asking", beside: true, run: (*app).mode},
+		{name: "model", description: "Choose the model", beside: true, run: (*app).model},
+		{name: "jobs", description: "List the commands in the background, and stop one", beside: true, run: (*app).jobs},
+		{name: "copy", hint: "code", description: "Put the last answer, or its code, on the clipboard", beside: true, run: (*app).copy},
+		{name: "transcript", description: "Show the whole session, with thoughts and all output", beside: true, run: (*app).transcript},
+		{name: "auth", description: "Enter an API key", run: func(a *app, ctx context.Context, _ string) error {
+			return a.askKey(ctx, a.session().Status().Model.Name, "It takes the place of the key in use.")
 		}},
-		{name: "quit", alias: "exit", description: "Leave", run: func(*app, context.Context, string) error { return io.EOF }},
+		{name: "quit", alias: "exit", description: "Leave", beside: true, run: func(a *app, _ context.Context, _ string) error {
+			a.leave()
+			return nil
+		}},
 	}
+}
+
+// findCommand returns nil for input that is not one of ours.
+func findCommand(input string) (*command, string) {
+	word, args, _ := strings.Cut(strings.TrimSpace(input), " ")
+	for _, c := range commands() {
+		if (word == "/"+c.name || c.alias != "" && word == "/"+c.alias) && (args == "" || c.hint != "") {
+			return &c, strings.TrimSpace(args)
+		}
+	}
+	return nil, ""
 }
 
 // allCommands returns ours and the session's, without a way to run them.
@@ -53,25 +69,30 @@ func allCommands(s *agent.Session) []command {
 const keysHelp = `
 | Key | |
 |-|-|
+| Enter, during a turn | Steer it |
+| Tab, during a turn | Queue the prompt for afterwards |
 | Ctrl+J, Shift+Enter, \\ Enter | New line |
-| Up, Down | Earlier prompts |
+| Up, Down, Ctrl+R | Earlier prompts, and a search of them |
+| Ctrl+_ | Undo |
+| Ctrl+V | Paste an image |
 | Tab | Complete a /command or an @file |
 | Ctrl+G | Write the prompt in $EDITOR |
 | Esc | Cancel the turn |
 | Esc Esc | Rewind |
 | Shift+Tab | Next mode |
 | Ctrl+O | The whole session, unfolded |
+| Ctrl+L | Clear the window |
 | Ctrl+D | Leave |
 `
 
 func (a *app) help(context.Context, string) error {
 	var text strings.Builder
 	text.WriteString("Write `@path` to attach a file or folder, and start with `!` to run a shell command.\n\n| Command | |\n|-|-|\n")
-	for _, c := range allCommands(a.session) {
+	for _, c := range allCommands(a.session()) {
 		fmt.Fprintf(&text, "| `/%s` | %s |\n", c.name, strings.ReplaceAll(session.CleanTitle(c.description), "|", `\|`))
 	}
 	if a.Plain {
-		text.WriteString("\nType /stop to cancel a turn.")
+		text.WriteString("\nDuring a turn, a line steers it and /stop cancels it.")
 	} else {
 		text.WriteString(keysHelp)
 	}
@@ -85,7 +106,7 @@ func (a *app) clear(ctx context.Context, _ string) error {
 		return err
 	}
 	// Falling back to the defaults could end plan mode, or swap a local model for a hosted one.
-	was, is := a.session.Status(), s.Status()
+	was, is := a.session().Status(), s.Status()
 	if was.Model.Name != is.Model.Name {
 		err = a.set(ctx, s, host.Set{Model: was.Model.Name})
 	}
@@ -98,13 +119,13 @@ func (a *app) clear(ctx context.Context, _ string) error {
 }
 
 func (a *app) transcript(ctx context.Context, _ string) error {
-	a.console.show(agent.Notice{Text: "The whole session:"}, replay{events: slices.Collect(a.session.Transcript(ctx)), unfolded: true})
+	a.console.show(remark("The whole session:"), replay{events: slices.Collect(a.session().Transcript(ctx)), unfolded: true})
 	return nil
 }
 
 func (a *app) mode(ctx context.Context, name string) error {
 	if name == "" {
-		modes, d := a.session.Modes(), &dialog{title: "Which mode?"}
+		modes, d := a.session().Modes(), &dialog{title: "Which mode?"}
 		for _, m := range modes {
 			d.choices = append(d.choices, choice{m.Name, m.Description})
 		}
@@ -114,105 +135,61 @@ func (a *app) mode(ctx context.Context, name string) error {
 		}
 		name = string(modes[picked].Mode)
 	}
-	if err := a.set(ctx, a.session, host.Set{Mode: name}); err != nil {
+	if err := a.set(ctx, a.session(), host.Set{Mode: name}); err != nil {
 		return err
 	}
-	a.console.show(agent.Notice{Text: "The mode is now " + modeName(a.session.Status().Mode) + "."})
+	a.console.show(remark("The mode is now " + modeName(a.session().Status().Mode) + "."))
 	return nil
 }
 
 func (a *app) model(ctx context.Context, _ string) error {
-	models, d := a.session.Models(), &dialog{title: "Which model?", field: "Another, by name:"}
+	models, d := a.session().Models(), &dialog{title: "Which model?", field: "Another, by name:"}
 	for _, m := range models {
 		d.choices = append(d.choices, choice{m.Name, m.Description})
 	}
-	reply, err := a.console.ask(ctx, d)
+	reply, err := a.ask(ctx, d)
 	if len(reply.picked) > 0 {
 		reply.text = models[reply.picked[0]].Name
 	}
 	if reply.text == "" {
 		return err
 	}
-	if err = a.set(ctx, a.session, host.Set{Model: reply.text}); err == nil {
-		a.console.show(agent.Notice{Text: "The model is now " + modelName(a.session.Status()) + "."})
+	if err = a.set(ctx, a.session(), host.Set{Model: reply.text}); err == nil {
+		a.console.show(remark("The model is now " + modelName(a.session().Status()) + "."))
 	}
 	return err
 }
 
-func (a *app) resume(ctx context.Context, id string) error {
-	if id == "" {
-		listing, err := a.Sessions.List(ctx, session.Query{Project: a.Dir})
-		if err != nil {
-			return err
-		}
-		for _, damage := range listing.Damage {
-			a.console.show(agent.Notice{Text: damage.String(), Warning: true})
-		}
-		others := slices.DeleteFunc(listing.Sessions, func(s session.Summary) bool { return s.ID == a.session.ID() })
-		if len(others) == 0 {
-			a.console.show(agent.Notice{Text: "This folder has no other session."})
-			return nil
-		}
-		d := &dialog{title: "Resume which session?", search: true, preview: func(i int) string { return a.preview(ctx, others[i]) }}
-		for _, s := range others {
-			d.choices = append(d.choices, choice{s.Title, a.Age(s.Updated) + " · " + s.ID[:min(len(s.ID), 8)]})
-		}
-		picked, err := a.choose(ctx, d)
-		if err != nil {
-			return err
-		}
-		id = others[picked].ID
+func (a *app) finish(ctx context.Context, _ string) error {
+	if !a.session().Unfinished() {
+		return errors.New("the last turn has ended")
 	}
-	s, err := a.openNamed(ctx, id)
-	if err == nil {
-		a.enter(s)
-	}
-	return err
+	a.work(ctx, "", agent.Finish{})
+	return nil
 }
 
-// preview returns how a session ends.
-func (a *app) preview(ctx context.Context, s session.Summary) string {
-	log, err := a.Sessions.Read(ctx, session.Ref{ID: s.ID, Project: s.Project})
-	if err != nil {
-		return termtext.Fence(err.Error())
-	}
-	conversation := session.NewConversation(log)
-	prompts := conversation.Prompts()
-	if len(prompts) == 0 {
-		return ""
-	}
-	text := fmt.Sprintf("**%s, the last:** %s\n", count(len(prompts), "prompt"), session.TitleOf(prompts[len(prompts)-1]))
-	for _, r := range slices.Backward(conversation.Records()) {
-		if said := llm.Text(r.Content); r.IsPrompt() {
-			break
-		} else if r.Type == session.TypeModel && said != "" {
-			return text + fmt.Sprintf("%.2000s", said)
+func (a *app) jobs(ctx context.Context, _ string) error {
+	s := a.session()
+	var running []agent.Job
+	var ended []string
+	d := &dialog{title: "Stop a job?", choices: []choice{{label: "No"}}}
+	for _, job := range s.Jobs() {
+		if line := fmt.Sprintf("PID %d · %s", job.PID, job.State); job.Running {
+			running, d.choices = append(running, job), append(d.choices, choice{session.CleanTitle(job.Command), line})
+		} else {
+			ended = append(ended, session.CleanTitle(job.Command)+" · "+line)
 		}
 	}
-	return text
-}
-
-func (a *app) rewind(ctx context.Context, _ string) error {
-	prompts := a.session.Prompts()
-	if len(prompts) == 0 {
-		a.console.show(agent.Notice{Text: "There is no prompt to go back to."})
+	if len(running) == 0 {
+		a.console.show(remark(strings.Join(append(ended, "No job is running."), "\n")))
 		return nil
 	}
-	d := &dialog{title: "Go back to just before which prompt?", search: true}
-	for _, prompt := range slices.Backward(prompts) {
-		d.choices = append(d.choices, choice{session.TitleOf(prompt), a.Age(prompt.Time)})
-	}
-	back, err := a.choose(ctx, d)
-	if err != nil {
+	picked, err := a.choose(ctx, d)
+	if err != nil || picked == 0 {
 		return err
 	}
-	what, err := a.choose(ctx, &dialog{title: "Take back what?", choices: []choice{
-		{label: "The conversation and the files"},
-		{"The conversation", "edited files stay as they are"},
-		{"The files", "the conversation stays as it is"},
-	}})
-	if err == nil {
-		a.work(ctx, "", agent.Rewind{Prompt: prompts[len(prompts)-1-back], Conversation: what != 2, Files: what != 1})
+	if err = s.StopJob(running[picked-1].PID); err == nil {
+		a.console.show(remark("Stopped " + d.choices[picked].label))
 	}
 	return err
 }

@@ -60,7 +60,8 @@ func (m *model) complete() tea.Cmd {
 		c.word, c.found = "", nil
 		return nil
 	}
-	from, list := &c.files, m.listFiles
+	dir := m.Dir
+	from, list := &c.files, func() []suggestion { return m.listFiles(dir) }
 	if s := m.session; word[0] == '/' {
 		from, list = &c.commands, func() (all []suggestion) {
 			for _, command := range allCommands(s) {
@@ -82,8 +83,8 @@ func (m *model) complete() tea.Cmd {
 	}
 }
 
-func (m *model) listFiles() []suggestion {
-	paths, _ := m.Files(m.ctx) // a path can still be typed out
+func (m *model) listFiles(dir string) []suggestion {
+	paths, _ := m.Files(m.ctx, dir) // a path can still be typed out
 	all := make([]suggestion, len(paths))
 	for i, name := range paths {
 		all[i] = suggest("@"+name, "")

@@ -3,6 +3,9 @@ package tui
 import (
 	"context"
 	"errors"
+	"io"
+	"os"
+	"strconv"
 	"strings"
 
 	"pollux/internal/agent"
@@ -18,6 +21,8 @@ type console interface {
 	// ask returns [errDismissed] if the user backs out. Nothing that was typed
 	// before the question appeared can answer it.
 	ask(ctx context.Context, d *dialog) (answer, error)
+	// lend gives the terminal to a command; see [tool.Env.Attach].
+	lend(command *os.File) io.WriteCloser
 	// close restores the terminal.
 	close() error
 }
@@ -27,7 +32,10 @@ var errDismissed = errors.New("the question was dismissed")
 // opened says which session is now current.
 type opened struct{ session *agent.Session }
 
-// replay is a stretch of the past.
+// located says where it works.
+type located struct{ dir, branch string }
+
+// replay is shown apart from the running turn, which it leaves as it is.
 type replay struct {
 	events   []session.Event
 	unfolded bool
@@ -36,14 +44,18 @@ type replay struct {
 // busy starts a turn and idle ends it.
 type (
 	busy struct {
-		cancel   context.CancelFunc
-		unfolded bool // the user ran a command, and wants all of its output
+		cancel context.CancelFunc
+		input  string // as it was typed
+		shell  bool   // the user ran a command, and wants all of its output
 	}
 	idle struct{ cut bool } // by a failure or by the user
 )
 
 // unsent is input that the session would not take, as when it is busy elsewhere.
 type unsent struct{ text string }
+
+// deferred is input from during a turn that has to wait for its end.
+type deferred struct{ text string }
 
 // failure is an error that the session outlives.
 type failure struct{ err error }
@@ -57,16 +69,26 @@ type dialog struct {
 	// field, if set, labels a last choice that is answered by typing.
 	field  string
 	yes    bool // typing "y" or "yes" means the first choice
+	notes  bool // a choice can be made with a note
+	urgent bool // a turn waits for it
 	secret bool // what is typed is not shown
 	multi  bool // any number of choices can be ticked
 	search bool // typing narrows the choices
+	// find returns more choices for a search, each with why it matches. It may be slow.
+	find func(query string) map[int]string
 	// preview returns Markdown about a choice. It may be slow.
 	preview func(i int) string
 }
 
-// agrees reports whether what was typed means the first choice.
-func (d *dialog) agrees(typed string) bool {
-	return d.yes && typed != "" && strings.HasPrefix("yes", strings.ToLower(typed))
+// names returns the choice that what was typed stands for, if all of it does. So
+// no sentence makes a choice, however it starts.
+func (d *dialog) names(typed string) (int, bool) {
+	typed = strings.ToLower(strings.TrimSpace(typed))
+	if d.yes && typed != "" && strings.HasPrefix("yes", typed) {
+		return 0, true
+	}
+	n, err := strconv.Atoi(typed)
+	return n - 1, err == nil && typed[0] != '+' && n >= 1 && n <= len(d.choices) && !d.search
 }
 
 type choice struct{ label, hint string }
@@ -75,13 +97,25 @@ type choice struct{ label, hint string }
 type answer struct {
 	picked []int
 	text   string
+	noted  bool // the user wants to add a note
 }
 
 // choose asks a question that has no field and takes one choice.
 func (a *app) choose(ctx context.Context, d *dialog) (int, error) {
-	reply, err := a.console.ask(ctx, d)
+	reply, err := a.ask(ctx, d)
 	if err != nil {
 		return 0, err
 	}
 	return reply.picked[0], nil
+}
+
+// ask lets one question be open at a time: a command may have one while a turn runs.
+func (a *app) ask(ctx context.Context, d *dialog) (answer, error) {
+	select {
+	case a.asking <- struct{}{}:
+		defer func() { <-a.asking }()
+		return a.console.ask(ctx, d)
+	case <-ctx.Done():
+		return answer{}, ctx.Err()
+	}
 }

@@ -22,6 +22,7 @@ type feed struct {
 	width    int
 	dir      string
 	unfolded bool
+	lent     bool // the turn's command had the terminal, and so its output has been seen
 
 	final   []string // for the scrollback, and not yet there
 	compact bool     // the last block was a single row, which another may follow without a gap
@@ -38,22 +39,34 @@ type feed struct {
 func (f *feed) add(event any) {
 	switch e := event.(type) {
 	case replay:
-		f.unfolded = e.unfolded
-		for _, past := range e.events {
-			f.add(past)
+		past := feed{width: f.width, dir: f.dir, unfolded: e.unfolded}
+		for _, event := range e.events {
+			past.add(event)
 		}
-		f.add(idle{})
+		past.endTurn()
+		if f.final, f.compact = append(f.final, past.final...), false; f.text != nil {
+			f.final = append(f.final, "")
+		}
 	case busy:
-		f.unfolded = e.unfolded
+		f.unfolded = e.shell
+	case *loan:
+		f.lent = true
+		for _, c := range f.calls {
+			f.block(f.promptRows("!" + c.Title)...)
+		}
+	case session.Ended:
+		f.add(ending(e))
 	case idle:
 		f.endTurn()
 		f.unfolded = false
 	case session.Prompt:
-		f.endTurn()
+		if !e.Steers {
+			f.endTurn()
+		}
 		f.block(f.promptRows(labels(e.Blocks))...)
 	case session.Text:
 		f.write(e)
-	case session.CallStarted, agent.CallRunning, session.CallEnded, session.Subagent:
+	case session.CallStarted, agent.Resumed, session.Rewritten, agent.CallRunning, session.CallEnded, session.Subagent:
 		f.addCall(e)
 	case session.Todos:
 		f.todos = e.Items

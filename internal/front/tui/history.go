@@ -62,3 +62,14 @@ func earlierPrompts(ctx context.Context, store session.Reader, dir, current stri
 	}
 	return texts
 }
+
+// choices returns each prompt once, the latest first.
+func (h *history) choices() (all []choice) {
+	seen := map[string]bool{}
+	for _, text := range slices.Backward(h.texts) {
+		if !seen[text] {
+			all, seen[text] = append(all, choice{label: text}), true
+		}
+	}
+	return all
+}

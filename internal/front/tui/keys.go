@@ -8,6 +8,7 @@ import (
 	"time"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
 
 	"pollux/internal/agent"
 	"pollux/internal/fs/textfile"
@@ -23,7 +24,18 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 		m.away = true
 		return tea.Suspend
 	}
-	if m.menu != nil && m.menu.open {
+	switch {
+	case key == "ctrl+l":
+		return tea.Sequence(tea.Raw(ansi.CursorHomePosition+ansi.EraseEntireScreen), tea.ClearScreen)
+	case key == "ctrl+o" && m.session != nil:
+		m.interject("/transcript")
+		return nil
+	case m.finder != nil:
+		if m.finder.press(msg) {
+			m.finder = nil
+		}
+		return nil
+	case m.menu != nil && m.menu.open:
 		if m.menu.press(msg) {
 			m.menu = nil
 		}
@@ -34,19 +46,29 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 	}
 	switch key {
 	case "enter":
-		m.submit()
+		m.submit(m.turn != nil && !m.turn.cancelled)
+	case "tab":
+		if m.turn != nil {
+			m.submit(false)
+		}
 	case "esc", "alt+esc": // the second is two presses that arrived together
 		m.escape(again || key == "alt+esc")
 	case "ctrl+c":
 		m.interrupt(again)
 	case "shift+tab":
 		m.nextMode()
-	case "ctrl+o":
-		m.queue = append(m.queue, "/transcript")
+	case "ctrl+r":
+		m.findPrompt()
+		return m.withHistory(func() {
+			if m.finder != nil {
+				m.finder.choices = m.history.choices()
+				m.finder.narrow()
+			}
+		})
+	case "ctrl+v", "alt+v":
+		return m.pasteImage()
 	case "ctrl+g", "ctrl+x":
 		return m.editOutside()
-	case "ctrl+l":
-		return tea.ClearScreen
 	case "up", "ctrl+p":
 		return m.up()
 	case "down", "ctrl+n":
@@ -65,22 +87,40 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 // paste only ever adds text: nothing in it acts as a key.
 func (m *model) paste(text string) {
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
-	if m.lastKeyAt = time.Now(); m.menu != nil && m.menu.open {
-		m.menu.edit(func(e *editor) { e.insert(strings.TrimSpace(text)) })
+	if m.lastKeyAt = time.Now(); m.openMenu() != nil {
+		m.openMenu().edit(func(e *editor) { e.insert(strings.TrimSpace(text)) })
 	} else {
-		m.editor.insert(text)
+		m.editor.paste(text)
 	}
 }
 
-func (m *model) submit() {
+func (m *model) openMenu() *menu {
+	if m.finder == nil && m.menu != nil && m.menu.open {
+		return m.menu
+	}
+	return m.finder
+}
+
+// submit sends the editor's text, at once or when the session is free.
+func (m *model) submit(atOnce bool) {
 	e := &m.editor
+	text := e.value()
 	if strings.HasSuffix(e.text[:e.at], `\`) {
 		e.replace(e.at-1, e.at, "\n")
-	} else if strings.TrimSpace(e.text) != "" {
-		m.queue = append(m.queue, e.text)
-		m.history.add(e.text)
-		e.set("")
+		return
+	} else if strings.TrimSpace(text) == "" {
+		return
 	}
+	m.history.add(text)
+	*e = editor{killed: e.expand(e.killed, verbatim)}
+	if !atOnce {
+		m.queue = append(m.queue, text)
+		return
+	}
+	if steers(text) {
+		m.steering = append(m.steering, words{text: text})
+	}
+	m.interject(text)
 }
 
 func (m *model) cancelTurn() {
@@ -118,7 +158,7 @@ func (m *model) interrupt(twice bool) {
 
 // discard empties the editor. Up brings the text back.
 func (m *model) discard() {
-	m.history.add(m.editor.text)
+	m.history.add(m.editor.value())
 	m.editor.set("")
 }
 
@@ -132,6 +172,8 @@ func (m *model) nextMode() {
 	case policy.Default:
 		next = policy.AutoEdit
 	case policy.AutoEdit:
+		next = policy.Auto
+	case policy.Auto:
 		next = policy.Plan
 	}
 	// The host takes it before the next prompt, and announces it.
@@ -149,19 +191,39 @@ func (m *model) up() tea.Cmd {
 	case m.editor.text == "" && last >= 0:
 		m.editor.set(m.queue[last])
 		m.queue = m.queue[:last]
-	case !m.recall(1) && !m.history.loaded && m.session != nil:
-		m.history.loaded = true
-		draft, current := m.editor.text, m.session.ID()
-		return func() tea.Msg {
-			earlier := earlierPrompts(m.ctx, m.Sessions, m.Dir, current)
-			return later(func() {
-				if m.history.prepend(earlier); m.editor.text == draft {
-					m.recall(1)
-				}
-			})
-		}
+	case !m.recall(1) && !m.history.loaded:
+		return m.withHistory(func() { m.recall(1) })
 	}
 	return nil
+}
+
+// withHistory reads the prompts of earlier sessions if need be, and then acts, unless the user has typed on.
+func (m *model) withHistory(then func()) tea.Cmd {
+	if m.history.loaded || m.session == nil {
+		then()
+		return nil
+	}
+	m.history.loaded = true
+	draft, dir, current := m.editor.text, m.Dir, m.session.ID()
+	return func() tea.Msg {
+		earlier := earlierPrompts(m.ctx, m.Sessions, dir, current)
+		return later(func() {
+			if m.history.prepend(earlier); m.editor.text == draft {
+				then()
+			}
+		})
+	}
+}
+
+// findPrompt opens a search of earlier prompts. The one that is chosen goes into the editor.
+func (m *model) findPrompt() {
+	d := &dialog{title: "Which earlier prompt?", search: true, choices: m.history.choices()}
+	m.finder = newMenu(asking{d, func(reply *answer) {
+		if reply != nil {
+			m.editor.set(d.choices[reply.picked[0]].label)
+			m.completion.dismissed = m.editor.text
+		}
+	}})
 }
 
 func (m *model) recall(steps int) bool {
@@ -180,7 +242,7 @@ func (m *model) editOutside() tea.Cmd {
 		m.hint = sentence(err.Error())
 		return nil
 	}
-	_, err = file.WriteString(m.editor.text)
+	_, err = file.WriteString(m.editor.value())
 	finish := func(err error) tea.Msg {
 		defer os.Remove(file.Name())
 		var data []byte
@@ -200,7 +262,7 @@ func (m *model) editOutside() tea.Cmd {
 	}
 	m.away = true
 	editor := editorCommand(m.Editor, file.Name())
-	editor.Stdin = m.In // the terminal itself, not our reader of it
+	editor.Stdin, editor.Stdout = m.In, m.Out // the terminal itself, not our wrappers
 	return tea.ExecProcess(editor, finish)
 }
 

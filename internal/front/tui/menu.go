@@ -2,6 +2,7 @@ package tui
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,23 +22,27 @@ const (
 // menu is a dialog on the screen.
 type menu struct {
 	*dialog
-	reply chan<- *answer
+	reply func(*answer)
 
 	open bool
-	// wary means that the user was writing a prompt and may not have looked up.
-	// No single key then answers.
-	wary    bool
-	spilled bool // the body is too tall, and has gone to the scrollback
+	// midSentence means that the user was writing a prompt and may not have looked
+	// up. What they type may be the end of it, so only the arrows choose.
+	midSentence bool
+	spilled     bool // the body is too tall, and has gone to the scrollback
 
-	matches  []int // the choices on offer; the field comes after them
-	selected int   // in matches
-	ticked   []int
-	typed    editor
+	matches   []int // the choices on offer; the field comes after them
+	selected  int   // in matches
+	ticked    []int
+	typed     editor
+	answering bool // the user chose the field, so a number there is text
 
 	bodyCache  []string
 	bodyWidth  int
 	previews   map[int]string
 	previewing bool
+	found      map[int]string // by [dialog.find], for the query foundFor
+	foundFor   string
+	finding    bool
 }
 
 func newMenu(question asking) *menu {
@@ -46,14 +51,38 @@ func newMenu(question asking) *menu {
 	return m
 }
 
-func (m *menu) show(wary bool) {
-	if m.open, m.wary = true, wary; wary && len(m.choices) > 0 {
+// show opens the menu, with nothing selected if the user has just been typing.
+func (m *menu) show(typing, midSentence bool) {
+	if m.open, m.midSentence = true, midSentence; typing && len(m.choices) > 0 {
 		m.selected = unselected
 	}
 }
 
 func (m *menu) narrow() {
 	m.matches, m.selected = searchChoices(m.choices, m.typed.text), 0
+}
+
+// findMore adds what [dialog.find] finds to the matches. One query is under way at a time.
+func (m *menu) findMore() tea.Cmd {
+	const shortest = 2
+	query := m.typed.text
+	if m.find == nil || m.finding || query == m.foundFor || len(strings.TrimSpace(query)) < shortest {
+		return nil
+	}
+	m.finding = true
+	return func() tea.Msg {
+		found := m.find(strings.TrimSpace(query))
+		return later(func() {
+			if m.finding = false; m.typed.text == query {
+				m.found, m.foundFor, m.matches = found, query, withFound(m.matches, found)
+			}
+		})
+	}
+}
+
+func withFound(matches []int, found map[int]string) []int {
+	more := slices.DeleteFunc(slices.Sorted(maps.Keys(found)), func(i int) bool { return slices.Contains(matches, i) })
+	return append(matches, more...)
 }
 
 // searchChoices returns the choices that have every word of a query.
@@ -82,42 +111,53 @@ func (m *menu) press(msg tea.KeyPressMsg) bool {
 	number, _ := strconv.Atoi(msg.Text)
 	switch key := msg.Keystroke(); {
 	case key == "esc" || key == "alt+esc" || key == "ctrl+c":
-		m.reply <- nil
+		m.reply(nil)
 		return true
 	case key == "enter":
 		return m.confirm()
+	case key == "tab" && m.notes:
+		if m.onChoice() {
+			m.reply(&answer{picked: []int{m.selected}, noted: true})
+		}
+		return m.onChoice()
 	case key == "up" || key == "ctrl+p" || key == "shift+tab":
-		m.selected = max(0, m.selected-1)
-	case key == "down" || key == "ctrl+n" || key == "tab":
-		m.selected = max(0, min(entries-1, m.selected+1))
+		m.moveTo(m.selected - 1)
+	case key == "down" || key == "ctrl+n" || key == "tab" || key == "ctrl+r":
+		m.moveTo(min(entries-1, m.selected+1))
 	case m.multi && key == "space" && m.onChoice():
 		m.tick()
-	case number >= 1 && number <= entries && !m.search && !m.onField() && m.typed.text == "":
-		if m.selected = number - 1; m.multi && m.onChoice() {
-			m.tick()
-		} else if m.onChoice() && !m.wary {
-			return m.confirm()
-		}
+	case m.multi && number >= 1 && number <= len(m.matches) && m.typed.text == "" && !m.onField():
+		m.selected = number - 1
+		m.tick()
 	default:
 		m.edit(func(e *editor) { e.press(msg) })
 	}
 	return false
 }
 
-// edit changes the search or the field. Stray typing so ends up in a refusal.
-func (m *menu) edit(change func(*editor)) {
-	if !m.search && m.field == "" {
-		return
+func (m *menu) moveTo(entry int) {
+	if _, named := m.names(m.typed.text); named && !m.answering || m.field == "" && !m.search {
+		m.typed.set("")
 	}
+	m.selected = max(0, entry)
+	m.answering = m.onField()
+}
+
+// edit changes the search or the field. Typing selects a choice only while all
+// of it names one, so a sentence ends up in the field, or else selects nothing.
+func (m *menu) edit(change func(*editor)) {
 	before := m.typed.text
 	if change(&m.typed); m.typed.text == before {
 		return
 	}
-	switch {
+	switch picked, named := m.names(m.typed.text); {
 	case m.search:
+		m.foundFor = ""
 		m.narrow()
-	case m.agrees(m.typed.text) && !m.wary:
-		m.selected = 0
+	case named && !m.multi && !m.midSentence && !m.answering:
+		m.selected = picked
+	case named && !m.multi && !m.answering, m.field == "":
+		m.selected = unselected
 	default:
 		m.selected = len(m.matches)
 	}
@@ -133,10 +173,14 @@ func (m *menu) tick() {
 
 func (m *menu) confirm() bool {
 	switch text := strings.TrimSpace(m.typed.text); {
+	case m.onField() && text == strconv.Itoa(len(m.choices)+1) && len(m.choices) > 0 && !m.answering:
+		m.typed.set("") // that was the field's own number
+		m.answering = true
+		return false
 	case len(m.ticked) > 0 || m.onField():
-		m.reply <- &answer{picked: m.ticked, text: text}
+		m.reply(&answer{picked: m.ticked, text: text})
 	case m.onChoice():
-		m.reply <- &answer{picked: []int{m.matches[m.selected]}}
+		m.reply(&answer{picked: []int{m.matches[m.selected]}})
 	default:
 		return false
 	}
@@ -192,10 +236,16 @@ func (m *menu) rows(width, height int) pane {
 	switch {
 	case m.multi:
 		keys = "Space ticks · " + keys
+	case m.finding:
+		keys = "Searching · " + keys
 	case len(m.matches) == 0 && m.search:
 		keys = "Nothing matches · Esc cancels"
 	case m.selected == unselected:
-		keys = "↑↓ choose · " + keys + " · your prompt is kept"
+		if keys = "↑↓ choose · " + keys; m.midSentence {
+			keys += " · your prompt is kept"
+		}
+	case m.notes && m.onChoice():
+		keys = "Enter confirms · Tab adds a note · Esc cancels"
 	case last-first < len(m.matches) && m.onChoice():
 		keys = fmt.Sprintf("%d of %d · %s", m.selected+1, len(m.matches), keys)
 	}
@@ -227,8 +277,12 @@ func (m *menu) choiceRows(i, width int) []string {
 	}
 	indent := ink.Width(mark)
 	if m.search {
-		label := ink.Clip(style.Paint(mark+c.label), max(width*2/3, width-ink.Width(c.hint)-2))
-		return []string{label + ink.Faint.Paint("  "+c.hint)}
+		label := ink.Clip(style.Paint(fmt.Sprintf("%s%.500s", mark, c.label)), max(width*2/3, width-ink.Width(c.hint)-2))
+		rows := []string{label + ink.Faint.Paint("  "+c.hint)}
+		if passage := m.found[m.matches[i]]; passage != "" && m.foundFor == m.typed.text && i == m.selected {
+			rows = append(rows, ink.Faint.Paint("    "+passage))
+		}
+		return rows
 	}
 	return ink.Indent(style.Paint(mark), strings.Repeat(" ", indent), ink.Wrap(width-indent, style.Span(c.label), ink.Faint.Span("  "+c.hint)))
 }
@@ -238,7 +292,7 @@ func (m *menu) fieldPane(width int) pane {
 	label, typed := style.Paint(mark+m.field)+" ", m.typed
 	if m.secret {
 		typed.set(strings.Repeat("•", len(typed.text)))
-	} else if m.agrees(typed.text) && !m.onField() {
+	} else if _, named := m.names(typed.text); named && !m.onField() {
 		typed.set("") // it is not the start of a refusal yet
 	}
 	var p pane

@@ -11,6 +11,7 @@ import (
 
 	"pollux/internal/agent"
 	"pollux/internal/front/tui/ink"
+	"pollux/internal/session"
 )
 
 const (
@@ -33,15 +34,23 @@ type model struct {
 	flushing bool
 	ticking  bool
 	closing  bool
-	away     bool // another program has the terminal
-	aside    bool // the view gives way to a row that does not fit above it
+	focused  bool  // the terminal has said that it is in front
+	loan     *loan // waits until all before it is printed
+	away     bool  // another program has the terminal
+	aside    bool  // the view gives way to a row that does not fit above it
 
-	session *agent.Session
-	status  agent.Status
-	turn    *turn
-	reader  chan<- string // set while input is awaited
-	queue   []string      // typed ahead
-	menu    *menu         // a question, which may still be waiting for a pause in typing
+	session  *agent.Session
+	status   agent.Status
+	branch   string
+	turn     *turn
+	cut      bool          // the last turn was
+	steering []words       // not yet delivered
+	reader   chan<- string // set while input is awaited
+	queue    []string      // typed ahead
+	menu     *menu         // a question, which may still be waiting for a pause in typing
+
+	finder *menu    // the search of earlier prompts
+	images []string // temporary files
 
 	editor     editor
 	history    history
@@ -55,7 +64,11 @@ type turn struct {
 	cancel    context.CancelFunc
 	started   time.Time
 	cancelled bool
+	sending   string // its input, until that is saved
 }
+
+// words steer a turn. They have an id once they are saved.
+type words struct{ id, text string }
 
 type (
 	batch []any
@@ -92,12 +105,18 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		}
 		m.height = msg.Height
 	case batch:
+		var cmds []tea.Cmd
 		for _, event := range msg {
-			m.apply(event)
+			cmds = append(cmds, m.apply(event))
 		}
 		if cmd = m.listen(0); m.turn != nil {
 			cmd = m.listen(batchTime)
 		}
+		cmd = tea.Batch(append(cmds, cmd)...)
+	case tea.FocusMsg:
+		m.focused = true
+	case tea.BlurMsg:
+		m.focused = false
 	case tea.KeyPressMsg:
 		cmd = m.press(msg)
 	case tea.PasteMsg:
@@ -112,21 +131,23 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	return m, tea.Batch(cmd, m.settle())
 }
 
-func (m *model) apply(event any) {
+func (m *model) apply(event any) tea.Cmd {
 	m.feed.add(event)
+	m.followInput(event)
 	switch e := event.(type) {
 	case opened:
 		m.session, m.status = e.session, e.session.Status()
 		m.completion = completion{}
 		m.history.add(promptTexts(e.session.Prompts())...)
+	case located:
+		m.Dir, m.feed.dir, m.branch = e.dir, e.dir, e.branch
 	case busy:
-		m.turn = &turn{cancel: e.cancel, started: time.Now()}
+		m.turn = &turn{cancel: e.cancel, started: time.Now(), sending: e.input}
 	case idle:
-		m.turn, m.status = nil, m.session.Status()
-		m.completion.expire()
-		if e.cut { // what was typed ahead may no longer apply
-			m.takeBack(m.queue...)
-			m.queue = nil
+		long := !m.turn.cancelled && !m.feed.lent && time.Since(m.turn.started) >= longTurn
+		m.turn, m.status, m.feed.lent = nil, m.session.Status(), false
+		if m.completion.expire(); long && len(m.queue) == 0 {
+			return m.call("has finished")
 		}
 	case agent.SettingsChanged:
 		m.status = m.session.Status()
@@ -134,18 +155,63 @@ func (m *model) apply(event any) {
 		if e.Context > 0 {
 			m.status.Context, m.status.Model.InputTokens = e.Context, e.Window
 		}
-	case agent.Rewound:
-		m.takeBack(labels(e.Blocks))
-	case unsent:
-		m.takeBack(e.text)
 	case reading:
 		m.reader = e.input
 	case asking:
-		m.menu = newMenu(e)
+		if m.menu = newMenu(e); e.dialog.urgent {
+			return m.call("has a question")
+		}
 	case withdrawn:
 		m.menu = nil
+	case *loan:
+		m.loan = e
+	case copied:
+		return tea.SetClipboard(e.text)
 	case closing:
 		m.closing = true
+	}
+	return nil
+}
+
+// followInput keeps all that the user has sent in view, until it is in the conversation or back in the editor.
+func (m *model) followInput(event any) {
+	drop := func(match func(words) bool) {
+		if i := slices.IndexFunc(m.steering, match); i >= 0 {
+			m.steering = slices.Delete(m.steering, i, i+1)
+		}
+	}
+	switch e := event.(type) {
+	case opened:
+		m.steering = nil
+	case session.Steered:
+		if i := slices.IndexFunc(m.steering, func(w words) bool { return w.id == "" }); i >= 0 {
+			m.steering[i].id = e.ID
+		}
+	case session.Prompt:
+		if drop(func(w words) bool { return w.id == e.ID }); m.turn != nil && !e.Steers {
+			m.turn.sending = ""
+		}
+	case session.CallStarted:
+		if m.turn != nil {
+			m.turn.sending = ""
+		}
+	case idle:
+		if m.cut = e.cut; e.cut { // what was typed ahead may no longer apply
+			m.takeBack(m.queue...)
+			m.queue = nil
+		}
+	case deferred:
+		if drop(func(w words) bool { return w == words{text: e.text} }); m.turn == nil && m.cut {
+			m.takeBack(e.text)
+		} else {
+			m.queue = append(m.queue, e.text)
+		}
+	case unsent:
+		drop(func(w words) bool { return w == words{text: e.text} })
+		m.takeBack(e.text)
+	case agent.Rewound:
+		m.steering = nil
+		m.takeBack(labels(e.Blocks))
 	}
 }
 
@@ -176,6 +242,9 @@ func (m *model) settle() tea.Cmd {
 	case len(m.feed.final) > 0:
 		m.flushing = true
 		cmds = append(cmds, func() tea.Msg { return flush{} })
+	case m.loan != nil:
+		cmds = append(cmds, tea.Exec(m.loan, func(error) tea.Msg { return later(func() { m.away = false }) }))
+		m.loan, m.away = nil, true
 	case m.closing:
 		cmds = append(cmds, tea.Quit)
 	}
@@ -184,10 +253,10 @@ func (m *model) settle() tea.Cmd {
 
 func (m *model) settleMenu() tea.Cmd {
 	menu := m.menu
-	if menu == nil {
+	if menu == nil || m.finder != nil {
 		return nil
 	}
-	drafting := m.editor.text != "" || len(m.queue) > 0
+	drafting := m.editor.text != "" || menu.urgent && len(m.queue)+len(m.steering) > 0
 	if !menu.open && drafting && time.Since(m.lastKeyAt) < typingPause {
 		return nil
 	}
@@ -199,7 +268,7 @@ func (m *model) settleMenu() tea.Cmd {
 	}
 	// A question cannot be answered until all that comes before it is shown.
 	if !menu.open && len(m.feed.final) == 0 {
-		menu.show(drafting)
+		menu.show(drafting, m.editor.text != "")
 	}
-	return menu.loadPreview()
+	return tea.Batch(menu.loadPreview(), menu.findMore())
 }

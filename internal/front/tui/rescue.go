@@ -1,29 +1,56 @@
 package tui
 
 import (
+	"os"
+	"sync"
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
 )
 
-// Rescue notes the terminal's state before [Run], and returns a function that
-// brings it back when the process must end without waiting for Run.
-func Rescue(options Options) func() {
+// display is the terminal's output, which can be shut for good.
+type display struct {
+	*os.File
+	mu   sync.Mutex
+	shut bool
+}
+
+func (d *display) Write(p []byte) (int, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.shut {
+		return len(p), nil
+	}
+	return d.File.Write(p)
+}
+
+func (d *display) WriteString(s string) (int, error) { return d.Write([]byte(s)) }
+
+// shutWith writes the last words. A frame drawn after them would undo them.
+func (d *display) shutWith(last string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.shut = true
+	_, _ = d.File.WriteString(last)
+}
+
+// rescue notes the terminal's state, and returns a function that brings it back
+// when the process must end without waiting for [Run].
+func rescue(options Options) func() {
 	fd := int(options.In.Fd())
 	state, err := term.GetState(fd)
 	return func() {
 		if !options.Plain {
-			// A terminal that takes no output may be why Run is late.
 			written := make(chan struct{})
 			go func() {
 				defer close(written)
-				_, _ = options.Out.WriteString(ansi.ResetStyle + ansi.ResetModifyOtherKeys + ansi.PopKittyKeyboard(1) +
-					ansi.ResetModeUnicodeCore + ansi.ResetModeBracketedPaste + ansi.SetCursorStyle(0) + ansi.ShowCursor + "\r" + ansi.EraseScreenBelow)
+				options.display.shutWith(ansi.ResetStyle + ansi.ResetModifyOtherKeys + ansi.PopKittyKeyboard(1) + ansi.ResetModeUnicodeCore +
+					ansi.ResetModeBracketedPaste + ansi.ResetModeFocusEvent + ansi.SetCursorStyle(0) + ansi.ShowCursor + restoreTitle + "\r" + ansi.EraseScreenBelow)
 			}()
 			select {
 			case <-written:
-			case <-time.After(100 * time.Millisecond):
+			case <-time.After(time.Second): // a terminal that takes no output may be why Run is late
 			}
 		}
 		if err == nil {

@@ -28,9 +28,10 @@ const (
 // screen is the console that Bubble Tea draws. Finished rows go to the
 // terminal's scrollback, and only a few below them are ever redrawn.
 type screen struct {
-	events chan any
-	done   chan struct{}
-	err    error
+	options Options
+	events  chan any
+	done    chan struct{}
+	err     error
 }
 
 // These events pass from a screen to its model.
@@ -38,7 +39,7 @@ type (
 	reading struct{ input chan<- string }
 	asking  struct {
 		dialog *dialog
-		reply  chan<- *answer // nil if the user backs out
+		reply  func(*answer) // with nil if the user backs out
 	}
 	withdrawn struct{}
 	closing   struct{}
@@ -46,16 +47,21 @@ type (
 
 // newScreen calls leave if the screen ends before it is closed.
 func newScreen(ctx context.Context, leave context.CancelFunc, options Options) *screen {
-	s := &screen{events: make(chan any, backlog), done: make(chan struct{})}
+	s := &screen{options: options, events: make(chan any, backlog), done: make(chan struct{})}
 	m := newModel(ctx, options, s.batch)
 	m.leave = leave
 	// Naming the profile saves detecting it, which under tmux runs a program.
-	program := tea.NewProgram(m, tea.WithInput(keyboard{options.In, leave}), tea.WithOutput(options.Out), tea.WithColorProfile(m.profile),
+	program := tea.NewProgram(m, tea.WithInput(keyboard{options.In, leave}), tea.WithOutput(options.display), tea.WithColorProfile(m.profile),
 		tea.WithFPS(framesPerSecond), tea.WithFilter(m.filter), tea.WithoutSignalHandler())
 	go func() {
 		defer close(s.done)
 		defer leave()
+		_, _ = options.display.WriteString(saveTitle)
 		_, s.err = program.Run()
+		_, _ = options.display.WriteString(restoreTitle)
+		for _, path := range m.images {
+			_ = os.Remove(path) // the log has a copy of each that was sent
+		}
 	}()
 	// A turn that is slow to end must not keep the terminal until the process is ended for it.
 	context.AfterFunc(ctx, func() { time.AfterFunc(leaveTime, program.Quit) })
@@ -114,7 +120,7 @@ func (s *screen) read(ctx context.Context) (string, error) {
 
 func (s *screen) ask(ctx context.Context, d *dialog) (answer, error) {
 	replies := make(chan *answer, 1)
-	s.show(asking{d, replies})
+	s.show(asking{d, func(reply *answer) { replies <- reply }})
 	select {
 	case reply := <-replies:
 		if reply == nil {
@@ -125,6 +131,12 @@ func (s *screen) ask(ctx context.Context, d *dialog) (answer, error) {
 		s.show(withdrawn{})
 		return answer{}, ctx.Err()
 	}
+}
+
+func (s *screen) lend(command *os.File) io.WriteCloser {
+	l := newLoan(s.options, command, s.done)
+	s.show(l)
+	return l
 }
 
 func (s *screen) close() error {

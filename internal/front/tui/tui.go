@@ -11,6 +11,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"pollux/internal/agent"
@@ -30,41 +31,61 @@ type Options struct {
 	Prompt  string // sent first, if there is one
 	// Started is given the way to warn the user while the screen has the terminal.
 	Started func(warn func(text string))
-	Client  *host.Client
-	report  func(events ...any)
+	// Rescue is given the way to restore the terminal, for a process that must end before [Run] does.
+	Rescue func(restore func())
+	Client *host.Client
 
 	// Untrusted, if not empty, lists what the folder has that only trust would
 	// bring into use. The user is then asked, and Trust is told the answer.
 	Untrusted []string
 	Trust     func(trusted bool) error
-	// UseKey holds a Gemini API key in memory, and SaveKey writes it to KeyFile.
-	UseKey, SaveKey func(key string) error
+	// UseKey holds a maker's API key in memory, and SaveKey writes it to KeyFile.
+	// TakesKey reports whether one is of use to a model. "" is the model to start with.
+	UseKey, SaveKey func(model, key string) error
+	TakesKey        func(model string) bool
 	KeyFile         string
-	// IsGemini reports whether such a key is of use to a model; "" is the one to start with.
-	IsGemini func(model string) bool
 
 	// Start says how to open the first session, and Open another, which is new if name is empty.
 	Start    func(ctx context.Context) (id string, how host.Open, err error)
 	Open     func(ctx context.Context, name string) (id string, how host.Open, err error)
 	Sessions session.Reader
 	Age      func(time.Time) string // says how long ago a time was
-	// Files lists the paths that @ can complete.
-	Files func(ctx context.Context) ([]string, error)
+	// Search returns, by id, a passage from each of the sessions that holds a text.
+	Search func(ctx context.Context, sessions []session.Summary, text string) map[string]string
+	// Files lists the paths that @ can complete in a folder.
+	Files  func(ctx context.Context, dir string) ([]string, error)
+	Branch func(dir string) string
+
+	display *display
+	// interject takes input during a turn, and report shows events. Neither waits for the session.
+	interject func(input string)
+	report    func(events ...any)
 }
 
 // app is the conversation with the user.
 type app struct {
 	Options
 	console console
-	session *agent.Session
+	current atomic.Pointer[agent.Session]
+	leave   context.CancelFunc
+	asking  chan struct{} // holds a value while a question is open
 
-	began bool // the session has taken the turn's input
+	// Of the latest turn:
+	saved   atomic.Bool // the session has its input
+	ended   atomic.Bool // an event has said why it ended
+	rewinds atomic.Bool
+	lent    atomic.Bool // its command has the terminal
 }
+
+func (a *app) session() *agent.Session { return a.current.Load() }
 
 // Run returns when the user leaves or ctx ends, with the terminal as it was.
 func Run(ctx context.Context, options Options) error {
 	inner, cancel := context.WithCancel(ctx)
-	a := new(app)
+	a := &app{leave: cancel, asking: make(chan struct{}, 1)}
+	options.display = &display{File: options.Out}
+	options.Rescue(rescue(options))
+	options.interject = func(input string) { a.interject(inner, input) }
 	options.report = func(events ...any) { a.console.show(events...) }
 	a.Options = options
 	if options.Plain {
@@ -81,10 +102,8 @@ func Run(ctx context.Context, options Options) error {
 		}
 		return err
 	}()
-	if a.session != nil {
-		if len(a.session.Prompts()) > 0 {
-			fmt.Fprintf(a.Out, "\nTo go on with this session:\n%s\n", resumeCommand(a.session))
-		}
+	if s := a.session(); s != nil && len(s.Prompts()) > 0 {
+		fmt.Fprintf(a.display, "\nTo go on with this session:\n%s\n", resumeCommand(s))
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()
@@ -111,52 +130,6 @@ func (a *app) converse(ctx context.Context) error {
 		} else if err != nil && !errors.Is(err, errDismissed) {
 			a.console.show(failure{err})
 		}
-	}
-}
-
-func (a *app) dispatch(ctx context.Context, input string) error {
-	if line, ok := strings.CutPrefix(input, "!"); ok && strings.TrimSpace(line) != "" {
-		a.work(ctx, input, agent.Shell{Command: strings.TrimSpace(line)})
-		return nil
-	}
-	word, args, _ := strings.Cut(strings.TrimSpace(input), " ")
-	for _, c := range commands() {
-		if (word == "/"+c.name || c.alias != "" && word == "/"+c.alias) && (args == "" || c.hint != "") {
-			return c.run(a, ctx, strings.TrimSpace(args))
-		}
-	}
-	a.prompt(ctx, input)
-	return nil
-}
-
-func (a *app) prompt(ctx context.Context, text string) {
-	blocks := []session.Block{{Text: text}}
-	a.console.show(session.Prompt{Blocks: blocks})
-	a.work(ctx, text, agent.Prompt{Blocks: blocks})
-}
-
-// work runs a turn. However it ends, the session goes on.
-func (a *app) work(ctx context.Context, input string, work agent.Work) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	_, unfolded := work.(agent.Shell)
-	a.began = false
-	a.console.show(busy{cancel: cancel, unfolded: unfolded})
-	result, err := a.Client.Do(ctx, a.session.ID(), host.Run{Work: work})
-	outcome := result.Outcome
-	a.console.show(idle{cut: err != nil || outcome.Stop == session.Cancelled})
-	if err != nil && !a.began && input != "" {
-		a.console.show(unsent{input})
-	}
-	switch {
-	case isAuth(err) && a.IsGemini(a.session.Status().Model.Name):
-		a.console.show(failure{err}, agent.Notice{Text: "/auth takes a Gemini API key."})
-	case err != nil:
-		a.console.show(failure{err})
-	case outcome.Stop == session.Cancelled:
-		a.console.show(agent.Notice{Text: "Cancelled. The work so far is saved."})
-	case outcome.Reason != "":
-		a.console.show(agent.Notice{Text: outcome.Reason, Warning: true})
 	}
 }
 
@@ -193,21 +166,30 @@ const (
 
 // enter makes s the current session.
 func (a *app) enter(s *agent.Session) {
-	if previous := a.session; previous != nil && previous.ID() != s.ID() {
+	if previous := a.session(); previous != nil && previous.ID() != s.ID() {
 		if len(previous.Prompts()) > 0 {
 			a.console.show(agent.Notice{Text: "The session that you left is kept:\n" + resumeCommand(previous)})
 		}
 		a.Client.Submit(previous.ID(), host.Close{}, func(host.Result, error) {})
 	}
-	a.session = s
+	a.current.Store(s)
 	events, earlier := lastTurns(s)
 	if earlier > 0 {
 		a.console.show(agent.Notice{Text: count(earlier, "earlier prompt") + "; /transcript shows everything."})
 	}
+	a.locate()
 	a.console.show(opened{s}, replay{events: events})
+	if s.Unfinished() {
+		a.console.show(agent.Notice{Text: "The last turn has not ended. /finish carries it on, unless another process is on it."})
+	}
 	for _, notice := range s.Notices() {
 		a.console.show(notice)
 	}
+}
+
+func (a *app) locate() {
+	dir := a.session().Status().Dir
+	a.console.show(located{dir, a.Branch(dir)})
 }
 
 // lastTurns returns the end of the transcript, and how many prompts come before it.

@@ -42,16 +42,16 @@ func (p *pane) append(other pane) {
 // narrowed window would fold into debris.
 func (m *model) View() tea.View {
 	if m.drawn = 1; m.closing || m.away || m.aside || m.height == 0 {
-		return tea.NewView(" ")
+		return m.newView(" ")
 	}
 	var p pane
-	if m.menu != nil && m.menu.open {
-		if m.menu.body != nil && !m.menu.spilled {
+	if menu := m.openMenu(); menu != nil {
+		if menu.body != nil && !menu.spilled {
 			p.add("")
-			p.add(m.menu.bodyRows(m.feed.inner())...)
+			p.add(menu.bodyRows(m.feed.inner())...)
 		}
 		p.add("")
-		p.append(m.menu.rows(m.feed.width, m.height))
+		p.append(menu.rows(m.feed.width, m.height))
 	} else {
 		p = m.promptPane()
 	}
@@ -62,16 +62,46 @@ func (m *model) View() tea.View {
 		rows = append(rows, ink.Clip(row, m.feed.width))
 	}
 	m.drawn = len(rows)
-	view := tea.NewView(strings.Join(rows, "\n"))
+	view := m.newView(strings.Join(rows, "\n"))
 	if p.cursor != nil && p.cursor.Y >= hidden {
 		view.Cursor = tea.NewCursor(min(p.cursor.X, m.feed.width), p.cursor.Y-hidden)
 	}
 	return view
 }
 
+func (m *model) newView(content string) tea.View {
+	view := tea.NewView(content)
+	view.WindowTitle, view.ReportFocus = m.title(), true
+	return view
+}
+
+// waitingRows shows what was sent and is not in the conversation yet, and when it will be.
+func (m *model) waitingRows() (rows []string) {
+	add := func(style ink.Style, when, text string) {
+		rows = append(rows, style.Paint(fmt.Sprintf("  %s: %.500s", when, text)))
+	}
+	for _, w := range m.steering {
+		if m.turn != nil {
+			add(ink.Cyan, "steering", w.text)
+		} else {
+			add(ink.Cyan, "with your next prompt", w.text)
+		}
+	}
+	for _, text := range m.queue {
+		add(ink.Faint, "next", text)
+	}
+	if len(rows) > queueShown+1 {
+		rows = append(rows[:queueShown], margin+more(len(rows)-queueShown, "more prompt"))
+	}
+	return rows
+}
+
 func (m *model) promptPane() pane {
 	var p pane
 	if m.turn != nil {
+		if m.turn.sending != "" {
+			p.add("", ink.Faint.Paint(fmt.Sprintf("❯ %.500s", m.turn.sending)))
+		}
 		elapsed := time.Since(m.turn.started)
 		frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 		spinner := string(frames[int(elapsed/spinTime)%len(frames)])
@@ -84,13 +114,7 @@ func (m *model) promptPane() pane {
 		}
 		p.add("", ink.Magenta.Paint(spinner+" "+ink.Clip(activity, max(10, m.feed.inner()-ink.Width(tail))))+ink.Faint.Paint(tail))
 	}
-	for i, text := range m.queue {
-		if i == queueShown {
-			p.add(margin + more(len(m.queue)-i, "more prompt"))
-			break
-		}
-		p.add(ink.Faint.Paint(fmt.Sprintf("  next: %.500s", text)))
-	}
+	p.add(m.waitingRows()...)
 	p.add("")
 	mark := ink.Bold.With(ink.Cyan).Paint("❯ ")
 	if strings.HasPrefix(m.editor.text, "!") {
@@ -109,7 +133,7 @@ func (m *model) promptPane() pane {
 	return p
 }
 
-// footer gives up the folder's path, and then its name, before anything else.
+// footer gives up the folder's path, then its name and then the branch, before anything else.
 func (m *model) footer() string {
 	if m.hint != "" {
 		return ink.Yellow.Paint(m.hint)
@@ -117,10 +141,16 @@ func (m *model) footer() string {
 	folder := abbreviate(m.Dir)
 	if m.session == nil {
 		return ink.Faint.Paint(folder)
+	} else if m.turn != nil && m.editor.text != "" && steers(m.editor.text) {
+		return ink.Faint.Paint("Enter steers this turn · Tab queues")
+	}
+	branch := ""
+	if m.branch != "" {
+		branch = " (" + ink.Clip(m.branch, 30) + ")"
 	}
 	style := ink.Faint
 	switch m.status.Mode {
-	case policy.AutoEdit:
+	case policy.AutoEdit, policy.Auto:
 		style = ink.Green
 	case policy.Plan:
 		style = ink.Blue
@@ -133,7 +163,7 @@ func (m *model) footer() string {
 	if window := m.status.Model.InputTokens; window > 0 {
 		used = dot + ink.Faint.Paint(fmt.Sprintf("%d%% of context", (m.status.Context*100+window/2)/window))
 	}
-	for _, place := range []string{folder + " · ", filepath.Base(folder) + " · ", ""} {
+	for _, place := range []string{folder + branch + " · ", filepath.Base(folder) + branch + " · ", cmp.Or(m.branch, filepath.Base(folder)) + " · ", ""} {
 		if row := ink.Faint.Paint(place) + model + dot + mode + used; ink.Width(row) <= m.feed.inner() {
 			return row
 		}

@@ -26,10 +26,10 @@ func (a *app) start(ctx context.Context) error {
 			a.enter(s)
 			return nil
 		}
-		if !isAuth(err) || !a.IsGemini("") {
+		if !isAuth(err) || !a.TakesKey("") {
 			return err
 		}
-		if asked := a.askKey(ctx, sentence(err.Error())); errors.Is(asked, errDismissed) {
+		if asked := a.askKey(ctx, "", sentence(err.Error())); errors.Is(asked, errDismissed) {
 			return err
 		} else if asked != nil {
 			return asked
@@ -57,26 +57,27 @@ func (a *app) askTrust(ctx context.Context) error {
 	return a.Trust(picked == 1)
 }
 
-func (a *app) askKey(ctx context.Context, why string) error {
+func (a *app) askKey(ctx context.Context, model, why string) error {
 	key := ""
 	for key == "" {
-		reply, err := a.console.ask(ctx, &dialog{body: markdownBody(why), title: "Paste a Gemini API key", field: "Key:", secret: true})
+		reply, err := a.ask(ctx, &dialog{body: markdownBody(why), title: "Paste an API key for Gemini, Anthropic or OpenAI", field: "Key:", secret: true})
 		if err != nil {
 			return err
 		}
 		if key = reply.text; strings.ContainsFunc(key, func(r rune) bool { return r <= ' ' || r > '~' || r == '"' || r == '\\' }) {
 			key, why = "", "That is not a key: it has spaces or unusual characters in it."
+		} else if key == "" {
+			continue
+		} else if err := a.UseKey(model, key); err != nil {
+			key, why = "", sentence(err.Error())
 		}
-	}
-	if err := a.UseKey(key); err != nil {
-		return err
 	}
 	picked, err := a.choose(ctx, &dialog{title: "Keep the key for next time?", choices: []choice{
 		{"No", "it stays in memory until you leave"},
 		{"Yes", "in " + abbreviate(a.KeyFile) + ", which only you can read"},
 	}})
 	if err == nil && picked == 1 {
-		if err := a.SaveKey(key); err != nil {
+		if err := a.SaveKey(model, key); err != nil {
 			a.console.show(agent.Notice{Text: "The key is in use but was not saved: " + err.Error(), Warning: true})
 		}
 	}

@@ -190,7 +190,7 @@ func unified(d session.Diff) string {
 	}
 	for _, hunk := range diff.Hunks {
 		hunk.FromLine += d.Skipped
-		hunk.ToLine += d.Skipped
+		hunk.ToLine += d.Skipped + d.Shift
 	}
 	return diff.String()
 }

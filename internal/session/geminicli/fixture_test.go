@@ -179,9 +179,6 @@ func sent(log *session.Log) string {
 	for _, message := range c.History() {
 		text := llm.Text(message.Parts)
 		text = text[strings.LastIndex(text, "\n")+1:]
-		if strings.HasPrefix(text, "(") {
-			text = "…" // a repair
-		}
 		for _, p := range message.Parts {
 			if p.Call != nil {
 				text += "+" + p.Call.ID

@@ -41,7 +41,7 @@ func New(diff session.Diff) View {
 			v.lines = append(v.lines, line{sign: " ", text: "⋮"})
 		}
 		old := diff.Skipped + hunk.FromLine
-		current := old + v.Added - v.Removed
+		current := old + diff.Shift + v.Added - v.Removed
 		for _, l := range hunk.Lines {
 			text, ended := strings.CutSuffix(l.Content, "\n")
 			if ended && sameEnds {

@@ -12,6 +12,7 @@ import (
 func TestRows(t *testing.T) {
 	for want, diff := range map[string]session.Diff{
 		"1 + a|2 + b":      {New: "a\nb", Created: true},
+		"3 - a|8 + b":      {Old: "a\n", New: "b\n", Skipped: 2, Shift: 5},
 		"1 - a|1 + b":      {Old: "a\r\n", New: "b\r\n"},
 		"1 - a␍|1 + a":     {Old: "a\r\n", New: "a\n"},
 		"1 + a<U+200B>␛[K": {New: "a\u200b\x1b[K\n"},

@@ -22,3 +22,11 @@ func readable(in *os.File, within time.Duration) bool {
 		}
 	}
 }
+
+// copySize gives a terminal the size of another. Programs cope without.
+func copySize(to, from *os.File) {
+	size, err := unix.IoctlGetWinsize(int(from.Fd()), unix.TIOCGWINSZ)
+	if conn, closed := to.SyscallConn(); err == nil && closed == nil {
+		_ = conn.Control(func(fd uintptr) { _ = unix.IoctlSetWinsize(int(fd), unix.TIOCSWINSZ, size) })
+	}
+}

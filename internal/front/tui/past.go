@@ -1,0 +1,128 @@
+package tui
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"pollux/internal/agent"
+	"pollux/internal/llm"
+	"pollux/internal/session"
+	"pollux/internal/wire/termtext"
+)
+
+func (a *app) resume(ctx context.Context, id string) error {
+	if id == "" {
+		listing, err := a.Sessions.List(ctx, session.Query{Project: a.session().Status().Dir})
+		if err != nil {
+			return err
+		}
+		for _, damage := range listing.Damage {
+			a.console.show(agent.Notice{Text: damage.String(), Warning: true})
+		}
+		others := slices.DeleteFunc(listing.Sessions, func(s session.Summary) bool { return s.ID == a.session().ID() })
+		if len(others) == 0 {
+			a.console.show(agent.Notice{Text: "This folder has no other session."})
+			return nil
+		}
+		d := &dialog{title: "Resume which session?", search: true, preview: func(i int) string { return a.preview(ctx, others[i]) }}
+		d.find = func(query string) map[int]string {
+			passages, found := a.Search(ctx, others, query), map[int]string{}
+			for i, s := range others {
+				if passage, ok := passages[s.ID]; ok {
+					found[i] = passage
+				}
+			}
+			return found
+		}
+		for _, s := range others {
+			d.choices = append(d.choices, choice{s.Title, a.Age(s.Updated) + " · " + s.ID[:min(len(s.ID), 8)]})
+		}
+		picked, err := a.choose(ctx, d)
+		if err != nil {
+			return err
+		}
+		id = others[picked].ID
+	}
+	s, err := a.openNamed(ctx, id)
+	if err == nil {
+		a.enter(s)
+	}
+	return err
+}
+
+// preview returns how a session ends.
+func (a *app) preview(ctx context.Context, s session.Summary) string {
+	log, err := a.Sessions.Read(ctx, session.Ref{ID: s.ID, Project: s.Project})
+	if err != nil {
+		return termtext.Fence(err.Error())
+	}
+	conversation := session.NewConversation(log)
+	prompts := conversation.Prompts()
+	if len(prompts) == 0 {
+		return ""
+	}
+	text := fmt.Sprintf("**%s, the last:** %s\n", count(len(prompts), "prompt"), session.TitleOf(prompts[len(prompts)-1]))
+	for _, r := range slices.Backward(conversation.Records()) {
+		if said := llm.Text(r.Content); r.IsPrompt() {
+			break
+		} else if r.Type == session.TypeModel && said != "" {
+			return text + fmt.Sprintf("%.2000s", said)
+		}
+	}
+	return text
+}
+
+func (a *app) rewind(ctx context.Context, _ string) error {
+	prompts := a.session().Prompts()
+	if len(prompts) == 0 {
+		a.console.show(agent.Notice{Text: "There is no prompt to go back to."})
+		return nil
+	}
+	d := &dialog{title: "Go back to just before which prompt?", search: true}
+	for _, prompt := range slices.Backward(prompts) {
+		d.choices = append(d.choices, choice{session.TitleOf(prompt), a.Age(prompt.Time)})
+	}
+	back, err := a.choose(ctx, d)
+	if err != nil {
+		return err
+	}
+	what, err := a.choose(ctx, &dialog{title: "Take back what?", choices: []choice{
+		{label: "The conversation and the files"},
+		{"The conversation", "edited files stay as they are"},
+		{"The files", "the conversation stays as it is"},
+	}})
+	if err != nil {
+		return err
+	}
+	return a.takeBack(ctx, agent.Rewind{Prompt: prompts[len(prompts)-1-back], Conversation: what != 2, Files: what != 1})
+}
+
+func (a *app) undo(ctx context.Context, _ string) error {
+	prompts := a.session().Prompts()
+	if len(prompts) == 0 {
+		return errors.New("there is no turn to undo")
+	}
+	return a.takeBack(ctx, agent.Rewind{Prompt: prompts[len(prompts)-1], Conversation: true, Files: true})
+}
+
+// takeBack lists the files that a rewind would change, and asks before it does.
+func (a *app) takeBack(ctx context.Context, rewind agent.Rewind) error {
+	plan, err := a.session().PlanRewind(ctx, rewind)
+	if err != nil {
+		return err
+	}
+	if len(plan.Files)+len(plan.Gaps)+len(plan.Heads) > 0 {
+		d, agreed := &dialog{body: markdownBody(plan.Preview()), title: "Go back?", choices: []choice{{label: "Yes"}, {label: "No"}}, yes: true}, 0
+		if conflicts := len(plan.Conflicts()); conflicts > 0 {
+			d.choices = []choice{{label: "No"}, {"Overwrite", "others' changes to " + count(conflicts, "file") + "; /redo brings them back"}}
+			d.yes, agreed, rewind.Force = false, 1, true
+		}
+		if picked, err := a.choose(ctx, d); err != nil || picked != agreed {
+			return err
+		}
+	}
+	a.work(ctx, "", rewind)
+	return nil
+}
