@@ -1,8 +1,8 @@
-// Survive shows that a conversation outlives its process, and needs no key.
+// Survive shows that neither a conversation nor work is lost, and needs no key.
 //
 // It is a small ACP client. It has the real Pollux fix a file, kills it in the
-// middle of its answer, and loads the session in a new process. The model is a
-// script on loopback.
+// middle of its answer, and loads the session in a new process. There a command
+// deletes the file, and /undo brings it back. The model is a script on loopback.
 //
 //	go run ./examples/survive [PATH-OF-POLLUX]
 package main
@@ -46,8 +46,9 @@ func run() error {
 		build.Stderr = os.Stderr
 		err = build.Run()
 	}
-	file := filepath.Join(dir, "hello.txt")
-	if err = errors.Join(err, os.WriteFile(file, []byte("Helo, world\n"), 0o644)); err != nil {
+	project := filepath.Join(dir, "project")
+	file := filepath.Join(project, "hello.txt")
+	if err = errors.Join(err, os.Mkdir(project, 0o755), os.WriteFile(file, []byte("Helo, world\n"), 0o644)); err != nil {
 		return err
 	}
 
@@ -57,21 +58,23 @@ func run() error {
 	model.Queue(
 		llmtest.Use("replace", llmtest.Args{"file_path": "hello.txt", "instruction": "Fix the typo", "old_string": "Helo", "new_string": "Hello"}),
 		llmtest.Stall(halfAnswer),
-		llmtest.Say("nothing else needed changing."))
+		llmtest.Say("nothing else needed changing."),
+		llmtest.Use("run_shell_command", llmtest.Args{"command": "rm hello.txt"}),
+		llmtest.Say("I deleted hello.txt."))
 	env := append(model.Env(), "HOME="+dir, "USERPROFILE="+dir)
 
-	id, seen, err := dieInMidAnswer(binary, dir, env)
+	id, seen, err := dieInMidAnswer(binary, project, env)
 	if err != nil {
 		return err
 	}
-	if err := resume(binary, dir, env, id, seen); err != nil {
+	if err := resume(binary, project, env, id, seen); err != nil {
 		return err
 	}
 	if sent := model.Last().Body; !strings.Contains(sent, question) || !strings.Contains(sent, halfAnswer) {
 		return errors.New("the model was not sent the earlier turn")
 	}
 	fixed, err := os.ReadFile(file)
-	fmt.Printf("\nNothing was lost: the replay matched, the model got the whole history, and hello.txt says %q.\n", fixed)
+	fmt.Printf("\nNothing was lost: the replay matched, the model got the whole history, and hello.txt is back and says %q.\n", fixed)
 	return err
 }
 
@@ -111,6 +114,14 @@ func resume(binary, dir string, env []string, id string, seen []string) error {
 		return errors.New("the replay differs from what the first process showed")
 	}
 	fmt.Println("  (loaded)")
-	c.show("user", "Go on.")
-	return c.call("session/prompt", newPrompt(id, "Go on."), new(struct{}))
+	for _, prompt := range []string{"Go on.", "Tidy up.", "/undo"} {
+		if _, err := os.Stat(filepath.Join(dir, "hello.txt")); prompt == "/undo" && err == nil {
+			return errors.New("the command did not delete the file")
+		}
+		c.show("user", prompt)
+		if err := c.call("session/prompt", newPrompt(id, prompt), new(struct{})); err != nil {
+			return err
+		}
+	}
+	return nil
 }

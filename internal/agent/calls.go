@@ -74,8 +74,14 @@ func (r *runner) start(ctx context.Context, j *job, alone bool) {
 	if err == nil {
 		err = r.admit(ctx, j)
 	}
+	own, abort := context.WithCancelCause(ctx)
+	release := func() {
+		r.turn.running.Delete(j.started.ID)
+		abort(nil)
+	}
 	var env *tool.Env
 	if err == nil {
+		r.turn.running.Store(j.started.ID, abort)
 		env, err = r.readyToRun(ctx, j)
 	}
 	refused, _ := errors.AsType[*refusal](err)
@@ -90,8 +96,14 @@ func (r *runner) start(ctx context.Context, j *job, alone bool) {
 		j.settle(notRun(j.call, session.Interrupted, "Not run: "+err.Error(), "Not run: "+err.Error()))
 	default:
 		j.ran = true
-		go r.execute(ctx, j, env, alone)
+		go func() {
+			defer close(j.done)
+			defer release()
+			r.execute(own, abort, j, env, alone)
+		}()
+		return
 	}
+	release()
 }
 
 // readyToRun makes the call, and how to undo it, durable before anything changes.
@@ -127,9 +139,7 @@ func (r *runner) readyToRun(ctx context.Context, j *job) (*tool.Env, error) {
 	return env, r.log.show(CallRunning{ID: j.started.ID})
 }
 
-func (r *runner) execute(ctx context.Context, j *job, env *tool.Env, alone bool) {
-	ctx, abort := context.WithCancelCause(ctx)
-	defer abort(nil)
+func (r *runner) execute(ctx context.Context, abort context.CancelCauseFunc, j *job, env *tool.Env, alone bool) {
 	shown := ""
 	env.ShowTerminal = func(id string) { _ = r.log.show(CallRunning{ID: j.started.ID, Terminal: id}) }
 	env.Progress = func(output string) {
@@ -150,17 +160,20 @@ func (r *runner) execute(ctx context.Context, j *job, env *tool.Env, alone bool)
 	result, err := recovered(func() (tool.Result, error) { return j.action.Run(ctx, env) })
 	slog.Debug("call", "tool", j.tool.Name, "took", time.Since(started), "failed", err != nil || result.Failed)
 	if err != nil && ctx.Err() != nil {
-		j.stop = cmp.Or(j.stop, context.Cause(ctx))
 		interrupted := session.NewInterrupted(j.call, r.setup.Context.Mask(cmp.Or(result.Display, result.Output, shown)))
 		interrupted.Outcome.Diffs = r.maskDiffs(diffs(result.Changed))
-		j.settle(interrupted)
+		if cause := context.Cause(ctx); errors.Is(cause, errCallCancelled) {
+			interrupted.Result().Response.Error += "\nThe user stopped it."
+		} else {
+			j.stop = cmp.Or(j.stop, cause)
+		}
+		j.result = j.identify(interrupted)
 		return
 	}
 	if errors.Is(err, errUnsaved) || errors.As(err, new(hookStop)) {
 		j.stop = err
 	}
 	j.output, j.err = result, err
-	close(j.done)
 }
 
 // await sets the job's result, with what hooks and context files add to it.
@@ -226,4 +239,15 @@ func (r *runner) maskDiffs(diffs []session.Diff) []session.Diff {
 		diffs[i].Old, diffs[i].New = r.setup.Context.Mask(diffs[i].Old), r.setup.Context.Mask(diffs[i].New)
 	}
 	return diffs
+}
+
+var errCallCancelled = errors.New("the user stopped this call")
+
+// CancelCall stops one call and lets its turn go on. It reports whether the call was running.
+func (s *Session) CancelCall(id string) bool {
+	cancel, running := s.running.Load(id)
+	if running {
+		cancel.(context.CancelCauseFunc)(errCallCancelled)
+	}
+	return running
 }

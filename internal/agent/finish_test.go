@@ -131,3 +131,18 @@ func TestPromptWithAKnownKeyDoesNothing(t *testing.T) {
 	equal(t, len(r.requests), 1)
 	equal(t, r.events[len(r.events)-1], session.Event(Repeated{first.Prompts()[0].ID}))
 }
+
+func TestCancelOfOneCallLetsTheTurnGoOn(t *testing.T) {
+	r := newRig(t)
+	s := r.open()
+	r.addTool("look", tool.Read, gives("seen"))
+	r.addTool("wait", tool.Other, func(ctx context.Context) (tool.Result, error) {
+		message, _ := s.conversation.Unanswered()
+		equal(t, s.CancelCall(session.CallID(message, 0)), true)
+		return tool.Result{}, ctx.Err()
+	})
+	equal(t, r.prompt(s, "Go.", use("wait", "look"), say("Done.")).Stop, session.EndTurn)
+	r.wantCount(r.last(), "The user stopped it.", 1)
+	r.wantCount(r.last(), "seen", 1)
+	equal(t, s.CancelCall("other"), false)
+}

@@ -39,8 +39,8 @@ func (r *recorder) stop(ended session.Ended, suspended bool) error {
 	}
 	// Calls that could not be answered in the log are still ended on screen.
 	_ = r.show(r.transcriber.End()...)
-	synced := r.sync()
 	r.background.Wait()
+	synced := r.sync()
 	released := r.release()
 	return cmp.Or(err, synced, released)
 }
@@ -63,6 +63,12 @@ func (r *recorder) syncAhead() { r.background.Go(func() { _ = r.sync() }) }
 func (r *recorder) commit(record *session.Record) error {
 	if err := r.append(record); err != nil {
 		return err
+	}
+	// Whoever gave a key takes the event for a receipt.
+	if note := record.Note; record.Key != "" || note != nil && note.Accepted != nil && note.Accepted.Key != "" {
+		if err := r.sync(); err != nil {
+			return err
+		}
 	}
 	return r.show(r.events(record)...)
 }

@@ -26,6 +26,8 @@ type Session struct {
 	windows  sync.Map // by model: what a server that drops input was seen to hold
 	undo     undoState
 
+	running sync.Map // by id: what cancels each running call
+
 	// steering orders words for a turn with its end.
 	steering  sync.Mutex
 	steerable *Turn
