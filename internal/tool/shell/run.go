@@ -144,7 +144,9 @@ func (s *Shell) run(ctx context.Context, env *tool.Env, args runArgs, dir string
 	// Releasing a client's terminal ends all that was started in it.
 	mayOutlive := args.Background || args.Terminal || args.Timeout > 0 || mayLeaveJobs(args.Command)
 	if s.options.Terminal != nil && level == sandbox.Unconfined && !mayOutlive {
-		return s.runInTerminal(ctx, env, args.Command, dir)
+		if result, err := s.runInTerminal(ctx, env, args.Command, dir); !errors.Is(err, tool.ErrNoEditor) {
+			return result, err
+		}
 	}
 	l, err := s.newLaunch(args, dir, level)
 	if err != nil {
