@@ -1,6 +1,8 @@
 package acp
 
 import (
+	"errors"
+
 	"pollux/internal/host"
 	"pollux/internal/wire/jsonrpc"
 )
@@ -15,8 +17,7 @@ type Auth interface {
 	Status() (label string, err error)
 }
 
-// CodeCompanion stops without a word unless oauth-personal is on the list.
-const authMethods = `[
+const authMethods = `
 	{"id": "gemini-api-key", "name": "Gemini API key", "description": "Use GEMINI_API_KEY, or a key that the editor holds",
 		"_meta": {"api-key": {"provider": "google"}}},
 	{"id": "vertex-ai", "name": "Vertex AI", "description": "Use Google Cloud credentials, or GOOGLE_API_KEY"},
@@ -25,9 +26,10 @@ const authMethods = `[
 	{"id": "anthropic-api-key", "name": "Anthropic API key", "description": "Use ANTHROPIC_API_KEY, or a key that the editor holds",
 		"_meta": {"api-key": {"provider": "anthropic"}}},
 	{"id": "openai-api-key", "name": "OpenAI API key", "description": "Use OPENAI_API_KEY, or a key that the editor holds",
-		"_meta": {"api-key": {"provider": "openai"}}},
-	{"id": "oauth-personal", "name": "Log in with Google (not available)", "description": "Google allows this login only in its own programs"}
-]`
+		"_meta": {"api-key": {"provider": "openai"}}}`
+
+// googleLogin is listed in version 1, because CodeCompanion stops without a word otherwise.
+const googleLogin = `{"id": "oauth-personal", "name": "Log in with Google (not available)", "description": "Google allows this login only in its own programs"}`
 
 type authenticateParams struct {
 	MethodID string `json:"methodId"`
@@ -54,6 +56,15 @@ func (s *server) authenticate(r *jsonrpc.Request, p authenticateParams) error {
 		s.replyAndAnnounceAuth(r)
 	}
 	return err
+}
+
+func (s *server) logout(r *jsonrpc.Request) error {
+	if s.Host.Shared() {
+		return errors.New("this server uses its own credentials, for all of its clients")
+	}
+	s.Auth.Logout()
+	s.replyAndAnnounceAuth(r)
+	return nil
 }
 
 type authStatus struct {

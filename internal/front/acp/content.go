@@ -44,11 +44,13 @@ func (b contentBlock) toSession() (session.Block, error) {
 	return session.Block{}, invalid("a prompt block of type %q is unknown, or lacks a field that its type needs", b.Type)
 }
 
-// attachment returns a block that is not plain text as the client sent it.
-func attachment(b session.Block) contentBlock {
+// blockContent returns a block as the client sent it.
+func blockContent(b session.Block) contentBlock {
 	switch {
 	case b.Link:
 		return contentBlock{Type: "resource_link", URI: b.URI, Name: b.Name, MIMEType: b.MIME}
+	case b.Media == nil && b.URI == "":
+		return textBlock(b.Text)
 	case b.Media == nil:
 		return contentBlock{Type: "resource", Resource: &resource{URI: b.URI, MIMEType: b.MIME, Text: &b.Text}}
 	case b.Blob:

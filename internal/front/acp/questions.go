@@ -14,8 +14,17 @@ import (
 
 type permissionParams struct {
 	SessionID string             `json:"sessionId"`
-	ToolCall  *toolCall          `json:"toolCall"`
+	ToolCall  *toolCall          `json:"toolCall,omitzero"`
 	Options   []permissionOption `json:"options"`
+	// Version 2 has these in place of ToolCall.
+	Title       string             `json:"title,omitzero"`
+	Description string             `json:"description,omitzero"`
+	Subject     *permissionSubject `json:"subject,omitzero"`
+}
+
+type permissionSubject struct {
+	Type     string    `json:"type"`
+	ToolCall *toolCall `json:"toolCall"`
 }
 
 type permissionOption struct {
@@ -40,6 +49,13 @@ const proceedOnce = "proceed_once"
 func (c *chat) ask(q *host.Question) error {
 	if q.Open.Err() != nil {
 		return nil
+	}
+	c.question = q
+	if err := c.enter(stateUpdate{State: requiresAction}); err != nil {
+		return err
+	}
+	if q.Approval == nil && !c.client.Elicitation.Form {
+		return nil // it is for another client of the session
 	}
 	method, params, read := "elicitation/create", any(nil), formAnswer
 	if q.Approval != nil {
@@ -69,7 +85,7 @@ func (c *chat) permissionRequest(a *agent.Approval) permissionParams {
 	if a.Subagent != "" && c.client.Subagents {
 		params.SessionID = a.Subagent
 	}
-	content := slices.Concat(markdownContent(a.Caution), markdownContent(a.Detail), diffContent(a.Diffs))
+	content := slices.Concat(markdownContent(a.Caution), markdownContent(a.Detail), c.diffContent(a.Diffs))
 	if a.Command != a.Call.Title { // a title is one line, and may be cut
 		content = append(content, outputContent(a.Command)...)
 	}
@@ -82,7 +98,10 @@ func (c *chat) permissionRequest(a *agent.Approval) permissionParams {
 		params.Options = append(params.Options, permissionOption{choice.ID, choice.Label, "allow_always"})
 	}
 	params.Options = append(params.Options, permissionOption{proceedOnce, "Allow", "allow_once"}, permissionOption{"cancel", "Reject", "reject_once"})
-
+	if c.client.v2 {
+		params.Title, params.Description = a.Call.Title, a.Caution
+		params.Subject, params.ToolCall = &permissionSubject{"tool_call", params.ToolCall}, nil
+	}
 	return params
 }
 
@@ -123,7 +142,7 @@ func (s *server) await(ctx context.Context, method string, call *jsonrpc.Call, r
 	case err == nil:
 		return nil
 	case errors.Is(err, jsonrpc.ErrClosed):
-		<-ctx.Done() // every turn is stopped right after the end of input
+		<-ctx.Done() // the end of input stops the turn, or our part in it
 		return ctx.Err()
 	case errors.Is(err, ctx.Err()):
 		_ = s.conn.Notify("$/cancel_request", struct {

@@ -1,5 +1,5 @@
-// Package acp serves the Agent Client Protocol, version 1, with the additions
-// that Gemini CLI's clients rely on.
+// Package acp serves the Agent Client Protocol: version 1, with the additions
+// that Gemini CLI's clients rely on, and the preview of version 2.
 package acp
 
 import (
@@ -28,6 +28,7 @@ const (
 // Options are what a server needs besides its streams.
 type Options struct {
 	Host    *host.Host
+	Client  *host.Client // nil for a new one of Host
 	Auth    Auth
 	Version string
 	Log     io.Writer // for notices that the client cannot show
@@ -37,23 +38,29 @@ type server struct {
 	Options
 	conn        *jsonrpc.Conn
 	sessions    *host.Client
-	running     sync.WaitGroup // the requests that concern no one session
+	running     sync.WaitGroup // the requests that the host does not keep track of
 	watchesAuth atomic.Bool
 
 	mu       sync.Mutex
 	stopping bool
 	client   clientCapabilities
 	pending  map[*jsonrpc.Request]context.CancelCauseFunc
+	// deliveries holds the words that are not saved yet, by session and in order. Only the first is being tried.
+	deliveries map[string][]*delivery
 }
 
 // Serve answers requests until the input or ctx ends, and then stops the turns
-// that still run and answers them too.
+// that still run and answers them too. On a shared host the turns go on.
 func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) error {
+	if options.Client == nil {
+		options.Client = options.Host.Connect()
+	}
 	s := &server{
-		Options:  options,
-		conn:     jsonrpc.NewConn(in, out, lineLimit),
-		sessions: options.Host.Connect(),
-		pending:  map[*jsonrpc.Request]context.CancelCauseFunc{},
+		Options:    options,
+		conn:       jsonrpc.NewConn(in, out, lineLimit),
+		sessions:   options.Client,
+		deliveries: map[string][]*delivery{},
+		pending:    map[*jsonrpc.Request]context.CancelCauseFunc{},
 	}
 	// A read cannot be interrupted, so after a signal this ends with the process.
 	ended := make(chan error, 1)
@@ -61,23 +68,29 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) er
 	var err error
 	select {
 	case err = <-ended:
-		defer time.AfterFunc(endGrace, s.Host.Suspend).Stop()
 	case <-ctx.Done():
 	}
 	s.mu.Lock()
 	s.stopping = true
 	s.mu.Unlock()
-	defer context.AfterFunc(ctx, func() {
-		s.Host.Suspend()
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		for _, cancel := range s.pending {
-			cancel(agent.ErrSuspended)
-		}
-	})()
+	if s.Host.Shared() {
+		s.sessions.Leave()
+	} else {
+		defer time.AfterFunc(endGrace, s.Host.Suspend).Stop()
+		defer context.AfterFunc(ctx, s.suspend)()
+	}
+	s.running.Wait() // first, since words that wait can still begin a turn
 	s.sessions.Wait()
-	s.running.Wait()
 	return err
+}
+
+func (s *server) suspend() {
+	s.Host.Suspend()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, cancel := range s.pending {
+		cancel(agent.ErrSuspended)
+	}
 }
 
 // admit starts a request without waiting for anything. Those about a session go
@@ -94,16 +107,28 @@ func (s *server) admit(r *jsonrpc.Request) {
 	}
 }
 
+// inVersion reports whether a method, if it exists at all, does so in the connection's version.
+func (s *server) inVersion(method string) bool {
+	switch method {
+	case "authenticate", "logout", "session/load", "session/set_mode", "session/set_model", "_session/steering":
+		return !s.client.v2
+	case "auth/login", "auth/logout", "tool_call/cancel", "terminal/cancel":
+		return s.client.v2
+	}
+	return true
+}
+
 func (s *server) dispatch(r *jsonrpc.Request) error {
+	if !s.inVersion(r.Method) {
+		return jsonrpc.Errorf(jsonrpc.MethodNotFound, "there is no method %q in the version that initialize chose", r.Method)
+	}
 	switch r.Method {
 	case "initialize":
 		return decoded(r, s.initialize)
-	case "authenticate":
+	case "authenticate", "auth/login":
 		return decoded(r, s.authenticate)
-	case "logout":
-		s.Auth.Logout()
-		s.replyAndAnnounceAuth(r)
-		return nil
+	case "logout", "auth/logout":
+		return s.logout(r)
 	case "auth/status":
 		s.watchesAuth.Store(true)
 		s.replyLater(r, s.authStatus(), nil)
@@ -117,7 +142,13 @@ func (s *server) dispatch(r *jsonrpc.Request) error {
 	case "session/delete":
 		return s.submitPlain(r, host.Delete{})
 	case "session/cancel":
-		return s.submitPlain(r, host.Cancel{})
+		return decoded(r, s.cancelSession)
+	case "tool_call/cancel":
+		return invalid("this call cannot be cancelled alone; use session/cancel")
+	case "terminal/cancel":
+		return invalid("there is no such terminal; a command is shown as its tool call")
+	case "_session/steering":
+		return decoded(r, s.steer)
 	case "session/prompt":
 		return decoded(r, s.prompt)
 	case "session/set_title":
@@ -144,15 +175,19 @@ func decoded[P any](r *jsonrpc.Request, handle func(*jsonrpc.Request, P) error) 
 // submit has the host do an operation for a request, and calls reply with its result. It needs s.mu.
 func (s *server) submit(r *jsonrpc.Request, id string, op host.Operation, reply func(host.Result, error)) error {
 	if id == "" && r.Method != "session/new" {
-		return invalid("the request needs a sessionId")
+		return errNoSessionID()
 	}
-	s.pending[r] = s.sessions.Submit(id, op, func(result host.Result, err error) {
-		if errors.Is(err, host.ErrNotOpen) {
-			err = jsonrpc.Errorf(codeNotFound, "no session %q is open on this connection; create, load or resume it first", id)
-		}
-		reply(result, err)
-	})
+	s.pending[r] = s.sessions.Submit(id, op, func(result host.Result, err error) { reply(result, explained(err, id)) })
 	return nil
+}
+
+func errNoSessionID() error { return invalid("the request needs a sessionId") }
+
+func explained(err error, sessionID string) error {
+	if errors.Is(err, host.ErrNotOpen) {
+		return jsonrpc.Errorf(codeNotFound, "no session %q is open on this connection; create, load or resume it first", sessionID)
+	}
+	return err
 }
 
 type sessionParams struct {
@@ -223,7 +258,7 @@ func rpcError(err error) *jsonrpc.Error {
 		code = codeBusy
 	case errors.Is(err, agent.ErrInvalid):
 		code = jsonrpc.InvalidParams
-	case errors.Is(err, context.Canceled):
+	case errors.Is(err, context.Canceled), errors.Is(err, host.ErrLeft):
 		code = codeCancelled
 	case llm.ClassOf(err) == llm.Auth:
 		code = codeAuthRequired

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
-	"iter"
 	"path/filepath"
 	"strings"
 	"time"
@@ -26,6 +25,12 @@ type openParams struct {
 		Mode    string         `json:"mode"`
 		Content []contentBlock `json:"content"`
 	} `json:"systemPrompt"`
+	ReplayFrom *struct {
+		Type string `json:"type"`
+	} `json:"replayFrom"`
+	Meta struct {
+		Drawn string `json:"drawn"` // see [host.Open]
+	} `json:"_meta"`
 }
 
 type mcpServer struct {
@@ -82,10 +87,11 @@ func (p *openParams) options() (agent.Options, error) {
 }
 
 type openResult struct {
-	SessionID     string         `json:"sessionId,omitzero"`
-	Modes         modeState      `json:"modes"`
-	Models        modelState     `json:"models"`
-	ConfigOptions []configOption `json:"configOptions"`
+	SessionID         string             `json:"sessionId,omitzero"`
+	Modes             modeState          `json:"modes,omitzero"`
+	Models            modelState         `json:"models,omitzero"`
+	ConfigOptions     []configOption     `json:"configOptions"`
+	AvailableCommands []availableCommand `json:"availableCommands,omitempty"`
 }
 
 // open serves new, fork, resume and load, which is resume with a replay.
@@ -94,9 +100,16 @@ func (s *server) open(r *jsonrpc.Request, p openParams) error {
 	if err != nil {
 		return err
 	}
-	c := &chat{server: s, client: s.client, subagentCalls: map[string]*subagentCall{}}
+	replays := r.Method == "session/load"
+	if from := p.ReplayFrom; from != nil && s.client.v2 {
+		if from.Type != "start" {
+			return invalid("there is no replayFrom of type %q; use start", from.Type)
+		}
+		replays = true
+	}
+	c := &chat{server: s, client: s.client, children: map[string]bool{}, subagentCalls: map[string]*subagentCall{}}
 	c.offerServices(&options)
-	op := host.Open{How: host.Load, Options: options, Subscribe: func(s *agent.Session) host.Subscriber {
+	op := host.Open{How: host.Load, Options: options, Drawn: p.Meta.Drawn, Subscribe: func(s *agent.Session) host.Subscriber {
 		c.session = s
 		return c
 	}}
@@ -107,33 +120,51 @@ func (s *server) open(r *jsonrpc.Request, p openParams) error {
 		op.How = host.Fork
 	}
 	return s.submit(r, p.SessionID, op, func(result host.Result, err error) {
-		if err == nil && r.Method == "session/load" {
-			err = c.replay(result.Transcript)
+		if err == nil && op.How == host.Load {
+			err = c.catchUp(result, replays)
 		}
 		if err != nil {
 			s.reply(r, nil, err)
 			return
 		}
 		state := c.state()
-		if op.How == host.Load {
-			for _, notice := range c.session.Notices() {
-				c.notice(p.SessionID, notice, false)
-			}
-		} else {
+		if op.How != host.Load {
 			state.SessionID = c.session.ID()
+		}
+		if c.client.v2 {
+			state.AvailableCommands = c.firstCommands()
 		}
 		s.reply(r, state, nil)
 		c.announceCommands() // editors drop or hang on an update for a session that they do not know yet
 	})
 }
 
-func (c *chat) replay(transcript iter.Seq[session.Event]) error {
-	for event := range transcript {
-		if err := c.update(c.session.ID(), event, c.conn.Queue); err != nil {
+type bareUpdate struct {
+	Kind string `json:"sessionUpdate"`
+}
+
+// catchUp sends what precedes the response to a load or a resume.
+func (c *chat) catchUp(opened host.Result, replays bool) error {
+	id, send := c.session.ID(), sender(c.conn.Queue)
+	if replays {
+		for event := range opened.Transcript {
+			if err := c.update(id, event, send); err != nil {
+				return err
+			}
+		}
+	}
+	if replays && c.client.v2 {
+		if err := send.update(id, bareUpdate{"replay_complete"}); err != nil {
 			return err
 		}
 	}
-	return nil
+	for _, notice := range c.session.Notices() {
+		c.notice(id, notice, false)
+	}
+	if opened.Running {
+		return c.enter(stateUpdate{State: running})
+	}
+	return c.enter(stateUpdate{State: idle})
 }
 
 type titleParams struct {

@@ -35,7 +35,8 @@ type modelInfo struct {
 }
 
 type configOption struct {
-	ID           string        `json:"id"`
+	ID           string        `json:"id,omitzero"`
+	ConfigID     string        `json:"configId,omitzero"` // version 2's name for ID
 	Name         string        `json:"name"`
 	Category     string        `json:"category"`
 	Type         string        `json:"type"`
@@ -49,7 +50,7 @@ type optionValue struct {
 	Description string `json:"description,omitzero"`
 }
 
-// state describes the session's settings in both dialects.
+// state describes the session's settings in both dialects of version 1, or as version 2 does.
 func (c *chat) state() *openResult {
 	status := c.session.Status()
 	state := new(openResult)
@@ -79,7 +80,13 @@ func (c *chat) state() *openResult {
 		}
 		state.ConfigOptions = append(state.ConfigOptions, thinking)
 	}
-	return state
+	if !c.client.v2 {
+		return state
+	}
+	for i, option := range state.ConfigOptions {
+		state.ConfigOptions[i].ID, state.ConfigOptions[i].ConfigID = "", option.ID
+	}
+	return &openResult{ConfigOptions: state.ConfigOptions}
 }
 
 type settingParams struct {
@@ -128,8 +135,10 @@ type modeUpdate struct {
 
 func (c *chat) announceSettings(send sender) error {
 	id, state := c.session.ID(), c.state()
-	return cmp.Or(
-		send.update(id, modeUpdate{"current_mode_update", state.Modes.CurrentModeID}),
-		send.update(id, configOptions{"config_option_update", state.ConfigOptions}),
-	)
+	if !c.client.v2 {
+		if err := send.update(id, modeUpdate{"current_mode_update", state.Modes.CurrentModeID}); err != nil {
+			return err
+		}
+	}
+	return send.update(id, configOptions{"config_option_update", state.ConfigOptions})
 }

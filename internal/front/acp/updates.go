@@ -46,13 +46,37 @@ func (send sender) text(sessionID, kind, messageID, text string) error {
 	return send("session/update", &textChunk{sessionID, kind, messageID, text})
 }
 
-func (send sender) prompt(sessionID string, prompt session.Prompt) (err error) {
+// wholeMessage replaces any earlier message with its id, so it can be sent again.
+type wholeMessage struct {
+	Kind      string         `json:"sessionUpdate"`
+	MessageID string         `json:"messageId"`
+	Content   []contentBlock `json:"content"`
+	// These are set between a session and its subagent.
+	Sender    string `json:"senderSessionId,omitzero"`
+	Recipient string `json:"recipientSessionId,omitzero"`
+}
+
+func (c *chat) wholePrompt(sessionID string, prompt session.Prompt) *wholeMessage {
+	message := &wholeMessage{Kind: "user_message", MessageID: prompt.ID}
+	if parent := c.session.ID(); sessionID != parent {
+		message.Kind, message.Sender, message.Recipient = "session_message", parent, sessionID
+	}
+	for _, block := range prompt.Blocks {
+		message.Content = append(message.Content, blockContent(block))
+	}
+	return message
+}
+
+func (c *chat) updatePrompt(sessionID string, prompt session.Prompt, send sender) (err error) {
+	if c.client.v2 {
+		return send.update(sessionID, c.wholePrompt(sessionID, prompt))
+	}
 	const kind = "user_message_chunk"
 	for _, block := range prompt.Blocks {
 		if block.Media == nil && block.URI == "" {
 			err = send.text(sessionID, kind, prompt.ID, block.Text)
 		} else {
-			err = send.update(sessionID, &chunk{kind, prompt.ID, attachment(block)})
+			err = send.update(sessionID, &chunk{kind, prompt.ID, blockContent(block)})
 		}
 		if err != nil {
 			break
@@ -81,6 +105,8 @@ type callContent struct {
 	Path       string        `json:"path,omitzero"`
 	OldText    *string       `json:"oldText,omitzero"`
 	NewText    *string       `json:"newText,omitzero"`
+	Changes    []fileChange  `json:"changes,omitempty"`
+	Patch      *patch        `json:"patch,omitzero"`
 	TerminalID string        `json:"terminalId,omitzero"`
 	SessionID  string        `json:"sessionId,omitzero"`
 	Meta       struct {
@@ -91,6 +117,15 @@ type callContent struct {
 type planUpdate struct {
 	Kind    string      `json:"sessionUpdate"`
 	Entries []planEntry `json:"entries"`
+}
+
+type planUpdateV2 struct {
+	Kind string `json:"sessionUpdate"`
+	Plan struct {
+		Type    string      `json:"type"`
+		ID      string      `json:"planId"`
+		Entries []planEntry `json:"entries"`
+	} `json:"plan"`
 }
 
 type planEntry struct {
@@ -125,11 +160,15 @@ type noticeUpdate struct {
 	Title    string `json:"title"`
 }
 
-// update sends an event, live or replayed, to the session with the given id.
+// update sends an event, live or replayed, to the session with the given id. It is the one mapping for both versions.
 func (c *chat) update(id string, event session.Event, send sender) error {
 	switch e := event.(type) {
 	case session.Prompt:
-		return send.prompt(id, e)
+		return c.updatePrompt(id, e, send)
+	case session.Steered:
+		if c.client.v2 { // which has acknowledged the words, while they still wait
+			return c.updatePrompt(id, session.Prompt(e), send)
+		}
 	case session.Text:
 		if e.Thought {
 			return send.text(id, "agent_thought_chunk", e.MessageID+"-thought", e.Text)
@@ -138,6 +177,9 @@ func (c *chat) update(id string, event session.Event, send sender) error {
 	case session.CallStarted:
 		call := announce(e)
 		call.Update = "tool_call"
+		if c.client.v2 {
+			call.Update = "tool_call_update"
+		}
 		return send.update(id, call)
 	case session.Rewritten:
 		call := announce(session.CallStarted(e))
@@ -158,16 +200,16 @@ func (c *chat) update(id string, event session.Event, send sender) error {
 		}
 		return send.update(id, call)
 	case session.CallEnded:
-		return send.update(id, conclude(e))
+		return send.update(id, c.conclude(e))
 	case session.Todos:
-		return send.update(id, newPlan(e.Items))
+		return send.update(id, c.plan(e.Items))
 	case agent.Compacting, session.Compacted:
 		if c.client.Session.Compaction {
 			return send.update(id, newCompactionUpdate(e))
 		}
 	case agent.Requested:
 		if e.Context > 0 {
-			return sender(c.conn.Queue).update(id, &usageUpdate{"usage_update", e.Context, e.Window})
+			return send.update(id, &usageUpdate{"usage_update", e.Context, e.Window})
 		}
 	case agent.Titled:
 		return send.update(id, &infoUpdate{"session_info_update", e.Title, time.Now().UTC()})
@@ -206,10 +248,12 @@ func announce(e session.CallStarted) *toolCall {
 	return &toolCall{ID: e.ID, Status: "pending", Title: e.Title, Name: e.Name, Kind: e.Kind, Locations: e.Locations, RawInput: e.Args}
 }
 
-func conclude(e session.CallEnded) *toolCall {
-	call := &toolCall{Update: "tool_call_update", ID: e.ID, Status: "failed", Content: append(diffContent(e.Diffs), outputContent(e.Output)...)}
+func (c *chat) conclude(e session.CallEnded) *toolCall {
+	call := &toolCall{Update: "tool_call_update", ID: e.ID, Status: "failed", Content: append(c.diffContent(e.Diffs), outputContent(e.Output)...)}
 	if e.Status == session.Completed {
 		call.Status = "completed"
+	} else if e.Status == session.Interrupted && c.client.v2 {
+		call.Status = "cancelled"
 	}
 	return call
 }
@@ -229,33 +273,25 @@ func outputContent(text string) []callContent {
 	return markdownContent(termtext.Fence(text))
 }
 
-func diffContent(diffs []session.Diff) []callContent {
-	var content []callContent
-	for _, diff := range diffs {
-		entry := callContent{Type: "diff", Path: diff.Path, OldText: &diff.Old, NewText: &diff.New}
-		entry.Meta.Kind = "modify"
-		if diff.Created {
-			entry.OldText, entry.Meta.Kind = nil, "add"
-		}
-		content = append(content, entry)
-	}
-	return content
-}
-
-func newPlan(todos []tool.Todo) *planUpdate {
-	plan := &planUpdate{Kind: "plan"}
+func (c *chat) plan(todos []tool.Todo) any {
+	var entries []planEntry
 	for _, todo := range todos {
 		entry := planEntry{Content: todo.Description, Priority: "medium", Status: todo.Status}
-		// The protocol has neither of these states.
-		switch todo.Status {
-		case "cancelled":
+		// The protocol lacks these states.
+		switch {
+		case todo.Status == "cancelled" && !c.client.v2:
 			entry.Content, entry.Status = entry.Content+" (cancelled)", "completed"
-		case "blocked":
+		case todo.Status == "blocked":
 			entry.Content, entry.Status = entry.Content+" (blocked)", "pending"
 		}
-		plan.Entries = append(plan.Entries, entry)
+		entries = append(entries, entry)
 	}
-	return plan
+	if !c.client.v2 {
+		return &planUpdate{"plan", entries}
+	}
+	update := &planUpdateV2{Kind: "plan_update"}
+	update.Plan.Type, update.Plan.ID, update.Plan.Entries = "items", "todos", entries
+	return update
 }
 
 func newCompactionUpdate(event session.Event) *compactionUpdate {
