@@ -16,7 +16,7 @@ func TestPipelinedRequestsAreAnsweredAfterEndOfInput(t *testing.T) {
 	id := w.oneTurn()
 	w.setenv("GEMINI_API_KEY=")
 	e := w.spawn()
-	hello := e.send("initialize", obj{"protocolVersion": 65535})
+	hello := e.send("initialize", obj{"protocolVersion": 65535, "clientCapabilities": obj{}})
 	login := e.send("authenticate", obj{"methodId": "gemini-api-key", "_meta": obj{"api-key": "KEY-OF-THE-EDITOR"}})
 	created := e.send("session/new", e.where(""))
 	loaded := e.send("session/load", e.where(id))
@@ -87,6 +87,7 @@ func TestAuthentication(t *testing.T) {
 	e.prompt(id, "Hi.")
 	e.ok("logout", obj{})
 	equal(t, e.fails("session/prompt", promptOf(id, "Hi.")).Code, -32000)
+	eventually(t, "both changes", func() bool { return len(e.requests("auth/status_update")) == 2 })
 	changes := e.requests("auth/status_update")
 	contains(t, changes[0], `"authenticated"`)
 	contains(t, changes[1], `"unauthenticated"`)
@@ -125,16 +126,21 @@ func TestSettingsReturnOnLoad(t *testing.T) {
 	e.kill()
 
 	e = w.editor("-m", "flash-lite")
-	contains(t, string(e.ok("session/resume", e.where(id)).Result), `"currentModelId":"pro"`, `"currentValue":"low"`)
+	contains(t, string(e.ok("session/resume", e.where(id, obj{"additionalDirectories": []string{extra}})).Result), `"currentModelId":"pro"`, `"currentValue":"low"`)
 	contains(t, e.use(id, readCall(extra+"/a.txt")), "FROM THE EXTRA FOLDER")
 	contains(t, w.model.Last().System, "You are Pollux", "SPEAK FRENCH")
 	contains(t, w.model.Last().Model, "pro")
 	equal(t, w.model.Last().Thinking, "low")
 
-	e.load(id, obj{"additionalDirectories": []string{}, "systemPrompt": obj{"mode": "override", "content": []obj{{"type": "text", "text": "ONLY THIS"}}}})
-	contains(t, e.use(id, readCall(extra+"/a.txt")), "outside the workspace")
-	contains(t, w.model.Last().System, "ONLY THIS")
-	lacks(t, w.model.Last().System, "You are Pollux", "SPEAK FRENCH")
+	equal(t, len(e.asked()), 0)
+
+	before := w.model.Last().System
+	e.load(id, obj{"systemPrompt": obj{"mode": "override", "content": []obj{{"type": "text", "text": "ONLY THIS"}}}})
+	e.answer("cancel")
+	lacks(t, e.use(id, readCall(extra+"/a.txt")), "FROM THE EXTRA FOLDER")
+	equal(t, len(e.asked()), 1)
+	equal(t, w.model.Last().System, before) // requests only grow
+	contains(t, strings.Join(w.model.Last().Transcript(), "\n"), "ONLY THIS")
 }
 
 func TestListingTitlesAndPaging(t *testing.T) {

@@ -144,7 +144,7 @@ func (s *server) dispatch(r *jsonrpc.Request) error {
 	case "session/cancel":
 		return decoded(r, s.cancelSession)
 	case "tool_call/cancel":
-		return invalid("this call cannot be cancelled alone; use session/cancel")
+		return decoded(r, s.cancelCall)
 	case "terminal/cancel":
 		return invalid("there is no such terminal; a command is shown as its tool call")
 	case "_session/steering":
@@ -224,6 +224,15 @@ func (s *server) cancelRequest(r *jsonrpc.Request, p cancelParams) error {
 	}
 	s.replyLater(r, empty{}, nil)
 	return nil
+}
+
+type callParams struct {
+	SessionID  string `json:"sessionId"`
+	ToolCallID string `json:"toolCallId"`
+}
+
+func (s *server) cancelCall(r *jsonrpc.Request, p callParams) error {
+	return s.submit(r, p.SessionID, host.CancelCall{ID: p.ToolCallID}, func(_ host.Result, err error) { s.reply(r, empty{}, err) })
 }
 
 type empty struct{}

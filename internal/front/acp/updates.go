@@ -87,16 +87,17 @@ func (c *chat) updatePrompt(sessionID string, prompt session.Prompt, send sender
 
 // toolCall is a tool_call, a tool_call_update, or the subject of a permission request.
 type toolCall struct {
-	Update    string          `json:"sessionUpdate,omitzero"`
-	ID        string          `json:"toolCallId"`
-	Status    string          `json:"status,omitzero"`
-	Title     string          `json:"title,omitzero"`
-	Name      string          `json:"name,omitzero"`
-	Kind      tool.Kind       `json:"kind,omitzero"`
-	Locations []tool.Location `json:"locations,omitempty"`
-	RawInput  jsonx.Raw       `json:"rawInput,omitzero"`
-	Content   []callContent   `json:"content,omitempty"`
-	Meta      *callMeta       `json:"_meta,omitzero"`
+	Update       string          `json:"sessionUpdate,omitzero"`
+	ID           string          `json:"toolCallId"`
+	Status       string          `json:"status,omitzero"`
+	Title        string          `json:"title,omitzero"`
+	Name         string          `json:"name,omitzero"`
+	Kind         tool.Kind       `json:"kind,omitzero"`
+	Locations    []tool.Location `json:"locations,omitempty"`
+	RawInput     jsonx.Raw       `json:"rawInput,omitzero"`
+	Content      []callContent   `json:"content,omitempty"`
+	Capabilities jsonx.Raw       `json:"capabilities,omitzero"`
+	Meta         *callMeta       `json:"_meta,omitzero"`
 }
 
 type callContent struct {
@@ -198,6 +199,9 @@ func (c *chat) update(id string, event session.Event, send sender) error {
 		if e.Terminal != "" {
 			call.Content = []callContent{{Type: "terminal", TerminalID: e.Terminal}}
 		}
+		if c.client.v2 && id == c.session.ID() { // a subagent is stopped whole, by the call that started it
+			call.Capabilities = jsonx.Raw(`{"cancel":{}}`)
+		}
 		return send.update(id, call)
 	case session.CallEnded:
 		return send.update(id, c.conclude(e))
@@ -254,6 +258,9 @@ func (c *chat) conclude(e session.CallEnded) *toolCall {
 		call.Status = "completed"
 	} else if e.Status == session.Interrupted && c.client.v2 {
 		call.Status = "cancelled"
+	}
+	if c.client.v2 {
+		call.Capabilities = jsonx.Raw("null")
 	}
 	return call
 }
