@@ -65,6 +65,10 @@ func (a *program) run(ctx context.Context, cancel context.CancelCauseFunc, args 
 		return a.commands().Help()
 	case f.version:
 		return a.print(version + "\n")
+	case f.acp && f.connect != "":
+		return a.bridge(ctx)
+	case f.connect != "":
+		return badInput("--connect goes with --acp; on the server's machine, `pollux attach` joins its turns")
 	case f.acp:
 		return a.serveACP(ctx, cancel)
 	case f.listSessions:

@@ -83,14 +83,22 @@ type incoming struct {
 // flowing.
 func (c *Conn) Serve(admit func(*Request)) error {
 	defer c.abandonCalls()
+	return c.ReadLines(func(line []byte) {
+		if request := c.parse(line); request != nil {
+			admit(request)
+		}
+	}, admit)
+}
+
+// ReadLines is [Conn.Serve] for a relay, which passes messages on as they are.
+// A line is valid only during the call. One that is too long is refused.
+func (c *Conn) ReadLines(take func(line []byte), refuse func(*Request)) error {
 	for {
 		line, tooLong, err := c.readLine()
 		if tooLong {
-			admit(fault(leadingID(line), InvalidRequest, "the message is longer than the limit of %d MiB; send less", c.lineLimit>>20))
+			refuse(fault(leadingID(line), InvalidRequest, "the message is longer than the limit of %d MiB; send less", c.lineLimit>>20))
 		} else if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); len(line) > 0 {
-			if request := c.parse(line); request != nil {
-				admit(request)
-			}
+			take(line)
 		}
 		if errors.Is(err, io.EOF) {
 			return nil
