@@ -1,0 +1,63 @@
+package postgres
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"pollux/internal/session"
+)
+
+// lockPoll is how often a tail looks for a writer, which makes the server list all of its locks.
+const lockPoll = 500 * time.Millisecond
+
+type tail struct {
+	store    *Store
+	id       string
+	key, seq int64
+	pieces   []*session.Record
+	held     time.Time // when the session was last seen to have a writer
+}
+
+func (r *relay) Tail(ref session.Ref) session.Tail { return &tail{store: r.store, id: ref.ID} }
+
+func (t *tail) Next(ctx context.Context) (growth session.Growth, err error) {
+	if !session.ValidID(t.id) {
+		return growth, session.ErrNotFound
+	}
+	s := t.store
+	const named = ` FROM pollux.sessions WHERE namespace = $1 AND id = $2 AND $3 IN (0, key)`
+	var entries *logReader
+	var key, seq int64
+	err = s.do(ctx, func(ctx context.Context, c *conn) error {
+		var statements []statement
+		entries, key, seq = s.newLogReader(t.id), t.key, t.seq
+		if growth.Attended = time.Since(t.held) < lockPoll; !growth.Attended {
+			key = 0
+			statements = append(statements, sql(`SELECT key, key IN `+heldKeys+named, s.namespace, t.id, t.key).each(func(r row) {
+				if key, growth.Attended = r.int(0), r.bool(1); growth.Attended {
+					t.held = time.Now()
+				}
+			}))
+		}
+		return c.look(ctx, append(statements, sql(`SELECT session, seq, draft, lines FROM pollux.entries
+			WHERE session = (SELECT key`+named+`) AND seq > $4 ORDER BY seq`, s.namespace, t.id, t.key, t.seq,
+		).each(func(r row) {
+			seq = r.int(1)
+			entries.add(r)
+		}))...)
+	})
+	if err != nil {
+		return growth, err
+	} else if key == 0 {
+		return growth, session.ErrNotFound
+	}
+	t.key, t.seq, growth.Records = key, seq, entries.log.Records
+	if n := len(entries.pieces); n > 0 {
+		last := entries.pieces[n-1]
+		t.pieces = slices.DeleteFunc(t.pieces, func(piece *session.Record) bool { return piece.ID != last.ID || last.Type != session.TypeModel })
+		t.pieces = append(t.pieces, entries.pieces...)
+		growth.Draft = session.FoldDraft(t.pieces)
+	}
+	return growth, nil
+}
