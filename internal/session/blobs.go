@@ -6,10 +6,14 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
+
+	"pollux/internal/sys/parallel"
 )
 
 // ErrNoBlob says that stored contents are gone or unreadable.
@@ -80,17 +84,15 @@ func (c Contents) Put(ctx context.Context, data ...[]byte) ([]string, error) {
 		keys[i] = BlobKey(piece)
 		byKey[keys[i]] = piece
 	}
-	missing, err := c.Hold(ctx, keys...)
+	missing, err := c.Hold(ctx, slices.Sorted(maps.Keys(byKey))...)
 	if err != nil || len(missing) == 0 {
 		return keys, err
 	}
-	var blobs []Blob
-	for _, key := range missing {
-		if piece, ok := byKey[key]; ok {
-			blobs = append(blobs, Blob{Key: key, Compressed: compressor().EncodeAll(piece, nil)})
-			delete(byKey, key)
-		}
-	}
+	blobs := make([]Blob, len(missing))
+	parallel.Each(context.WithoutCancel(ctx), len(blobs), len(blobs), func(_ *struct{}, i int) {
+		piece := byKey[missing[i]]
+		blobs[i] = Blob{Key: missing[i], Compressed: compressor().EncodeAll(piece, make([]byte, 0, len(piece)/2))}
+	})
 	return keys, c.Blobs.Put(ctx, c.ID, blobs...)
 }
 

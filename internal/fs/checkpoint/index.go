@@ -91,11 +91,16 @@ func (t tracked) search(name string) int {
 	return sort.Search(len(t.entries), func(i int) bool { return t.entries[i].path[t.prefix:] >= name })
 }
 
-func (t tracked) file(name string) *indexEntry {
-	if i := t.search(name); i < len(t.entries) && t.entries[i].path[t.prefix:] == name {
-		return &t.entries[i]
+// file is quickest for names that come in order: next is where to look first, and is moved on.
+func (t tracked) file(name string, next *int) *indexEntry {
+	is := func(i int) bool { return i < len(t.entries) && t.entries[i].path[t.prefix:] == name }
+	if !is(*next) {
+		if *next = t.search(name); !is(*next) {
+			return nil
+		}
 	}
-	return nil
+	*next++
+	return &t.entries[*next-1]
 }
 
 func (t tracked) below(name string) tracked {

@@ -86,7 +86,7 @@ func executableInGit(file string) bool {
 	}
 	own, _ := gitDirs(top)
 	path, _ := filepath.Rel(top, file)
-	entry := tracked{entries: readIndex(filepath.Join(own, "index"))}.file(filepath.ToSlash(path))
+	entry := tracked{entries: readIndex(filepath.Join(own, "index"))}.file(filepath.ToSlash(path), new(int))
 	return entry != nil && entry.mode()&0o100 != 0
 }
 

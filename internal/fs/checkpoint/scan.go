@@ -169,6 +169,7 @@ func (s *scan) folder(d dir, n, was *node, at place) {
 		before = was.folder
 	}
 	var unread []unread
+	nextTracked := 0
 	n.folder.entries = make([]node, 0, len(names))
 	for _, name := range names {
 		stamp, err := d.stat(name)
@@ -184,7 +185,7 @@ func (s *scan) folder(d dir, n, was *node, at place) {
 		case stamp.Mode.IsDir():
 			s.subfolder(d, entry, before.find(name), at)
 		default:
-			if file, ok := s.file(entry, before, at); ok {
+			if file, ok := s.file(entry, at.tracked.file(name, &nextTracked), before, at); ok {
 				unread = append(unread, file)
 			}
 		}
@@ -288,8 +289,7 @@ func (s *scan) spawn(work func()) {
 }
 
 // file judges an entry that is no folder, and returns it if it has to be read.
-func (s *scan) file(n *node, before *folder, at place) (unread, bool) {
-	entry := at.tracked.file(n.name)
+func (s *scan) file(n *node, entry *indexEntry, before *folder, at place) (unread, bool) {
 	isLink := n.Mode&fs.ModeSymlink != 0
 	switch {
 	// An ignored .env is the one file that no build and no download brings back.
