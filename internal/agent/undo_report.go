@@ -154,9 +154,9 @@ func headName(head checkpoint.Head) string {
 // wayBack returns commands that move HEAD and the index, and touch no file.
 func wayBack(move checkpoint.HeadMove) string {
 	from, command := move.From, ""
-	switch {
-	case from.Branch == move.To.Branch:
-	case from.Branch == "":
+	switch from.Branch {
+	case move.To.Branch:
+	case "":
 		command = "git update-ref --no-deref HEAD " + from.Commit + " && "
 	default:
 		command = "git symbolic-ref HEAD '" + strings.ReplaceAll("refs/heads/"+plainName(from.Branch), "'", `'\''`) + "' && "

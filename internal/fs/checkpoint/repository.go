@@ -113,7 +113,7 @@ func (t *Tracker) openRepository(ctx context.Context, top string) *repository {
 	if err != nil || !index.Mode.IsRegular() {
 		return nil
 	}
-	if known, ok := t.repositories.Load(top); ok && known.(*repository).index == index {
+	if known, ok := t.repositories.Load(top); ok && known.(*repository).index.moved() == index.moved() { // git replaces it whole
 		return known.(*repository)
 	}
 	if _, err := exec.LookPath("git"); err != nil {

@@ -76,9 +76,10 @@ func (v *view) read(name string) (State, error) {
 		return State{}, err
 	}
 	state := stateOfMode(info.Mode())
-	if state.Kind == Link {
+	switch state.Kind {
+	case Link:
 		state.Target, err = v.root.Readlink(name)
-	} else if state.Kind == File {
+	case File:
 		if data, err := readFile(v.root, name, maxEdited); err == nil {
 			state.Size, state.Sum = int64(len(data)), Digest(data)
 		}
