@@ -41,7 +41,7 @@ const askName = "ask_user"
 func (t *Turn) askTool() *tool.Tool {
 	return tool.Definition[askArgs]{
 		Name:        askName,
-		Description: "Asks the user up to four questions and waits for the answers. Use it for a decision that is theirs and that the code cannot settle.",
+		Description: "Asks the user, for a decision that is theirs and that the code cannot settle.",
 		Schema:      askSchema,
 		Kind:        tool.Think,
 		Describe: func(args askArgs) tool.Summary {

@@ -71,7 +71,7 @@ func (t *Turn) delegate(ctx context.Context, spec *SubagentSpec, task string, en
 func lastAnswer(records []*session.Record) string {
 	answer := ""
 	for _, r := range slices.Backward(records) {
-		if r.Type == session.TypeUser && answer != "" {
+		if r.Type == session.TypeUser && answer != "" || r.StartsTurn() {
 			break
 		}
 		if r.Type == session.TypeModel {

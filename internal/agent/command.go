@@ -12,6 +12,7 @@ import (
 
 	"pollux/internal/llm"
 	"pollux/internal/session"
+	"pollux/internal/tool"
 	"pollux/internal/wire/jsonx"
 )
 
@@ -32,7 +33,8 @@ type Command struct {
 // Reply is a command's answer: a prompt for the model, or else Markdown for the user.
 type Reply struct {
 	Prompt   []llm.Part
-	Mentions string // the part of the prompt in which @ attaches files
+	Saw      []tool.Sight // of the files in the prompt
+	Mentions string       // the part of the prompt in which @ attaches files
 	Text     string
 }
 
@@ -65,6 +67,21 @@ func (s *Session) findCommand(blocks []session.Block) (*Command, string) {
 		return &commands[i], args
 	}
 	return nil, ""
+}
+
+// commandFirst moves a command that follows piped input before it, where it is looked for.
+func (s *Session) commandFirst(blocks []session.Block) []session.Block {
+	if len(blocks) != 1 || blocks[0].Piped == 0 {
+		return blocks
+	}
+	text, piped := blocks[0].Text, blocks[0].Piped
+	parted := []session.Block{{Text: strings.TrimSpace(text[piped:])}, {Text: "\n\n" + text[:piped], Piped: piped + 2}}
+	if looksLikeCommand(parted) {
+		if command, _ := s.findCommand(parted); command != nil {
+			return parted
+		}
+	}
+	return blocks
 }
 
 // Peek returns a function that answers a line without a turn, or nil unless the
@@ -106,10 +123,12 @@ func (t *Turn) runCommand(ctx context.Context, command *Command, args string, in
 		reply.Prompt[i].Text = t.setup.Context.Mask(part.Text)
 	}
 	if reply.Mentions != "" {
-		reply.Prompt = append(reply.Prompt, t.setup.Context.Attached(ctx, []session.Block{{Text: reply.Mentions}}).Parts...)
+		attached := t.attach(ctx, []session.Block{{Text: reply.Mentions}})
+		reply.Prompt, reply.Saw = append(reply.Prompt, attached.Parts...), append(reply.Saw, attached.Saw...)
 	}
 	prompt := session.NewPrompt(input.Blocks[1:], reply.Prompt...)
 	prompt.Shown = slices.Insert(prompt.Shown, 0, session.Shown{Block: input.Blocks[0]})
+	prompt.Saw = reply.Saw
 	return prompt, nil
 }
 

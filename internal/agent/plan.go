@@ -23,7 +23,7 @@ const (
 func (t *Turn) enterPlanTool() *tool.Tool {
 	return tool.Definition[struct{}]{
 		Name:        enterPlanName,
-		Description: "Switches to plan mode, in which you only read, until the user approves your plan. Use it when they ask for a plan, or before a large change with real choices in it.",
+		Description: "Has you only read until the user approves a plan. Use it when asked for one, or before a large change with real choices.",
 		Schema:      `{"type":"object","properties":{"reason":{"type":"string"}}}`,
 		Kind:        tool.SwitchMode,
 		ReadOnly:    true,
@@ -44,9 +44,9 @@ type exitPlanArgs struct {
 func (t *Turn) exitPlanTool() *tool.Tool {
 	return tool.Definition[exitPlanArgs]{
 		Name:        exitPlanName,
-		Description: "Puts your plan to the user. If they approve, plan mode ends and you carry it out.",
-		Schema: `{"type":"object","properties":{"plan":{"type":"string","description":"The plan, in Markdown"},` +
-			`"plan_filename":{"type":"string","description":"Instead, an existing file that holds it"}}}`,
+		Description: "Puts your plan to the user. If they approve, carry it out.",
+		Schema: `{"type":"object","properties":{"plan":{"type":"string","description":"Markdown"},` +
+			`"plan_filename":{"type":"string","description":"Instead, a file that holds it"}}}`,
 		Kind:     tool.SwitchMode,
 		Describe: func(exitPlanArgs) tool.Summary { return tool.Summary{Title: "Carry out this plan"} },
 		Prepare: func(ctx context.Context, args exitPlanArgs) (*tool.Action, error) {

@@ -7,6 +7,7 @@ import (
 
 	"pollux/internal/llm"
 	"pollux/internal/session"
+	"pollux/internal/tool"
 )
 
 // Prompt is what the user says, which may be a slash command.
@@ -56,6 +57,7 @@ func (s *Session) Keyed(key string) string {
 }
 
 func (p Prompt) do(ctx context.Context, t *Turn) (session.Ended, error) {
+	p.Blocks = t.commandFirst(p.Blocks)
 	input, err := p.accepted(t.setup.Context)
 	if err != nil {
 		return session.Ended{}, err
@@ -120,14 +122,20 @@ func (t *Turn) take(ctx context.Context, input *session.Accepted) (session.Ended
 
 // complete adds attachments and hooks' context to a prompt, or returns why hooks refuse it.
 func (t *Turn) complete(ctx context.Context, prompt *session.Record, blocks []session.Block) (refusal string) {
-	attached := t.setup.Context.Attached(ctx, blocks)
+	attached := t.attach(ctx, blocks)
 	prompt.AddContext(attached.Parts...)
-	prompt.Saw, prompt.Title = attached.Saw, t.settings().Title
+	prompt.Saw, prompt.Title = append(prompt.Saw, attached.Saw...), t.settings().Title
+	return t.beforeTurn(ctx, prompt)
+}
+
+// attach reads the files that blocks mention, and tells the user how that went.
+func (t *Turn) attach(ctx context.Context, blocks []session.Block) tool.Attached {
+	attached := t.setup.Context.Attached(ctx, blocks)
 	for _, text := range attached.Notices {
 		_ = t.log.show(Notice{Text: text})
 	}
 	t.log.warn(attached.Missed...)
-	return t.beforeTurn(ctx, prompt)
+	return attached
 }
 
 // beforeTurn adds hooks' context to a prompt, or returns why they refuse it.

@@ -44,12 +44,14 @@ func newRig(t *testing.T) *rig {
 	r := &rig{t: t, dir: t.TempDir(), aside: say("Summary."), models: map[string]llm.Info{}}
 	rules, err := policy.New(policy.Options{Roots: []string{r.dir}})
 	r.check(err)
+	home := t.TempDir()
 	r.setup = Setup{
 		Models: func() llm.Catalog { return r }, Model: "main", Mode: policy.Yolo, Confine: func(*policy.Situation) {},
 		Policy: rules, Toolbox: r, Context: rigContext{}, Commands: func() []Command { return nil },
 		Subagents: func(builtIn []SubagentSpec) []SubagentSpec { return builtIn }, Close: func() {},
+		Undo: func() UndoSetup { return UndoSetup{Dirs: []string{Project(r.dir)}, Home: home, CacheDir: home} },
 	}
-	r.agent = &Agent{Store: jsonl.New(t.TempDir()), Configure: func(*session.Log, Options) (*Setup, error) { return new(r.setup), nil }}
+	r.agent = &Agent{Store: jsonl.New(home), Configure: func(*session.Log, Options) (*Setup, error) { return new(r.setup), nil }}
 	return r
 }
 

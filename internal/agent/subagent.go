@@ -74,8 +74,8 @@ func (t *Turn) subagentTool(specs []SubagentSpec) *tool.Tool {
 	}
 	invoke := tool.Definition[subagentArgs]{
 		Name: "invoke_agent",
-		Description: "Hands a task to a subagent and returns its report, which keeps long searches out of your context. " +
-			"It sees nothing of this conversation, so put all it needs in the prompt. The agents:" + list.String(),
+		Description: "Hands a task to a subagent, to keep long searches out of your context. " +
+			"It sees only the prompt. The agents:" + list.String(),
 		Schema: `{"type":"object","properties":{"agent_name":{"type":"string"},"prompt":{"type":"string"}},"required":["agent_name","prompt"]}`,
 		Kind:   tool.Think,
 		Describe: func(args subagentArgs) tool.Summary {

@@ -16,7 +16,7 @@ type todosArgs struct {
 func todosTool() *tool.Tool {
 	return tool.Definition[todosArgs]{
 		Name:        "write_todos",
-		Description: "Replaces the to-do list that the user sees. Use it for work of several steps, and update it as each one starts and ends.",
+		Description: "Replaces the to-do list that the user sees. Keep it current in work of several steps.",
 		Schema: `{"type":"object","properties":{"todos":{"type":"array","items":{"type":"object","properties":{"description":{"type":"string"},` +
 			`"status":{"type":"string","enum":["pending","in_progress","completed","cancelled","blocked"]}},"required":["description","status"]}}},"required":["todos"]}`,
 		Kind:     tool.Think,

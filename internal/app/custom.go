@@ -84,14 +84,16 @@ func (p *project) allCommands() []agent.Command {
 
 func (p *project) customCommand(command custom.Command) agent.Command {
 	run := func(ctx context.Context, turn *agent.Turn, args string) (agent.Reply, error) {
+		var saw []tool.Sight
 		attach := func(ctx context.Context, path string) ([]llm.Part, error) {
 			attached, err := p.attachPath(ctx, path)
 			p.report(attached.Missed...)
+			saw = append(saw, attached.Saw...)
 			return attached.Parts, err
 		}
 		host := custom.Host{Attach: attach, Run: turn.Shell, Warn: func(err error) { p.report(err.Error()) }}
 		parts, err := command.Expand(ctx, args, host)
-		return agent.Reply{Prompt: parts}, err
+		return agent.Reply{Prompt: parts, Saw: saw}, err
 	}
 	return agent.Command{Name: command.Name, Description: command.Description, Hint: "arguments", Run: run}
 }

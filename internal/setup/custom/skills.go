@@ -12,7 +12,6 @@ import (
 
 	"pollux/internal/fs/textfile"
 	"pollux/internal/tool"
-	"pollux/internal/wire/jsonx"
 )
 
 const (
@@ -126,11 +125,10 @@ func ActivateSkill(skills []Skill) tool.Definition[SkillArgs] {
 	for i, skill := range skills {
 		names[i] = skill.Name
 	}
-	enum, _ := jsonx.Marshal(names) // strings always encode
 	return tool.Definition[SkillArgs]{
 		Name:        "activate_skill",
 		Description: "Loads a skill's instructions and lists the files that come with it.",
-		Schema:      `{"type":"object","properties":{"name":{"type":"string","enum":` + string(enum) + `}},"required":["name"]}`,
+		Schema:      `{"type":"object","properties":{"name":{"type":"string"}},"required":["name"]}`,
 		Kind:        tool.Other,
 		ReadOnly:    true,
 		Describe:    func(args SkillArgs) tool.Summary { return tool.Summary{Title: "Use skill " + oneLine(args.Name)} },
