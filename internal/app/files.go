@@ -39,6 +39,9 @@ func fileOptions(settings *config.Config) files.Options {
 
 // Mask takes our credentials and the values of secret files out of text.
 func (p *project) Mask(text string) string {
+	if text == "" {
+		return ""
+	}
 	return p.files().Mask(text, slices.Concat(p.secrets(), p.loginSecrets())...)
 }
 

@@ -49,7 +49,7 @@ func (p *project) newHooks(log *session.Log) *hook.Runner {
 			})
 		}
 	}
-	runner, problems := hook.New(hooks, hook.Session{ID: log.Header.ID, Transcript: p.app.logPath(log.Header), Dir: p.Dir, Env: p.ChildEnv()})
+	runner, problems := hook.New(hooks, hook.Session{ID: log.Header.ID, Transcript: p.app.logPath(log.Header), Dir: p.Dir, Env: p.ChildEnv(), Mask: p.Mask})
 	p.report(problems...)
 	return runner
 }

@@ -48,6 +48,8 @@ type Session struct {
 	Transcript string // the path of the log, if it is a file
 	Dir        string
 	Env        []string // NAME=value, without credentials
+	// Mask, if set, takes secrets out of what hooks say to the user or the model.
+	Mask func(text string) string
 }
 
 // Runner runs one session's hooks. It is safe for concurrent use, and a nil
@@ -155,5 +157,13 @@ func (r *Runner) fire(ctx context.Context, event, subject string, in input) Outc
 	}
 	o := combine(in, answers)
 	o.Warnings = append(o.Warnings, warnings...)
+	if mask := r.session.Mask; mask != nil {
+		o.Context, o.Reason = mask(o.Context), mask(o.Reason)
+		for _, texts := range [][]string{o.Messages, o.Warnings} {
+			for i := range texts {
+				texts[i] = mask(texts[i])
+			}
+		}
+	}
 	return o
 }

@@ -14,12 +14,18 @@ import (
 func IsFile(file string) bool {
 	dir, name := path.Split(strings.ToLower(filepath.ToSlash(file)))
 	name = withoutBackupSuffix(name)
-	return (isDotenv(name) || isPrivateKey(name) || isCredentials(name)) && !isExample(name) ||
+	return (isDotenv(name) || isPrivateKey(name) || isCredentials(name) && !isTemplateOrTranslation(dir, name)) && !isExample(name) ||
 		isInCredentialFolder(path.Base(dir), name)
 }
 
+// isTemplateOrTranslation is for files that are only about credentials, as a Helm chart's secrets.yaml is.
+func isTemplateOrTranslation(dir, name string) bool {
+	return !strings.HasPrefix(name, ".") &&
+		(strings.HasSuffix(dir, "/templates/") || strings.Contains(dir, "/locales/") || strings.Contains(dir, "/i18n/"))
+}
+
 func withoutBackupSuffix(name string) string {
-	switch name = strings.TrimSuffix(name, "~"); path.Ext(name) {
+	switch name = strings.Trim(name, "~#"); path.Ext(name) {
 	case ".bak", ".backup", ".old", ".orig", ".save", ".swp":
 		return strings.TrimSuffix(name, path.Ext(name))
 	}
@@ -52,7 +58,7 @@ func isSource(name string) bool {
 func isDotenv(name string) bool {
 	rest, ok := strings.CutPrefix(name, ".env")
 	return ok && (rest == "" || rest == "rc" || strings.ContainsAny(rest[:1], "._-")) && !isSource(name) ||
-		strings.HasSuffix(name, ".env") && name != "go.env" || name == ".dev.vars" || name == ".flaskenv"
+		strings.HasSuffix(name, ".env") && name != "go.env" || name == ".dev.vars" || name == ".flaskenv" || name == ".renviron"
 }
 
 func isPrivateKey(name string) bool {
@@ -63,7 +69,8 @@ func isPrivateKey(name string) bool {
 		return !hasWord(name, "pub", "public", "pubkey") && (strings.Contains(name, "key") ||
 			!hasWord(name, "ca", "cacert", "cert", "certs", "certificate", "chain", "fullchain", "crt", "csr", "bundle", "roots"))
 	case "":
-		return strings.HasPrefix(name, "id_") && hasWord(name, "rsa", "dsa", "ecdsa", "ed25519")
+		return strings.Contains(name, "_") && hasWord(name, "rsa", "dsa", "ecdsa", "ed25519") && !hasWord(name, "pub", "test") ||
+			hasWord(name, "key") && hasWord(name, "deploy", "private", "ssh")
 	}
 	return false
 }
@@ -72,14 +79,23 @@ func isCredentials(name string) bool {
 	switch name {
 	case ".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", "pgpass.conf", ".my.cnf", ".htpasswd", ".git-credentials",
 		".dockercfg", ".s3cfg", ".boto", ".vault-token", ".secrets", "kubeconfig", ".credentials.json",
-		"credentials.json", "credentials.toml", "credentials.yaml", "credentials.yml", "credentials.tfrc.json",
-		"secrets.json", "secrets.toml", "secrets.yaml", "secrets.yml", "terraform.tfstate",
-		"application_default_credentials.json", "oauth_creds.json", "mcp-oauth-tokens.json":
+		".authinfo", ".vault_pass", ".vault_pass.txt", "key.properties", "keystore.properties", "oauth_creds.json", "mcp-oauth-tokens.json":
 		return true
 	}
-	return strings.HasSuffix(name, ".json") && slices.ContainsFunc(
-		[]string{"gha-creds-", "client_secret", "service-account", "service_account", "serviceaccountkey"},
-		func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	first, _, _ := strings.Cut(name, ".")
+	switch path.Ext(name) {
+	case ".tfstate", ".kubeconfig", ".secret":
+		return true
+	case ".toml", ".yaml", ".yml", ".ini", ".properties", ".tfvars":
+		return first == "credentials" || first == "secrets"
+	case ".csv":
+		return hasWord(name, "credentials", "accesskeys")
+	case ".json":
+		return first == "secrets" || strings.HasSuffix(first, "credentials") || strings.Contains(name, "firebase-adminsdk") || slices.ContainsFunc(
+			[]string{"gha-creds-", "client_secret", "service-account", "service_account", "serviceaccountkey"},
+			func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	}
+	return false
 }
 
 // isInCredentialFolder is for names that are secret only in their usual folder.
@@ -91,6 +107,21 @@ func isInCredentialFolder(folder, name string) bool {
 		".pollux/extension-settings.json":
 		return true
 	}
-	return folder == "private-keys-v1.d" || folder == "mcp-oauth" && strings.HasSuffix(name, ".json") || folder == ".ssh" && name != "" && name != "config" &&
-		!strings.HasSuffix(name, ".pub") && !strings.HasPrefix(name, "known_hosts") && !strings.HasPrefix(name, "authorized_keys")
+	switch folder {
+	case "private-keys-v1.d":
+		return true
+	case "mcp-oauth", "running-turns":
+		return strings.HasSuffix(name, ".json")
+	case "secrets", ".secrets": // one value a file, as Docker takes them
+		return (path.Ext(name) == "" || path.Ext(name) == ".txt") && isSecretName(strings.TrimSuffix(name, ".txt"))
+	case ".ssh":
+		return name != "" && name != "config" && !strings.HasSuffix(name, ".pub") &&
+			!strings.HasPrefix(name, "known_hosts") && !strings.HasPrefix(name, "authorized_keys")
+	}
+	return false
+}
+
+// IsGitConfig reports whether a file is a repository's configuration, which holds a token in many a CI job.
+func IsGitConfig(file string) bool {
+	return filepath.Base(file) == "config" && strings.Contains(filepath.ToSlash(file), "/.git/")
 }

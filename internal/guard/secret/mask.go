@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -12,7 +13,7 @@ const Mark = "[secret masked]"
 const (
 	// window is the length of the pieces by which secrets are found, and so of the shortest.
 	window = 8
-	// maxLength is how much of one value is known, and maxKnown of all together.
+	// maxLength is how much of one value is known, and maxKnown of all that files hold.
 	maxLength = 4 << 10
 	maxKnown  = 512 << 10
 )
@@ -45,16 +46,24 @@ type span struct{ start, end int }
 func (m *Masker) Add(values ...string) {
 	for _, value := range values {
 		for line := range strings.Lines(value) {
-			m.add(entry{text: strings.TrimSpace(line)})
+			m.add(entry{text: strings.TrimSpace(line)}, math.MaxInt)
 		}
 	}
 }
 
-func (m *Masker) add(e entry) {
+// addValue is [Masker.Add] for what files hold, which has no bound of its own.
+func (m *Masker) addValue(value string) {
+	for line := range strings.Lines(value) {
+		m.add(entry{text: strings.TrimSpace(line)}, maxKnown)
+	}
+}
+
+// add does nothing once more than room bytes are known.
+func (m *Masker) add(e entry, room int) {
 	e.text = e.text[:min(len(e.text), maxLength)]
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if len(e.text) < window || m.known[e] || m.size > maxKnown {
+	if len(e.text) < window || m.known[e] || m.size > room {
 		return
 	}
 	if m.known == nil {

@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -8,9 +9,12 @@ import (
 func TestIsFile(t *testing.T) {
 	for want, names := range map[bool]string{
 		true: `.env sub/.ENV .env.production .env.local.bak prod.env .envrc id_rsa /h/.ssh/work /h/.ssh/id_ed25519 server.key
-			example.com.key privkey.pem a.p12 gha-creds-1f.json .netrc .npmrc /h/.aws/credentials /h/.kube/config .git-credentials`,
+			example.com.key privkey.pem a.p12 gha-creds-1f.json .netrc .npmrc /h/.aws/credentials /h/.kube/config .git-credentials
+			prod.tfstate secrets.prod.yaml app-firebase-adminsdk-1.json gcp-credentials.json me_accessKeys.csv deploy_key deploy_rsa #.env#
+			secrets/db_password.txt prod.kubeconfig .Renviron a/templates/.env`,
 		false: `.env.example .env.local.sample example.env .env.d.ts env.go go.env .environment id_rsa.pub id_rsa.go /h/.ssh/config
-			/h/.ssh/known_hosts cert.pem ca-bundle.pem public.key credentials.go credentials config.json secrets.example.json key.go`,
+			/h/.ssh/known_hosts cert.pem ca-bundle.pem public.key credentials.go credentials config.json secrets.example.json key.go
+			chart/templates/secrets.yaml a/locales/en/credentials.json secrets/README.txt test_rsa`,
 	} {
 		for name := range strings.FieldsSeq(names) {
 			if IsFile(name) != want {
@@ -25,13 +29,16 @@ const keyLine = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7made0up0lin
 func TestFilesComeBackMasked(t *testing.T) {
 	// Angle quotes are around what must go.
 	for name, marked := range map[string]string{
-		".env": "NODE_ENV=production\nPORT=3000\nexport API_TOKEN=«made-up-secret-0001» # ours\r\nDB_PASSWORD=«postgres»\n" +
+		".env": "NODE_ENV=production\nPORT=3000\nexport API_TOKEN=«made-up-secret-0001» # ours\r\nDB_PASSWORD=«sunshine»\n" +
 			"SECRET_KEY='«two words, 1 comma»'\nURL=postgres://app:«s3cr3t-pass»@db/app\nAUTH_URL=https://example.com/login\n" +
 			"HOOK=https://example.com/T0/«a1b2c3d4e5f6a7b8c9d0e1f2»\nKEY_FILE=certs/dev.key\nUSE_TOKEN=true\nAPI_KEY=your-key-here\n" +
 			"CONN=Server=db;Password=«pa55word!»;Pool=5\nMAX_TOKENS=4096\nVAULT_SECRET_ID=«0000-1111-2222»\nAPP_ID=a1b2c3d4e5f6a7b8c9d0ffff\n",
 		"gha-creds-1.json": `{"type":"service_account","a":{"client_secret":"«abc\/123456»"},"private_key":"-----BEGIN PRIVATE KEY-----\n«` +
 			keyLine + `»\n«AbC=»\n-----END PRIVATE KEY-----\n"}`,
-		"id_rsa":       "-----BEGIN RSA PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\n\n«" + keyLine + "»\n-----END RSA PRIVATE KEY-----\n",
+		"id_rsa": "-----BEGIN RSA PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\n\n«" + keyLine + "»\n-----END RSA PRIVATE KEY-----\n",
+		"a.env":  "SENTRY_DSN=https://«k3Jd8sPq2LmZx7Vb4NtR»@example.com/1\nHOOK=https://example.com/«kQzXwRtYpLmNbVcD7aSdFgHj»\n",
+		"/a/.git/config": "url = https://«ghp_madeup00000000000001»@example.com/r\nextraheader = AUTHORIZATION: basic «eDptYWRldXAwMDAx»\n" +
+			"merge = refs/heads/a1b2c3d4e5f6a7b8c9d0\nsigningkey = 0A1B2C3D4E5F6A7B\n",
 		".netrc":       "machine example.com login me password «hunter2»\n",
 		".pgpass":      "db:5432:app:me:«tr0ub4dor&3»\n",
 		".npmrc":       "save-exact=true\n//example.com/:_authToken=«npm_madeup00001»\n",
@@ -59,6 +66,37 @@ func TestOrdinaryTextStays(t *testing.T) {
 	m.Add("none")
 	const text = "postgres in development\nnone secret_key DB_PASSWORD=postgresql eyJhbGciOiJIUzI1NiJ9.eyJiIjoyfQ.b3RoZXI"
 	if got := m.Mask(text); got != text {
+		t.Error(got)
+	}
+}
+
+func TestSettingsThatAreNoSecretsStay(t *testing.T) {
+	const text = "POSTGRES_PASSWORD=postgres\nURL=postgres://postgres:postgres@db/app\nCACHE_KEY=user_profile_cache\nCOOKIE_DOMAIN=staging.example.com\n" +
+		"ACCESS_TOKEN_EXPIRE_MINUTES=11520\nPASSWORD_HASHER=auth.hashers.Argon2\nSECRET_KEY=change-this-1234\nCONTRACT_ADDRESS=0x5FbDB2315678afecb367f032d9\n"
+	var m Masker
+	m.AddFile(".env", text)
+	if got := m.Mask(text); got != text {
+		t.Error(got)
+	}
+}
+
+func TestPrivateKeysAreMaskedAmongOtherText(t *testing.T) {
+	for _, form := range []string{"     1\t%s\n", "dir/deploy:1:%s\n", "\t\"%s\\n\" +\n", "-%s\n"} {
+		text := fmt.Sprintf(strings.Repeat(form, 4), "-----BEGIN OPENSSH PRIVATE KEY-----", keyLine, keyLine, "-----END OPENSSH PRIVATE KEY-----")
+		if got := new(Masker).Mask(text + keyLine); got != strings.ReplaceAll(text, keyLine, Mark)+keyLine {
+			t.Error(got)
+		}
+	}
+}
+
+func TestManyKeysCrowdOutNoOtherSecret(t *testing.T) {
+	var m Masker
+	for i := range maxKnown / 2000 {
+		m.AddFile("a.key", fmt.Sprint("-----BEGIN PRIVATE KEY-----\n", i, strings.Repeat(keyLine, 32)))
+	}
+	m.AddFile(".env", "A_KEY=made-up-0001")
+	m.Add("made-up-0002")
+	if got := m.Mask("made-up-0001 made-up-0002"); got != Mark+" "+Mark {
 		t.Error(got)
 	}
 }

@@ -3,21 +3,25 @@ package secret
 import (
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"unicode"
 )
 
-var patterns = sync.OnceValue(func() (p struct{ setting, netrc, pgpass, userinfo, token, keyBlock, keyLine *regexp.Regexp }) {
+var patterns = sync.OnceValue(func() (p struct{ setting, netrc, pgpass, userinfo, tokenUser, header, token, keyBlock, keyLine, fullLine *regexp.Regexp }) {
 	p.setting = regexp.MustCompile(`([\w.-]+)["']?[ \t]*[=:][ \t]*("(?:[^"\\]|\\.)*"|'[^']*'|[^\s{\[][^\r\n]*)`)
 	p.netrc = regexp.MustCompile(`\bpassword\s+(\S+)`)
 	p.pgpass = regexp.MustCompile(`(?m)^(?:[^:\n]*:){4}([^\r\n]+)`)
 	p.userinfo = regexp.MustCompile(`://[^\s:/@]*:([^\s/"']+)@`)
+	p.tokenUser = regexp.MustCompile(`://([\w-]{20,})(?::[^\s/@]*)?@`)
+	p.header = regexp.MustCompile(`(?i)authorization: *\w+ +([^\s"']+)`)
 	p.token = regexp.MustCompile(`[\w+-]{20,}`)
 	// The end is optional, since output may be cut before it.
-	p.keyBlock = regexp.MustCompile(`PRIVATE KEY(?: BLOCK)?-----((?:\s|\\[nr]|[\w-]+: [^\n]*\n)*(?:[A-Za-z0-9+/=]{16,}(?:\s|\\[nr])*)+(?:[A-Za-z0-9+/=]+(?:\s|\\[nr])*-----END)?)`)
+	p.keyBlock = regexp.MustCompile(`BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----((?:\s|\\[nr]|[\w-]+: [^\n]*\n)*(?:[A-Za-z0-9+/=]{16,}(?:\s|\\[nr])*)+(?:[A-Za-z0-9+/=]+(?:\s|\\[nr])*-----END)?)`)
 	p.keyLine = regexp.MustCompile(`(?:\\[nr]|\s)*(?:-----END|[\w-]+: [^\n]*|([A-Za-z0-9+/=]+))`)
+	p.fullLine = regexp.MustCompile(`(?:\\[nr])?([A-Za-z0-9+/]{60,}=*)`)
 	return p
 })
 
@@ -26,9 +30,15 @@ var patterns = sync.OnceValue(func() (p struct{ setting, netrc, pgpass, userinfo
 func (m *Masker) AddFile(path, text string) {
 	p := patterns()
 	for _, line := range privateKeyLines(text) {
-		m.Add(text[line.start:line.end])
+		// Keys are long, and many in some trees. They leave room for what cannot be told by its form.
+		m.add(entry{text: text[line.start:line.end]}, maxKnown/2)
 	}
-	passwords := []*regexp.Regexp{p.userinfo}
+	for _, user := range p.tokenUser.FindAllStringSubmatch(text, -1) {
+		if !isOrdinary(user[1]) {
+			m.addValue(user[1])
+		}
+	}
+	passwords := []*regexp.Regexp{p.userinfo, p.header}
 	switch name := strings.ToLower(filepath.Base(path)); {
 	case strings.Contains(name, "netrc"):
 		passwords = append(passwords, p.netrc)
@@ -40,11 +50,14 @@ func (m *Masker) AddFile(path, text string) {
 			m.addPassword(text[at[0]:at[2]], text[at[2]:at[3]])
 		}
 	}
+	if IsGitConfig(path) {
+		return // its other random words are names of branches and public keys
+	}
 	for _, at := range p.setting.FindAllStringSubmatchIndex(text, -1) {
 		m.addSetting(text[at[2]:at[3]], text[at[0]:at[4]], text[at[4]:at[5]])
 	}
 	if bare := strings.TrimSpace(text); !strings.ContainsAny(strings.TrimRight(bare, "="), " \n=:") && !isOrdinary(bare) {
-		m.Add(bare) // the file is one token
+		m.addValue(bare) // the file is one token
 	}
 }
 
@@ -58,7 +71,7 @@ func (m *Masker) addSetting(name, label, written string) {
 	name = strings.ToLower(name)
 	switch {
 	case strings.Contains(value, "-----BEGIN"), isPublicName(name):
-	case isSecretName(name) && !isLocation(value):
+	case isSecretName(name) && !isLocation(value) && !describesSecret(name):
 		m.addPassword(label, value)
 		if unescaped, err := strconv.Unquote(written); err == nil {
 			m.addPassword(label, unescaped)
@@ -66,7 +79,7 @@ func (m *Masker) addSetting(name, label, written string) {
 	default:
 		for _, token := range patterns().token.FindAllString(value, -1) {
 			if isRandom(token) {
-				m.Add(token)
+				m.addValue(token)
 			}
 		}
 		// A connection string or a query holds settings of its own.
@@ -78,14 +91,14 @@ func (m *Masker) addSetting(name, label, written string) {
 	}
 }
 
-// addPassword masks a value that could be an ordinary word, as "postgres" is, only after its label.
+// addPassword masks a value that could be an ordinary word, as "sunshine" is, only after its label.
 func (m *Masker) addPassword(label, value string) {
 	switch {
 	case isPlaceholder(value):
-	case len(value) < window || len(value) < 16 && isOrdinary(value) || strings.Trim(value, "0123456789") == "" && len(value) < 12:
-		m.add(entry{text: label + value, label: len(label)})
+	case isCommonplace(value):
+		m.add(entry{text: label + value, label: len(label)}, maxKnown)
 	default:
-		m.Add(value)
+		m.addValue(value)
 	}
 }
 
@@ -103,7 +116,29 @@ func isSecretName(name string) bool {
 func isPublicName(name string) bool {
 	last := name[strings.LastIndexAny(name, "._-")+1:]
 	return hasWord(name, "public", "publishable") || last == "id" && !isSecretName(name) || hasWord(last, "sha", "commit", "version", "name", "user", "username",
-		"type", "path", "file", "dir", "host", "region", "algorithm", "header", "prefix", "length", "ttl", "expiry", "expiration")
+		"type", "path", "file", "dir", "host", "region", "algorithm", "header", "prefix", "length", "ttl", "expiry", "expiration",
+		"address", "arn", "bucket", "digest", "image")
+}
+
+// describesSecret is for names with a word such as "token" or "key" that are only about one, or mean another kind.
+func describesSecret(name string) bool {
+	last := name[strings.LastIndexAny(name, "._-")+1:]
+	return hasWord(name, "max", "min", "expire", "expires", "lifetime", "timeout") ||
+		hasWord(last, "domain", "issuer", "audience", "model", "hasher", "project", "vault", "samesite", "secure", "size", "limit",
+			"policy", "mode", "provider", "backend", "enabled", "required", "scope", "scopes", "rounds", "field", "column") ||
+		last == "key" && hasWord(name, "cache", "sort", "partition", "primary", "foreign", "routing", "hash", "range", "project", "idempotency") &&
+			!hasWord(name, "api", "secret", "access")
+}
+
+// Distinct reports whether a setting holds a secret that no ordinary text has, so that it can be masked anywhere.
+func Distinct(name, value string) bool {
+	name = strings.ToLower(name)
+	return !isPublicName(name) && !describesSecret(name) && !isPlaceholder(value) && !isCommonplace(value)
+}
+
+// isCommonplace reports whether a value may well stand in other text by chance.
+func isCommonplace(value string) bool {
+	return len(value) < window || len(value) < 16 && isOrdinary(value) || len(value) < 12 && strings.Trim(value, "0123456789") == ""
 }
 
 func isLocation(value string) bool {
@@ -115,7 +150,16 @@ func isPlaceholder(value string) bool {
 	lower := strings.ToLower(value)
 	return len(value) < 4 || strings.HasPrefix(value, "${") || value[0] == '<' && strings.HasSuffix(value, ">") ||
 		value[0] == '$' && isOrdinary(value[1:]) || strings.Trim(lower, "x*.") == "" ||
-		isOrdinary(value) && hasWord(lower, "true", "false", "null", "none", "your", "changeme", "todo", "placeholder")
+		isOrdinary(strings.TrimRight(value, "0123456789")) &&
+			hasWord(lower, "true", "false", "null", "none", "your", "change", "changeme", "replace", "todo", "placeholder") ||
+		isWellKnown(lower)
+}
+
+// isWellKnown is for the defaults of tutorials and local services, which a project's other files repeat.
+func isWellKnown(password string) bool {
+	return slices.Contains([]string{
+		"postgres", "mysql", "redis", "mongo", "minioadmin", "guest", "root", "admin", "password", "pass", "secret", "example", "test", "development",
+	}, password)
 }
 
 // isOrdinary reports whether text could be words: letters and separators, with no capital inside a small word.
@@ -130,16 +174,19 @@ func isOrdinary(text string) bool {
 	return true
 }
 
-// isRandom reports whether a token has a long run in which letters and digits alternate.
+// isRandom reports whether a token has a long run in which letters and digits, or capitals and small letters, alternate.
 func isRandom(token string) bool {
 	for run := range strings.FieldsFuncSeq(token, func(r rune) bool { return r == '-' || r == '_' }) {
-		changes := 0
+		changes, cases := 0, 0
 		for i := 1; i < len(run); i++ {
 			if unicode.IsDigit(rune(run[i])) != unicode.IsDigit(rune(run[i-1])) {
 				changes++
 			}
+			if unicode.IsLower(rune(run[i])) != unicode.IsLower(rune(run[i-1])) {
+				cases++
+			}
 		}
-		if len(run) >= 16 && changes >= 3 {
+		if len(run) >= 16 && changes >= 3 || len(run) >= 20 && changes > 0 && cases >= len(run)/3 {
 			return true
 		}
 	}
@@ -158,6 +205,19 @@ func privateKeyLines(text string) (lines []span) {
 				lines = append(lines, span{block[2] + line[2], block[2] + line[3]})
 			}
 		}
+	}
+	// Lines may have numbers, a file's name or quotes around them.
+	const header, longestKey = "PRIVATE KEY-----", 16 << 10
+	at := 0
+	for part := range strings.SplitAfterSeq(text, header) {
+		if body, _, _ := strings.Cut(part[:min(len(part), longestKey)], "-----END"); at > 0 && strings.Contains(text[max(0, at-40):at], "BEGIN") {
+			for _, line := range p.fullLine.FindAllStringSubmatchIndex(body, -1) {
+				if run := body[line[2]:line[3]]; strings.ContainsAny(run, "0123456789") && run != strings.ToLower(run) {
+					lines = append(lines, span{at + line[2], at + line[3]})
+				}
+			}
+		}
+		at += len(part)
 	}
 	return lines
 }

@@ -46,6 +46,9 @@ func NewWatcher(folders []string, home string, read func(path string) ([]byte, e
 	w := &Watcher{read: read, listed: map[string]bool{}}
 	for _, folder := range folders {
 		w.folders.add(folder, maxFolders)
+		for dir := folder; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+			w.files.add(filepath.Join(dir, ".git", "config"), maxFiles)
+		}
 	}
 	if home != "" {
 		w.addHome(home)
@@ -95,7 +98,9 @@ func (w *Watcher) Refresh(files ...string) {
 	w.watching.Lock()
 	defer w.watching.Unlock()
 	for _, file := range files {
-		w.files.add(file, 2*maxFiles)
+		if w.files.add(file, 2*maxFiles); len(w.files.paths) == 2*maxFiles {
+			w.learn(file) // once, if there is no room to watch it
+		}
 	}
 	for i := 0; i < len(w.folders.paths); i++ { //nolint:intrange // the list grows meanwhile
 		folder := w.folders.paths[i]
@@ -108,11 +113,22 @@ func (w *Watcher) Refresh(files ...string) {
 	}
 	for _, file := range w.files.paths {
 		if info := w.files.changed(file); info != nil && info.Mode().IsRegular() && info.Size() <= maxFileSize {
-			if text, err := w.read(file); err == nil {
-				w.AddFile(file, string(text))
-			}
+			w.learn(file)
 		}
 	}
+}
+
+func (w *Watcher) learn(file string) {
+	if text, err := w.read(file); err == nil && len(text) <= maxFileSize {
+		w.AddFile(file, string(text))
+	}
+}
+
+// Complete reports whether the last refresh got to the end of the folders within its limits.
+func (w *Watcher) Complete() bool {
+	w.watching.Lock()
+	defer w.watching.Unlock()
+	return len(w.folders.paths) < maxFolders && w.entries < maxEntries && len(w.files.paths) < maxFiles
 }
 
 func (w *Watcher) list(folder string) {
@@ -130,13 +146,16 @@ func (w *Watcher) list(folder string) {
 		switch {
 		case !e.IsDir() && IsFile(path):
 			w.files.add(path, maxFiles)
-		case e.IsDir() && !isGenerated(e.Name()):
+		case e.IsDir() && e.Name() == ".git":
+			w.files.add(filepath.Join(path, "config"), maxFiles)
+		case e.IsDir() && !IsGenerated(e.Name()):
 			w.folders.add(path, maxFolders)
 		}
 	}
 }
 
-func isGenerated(folder string) bool {
+// IsGenerated reports whether a folder of this name holds only what tools fetch or build.
+func IsGenerated(folder string) bool {
 	return slices.Contains([]string{".git", "node_modules", "site-packages", "__pycache__", ".venv", ".cache", "target", "vendor"}, folder)
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"pollux/internal/fs/textfile"
+	"pollux/internal/guard/secret"
 	"pollux/internal/setup/dotenv"
 )
 
@@ -161,7 +162,7 @@ func (l *loader) loadEnvFile(path string) {
 	vars, plain := l.readEnvFile(path), l.isPlainEnv(path)
 	for _, name := range slices.Sorted(maps.Keys(vars)) {
 		value := vars[name]
-		if namesSecret(name) {
+		if namesSecret(name) && secret.Distinct(name, value) {
 			l.env.secrets = append(l.env.secrets, value)
 		}
 		earlier, set := l.env.vars[foldName(name)]

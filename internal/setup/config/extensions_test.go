@@ -115,12 +115,12 @@ func TestWhatPolluxSavedForAnExtension(t *testing.T) {
 		"home/.pollux/extension-settings.json": `{"e": {"user": {"A": "pa$HOME-word", "B": "user", "C": "user"}, "ROOT/work/app": {"C": "here"}}}`,
 		"work/app/.env":                        "B=project\nC=project",
 		userFile:                               `{"extensions": {"disabled": ["e"]}}`,
-	}, "D_TOKEN=declared")
+	}, "D_TOKEN=declared-0001")
 	equal(t, len(w.load().Extensions), 0)
 	w.write(files{"home/.pollux/extensions/extension-enablement.json": `{"e": {"overrides": ["/*"]}}`})
 	c := w.load()
-	equal(t, c.MCPServers[0].Env, map[string]string{"A": "pa$HOME-word", "B": "project", "C": "here", "D_TOKEN": "declared"})
-	equal(t, c.Secrets(), []string{"declared", "pa$HOME-word"})
+	equal(t, c.MCPServers[0].Env, map[string]string{"A": "pa$HOME-word", "B": "project", "C": "here", "D_TOKEN": "declared-0001"})
+	equal(t, c.Secrets(), []string{"declared-0001", "pa$HOME-word"})
 	w.write(files{systemFile: `{"extensions": {"disabled": ["e"]}}`})
 	equal(t, len(w.load().Extensions), 0)
 }

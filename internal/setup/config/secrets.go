@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"pollux/internal/guard/secret"
 )
 
 // A short secret, such as "ollama" or "postgres", is also an ordinary word.
@@ -14,11 +16,15 @@ const (
 )
 
 // Secrets returns the credentials that the set-up holds, sorted: the models'
-// keys, the store's password, and those in .env files, extensions' settings and
-// MCP servers' entries.
+// keys, the store's password, and those in the environment, .env files,
+// extensions' settings and MCP servers' entries.
 func (c *Config) Secrets() []string {
 	_, credentials := c.env.credentials()
-	secrets := slices.DeleteFunc(slices.Clone(c.env.secrets), isPlaceholder)
+	secrets := slices.Clone(c.env.secrets)
+	for _, v := range c.env.vars {
+		secrets = append(secrets, secretsIn(v.name, v.value)...)
+	}
+	secrets = slices.DeleteFunc(secrets, isPlaceholder)
 	for _, provider := range c.Providers {
 		secrets = append(secrets, urlSecrets(provider.BaseURL)...)
 	}
@@ -59,6 +65,7 @@ func (s MCPServer) Secrets() []string {
 func (e *environment) credentials() (names, values []string) {
 	keys := append([]string{
 		"GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_CLOUD_ACCESS_TOKEN", "OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN",
+		"POLLUX_SERVE_TOKEN",
 	}, e.keyNames...)
 	headers := []string{"GEMINI_CLI_CUSTOM_HEADERS", "ANTHROPIC_CUSTOM_HEADERS"}
 	names = append(headers, "POLLUX_STORE")
@@ -96,12 +103,13 @@ func namesSecret(name string) bool {
 	}, func(word string) bool { return strings.HasSuffix(name, word) })
 }
 
+// secretsIn leaves out what is also a word, as a local database's password often is.
 func secretsIn(name, value string) []string {
-	switch {
+	switch value = strings.TrimSpace(value); {
 	case strings.Contains(value, "://"):
-		return urlSecrets(value)
-	case namesSecret(name):
-		return []string{strings.TrimSpace(value)}
+		return slices.DeleteFunc(urlSecrets(value), func(password string) bool { return !secret.Distinct("", password) })
+	case namesSecret(name) && secret.Distinct(name, value) && !strings.Contains(value, "-----BEGIN"): // which is masked by its form
+		return []string{value}
 	}
 	return nil
 }

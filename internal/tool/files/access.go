@@ -3,7 +3,6 @@ package files
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -14,10 +13,7 @@ import (
 	"pollux/internal/tool"
 )
 
-// isSecretPath adds a repository's configuration, which holds a token in many a CI job.
-func isSecretPath(path string) bool {
-	return secret.IsFile(path) || filepath.Base(path) == "config" && strings.Contains(filepath.ToSlash(path), "/.git/")
-}
+func isSecretPath(path string) bool { return secret.IsFile(path) || secret.IsGitConfig(path) }
 
 // isSecret goes by the name that was given and by where it leads.
 func (f *Files) isSecret(name string, p workspace.Path) bool {
