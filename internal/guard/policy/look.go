@@ -29,7 +29,7 @@ func lookFlags(program string) (flags string, what shows, ok bool) {
 	const search = "-i -v -w -x -n -H -o -q -c -l -F -P -a -e= -m= -A= -B= -C= --regexp= --ignore-case --invert-match --word-regexp " +
 		"--line-number --count --files-with-matches --fixed-strings --only-matching --max-count= --context= --after-context= --before-context= "
 	switch program {
-	case "pwd", "true", "false", "whoami", "nproc", "basename", "dirname":
+	case "pwd", "true", "false", "whoami", "id", "nproc", "basename", "dirname":
 		return "", nothing, true
 	case "which", "type":
 		return "-a", nothing, true
@@ -55,6 +55,10 @@ func lookFlags(program string) (flags string, what shows, ok bool) {
 		return "-# -n= -c= -q -v --lines= --bytes=", contents, true
 	case "wc":
 		return "-c -l -L -m -w", contents, true
+	case "md5sum", "sha1sum", "sha256sum":
+		return "", contents, true
+	case "od":
+		return "-a -b -c -x -A= -t= -N=", contents, true
 	case "nl":
 		return "-b= -v= -w=", contents, true
 	case "cut":
@@ -86,6 +90,9 @@ func (at place) look(program string, args []string) (r reach, isLook bool) {
 		return looks, true
 	case program == "date":
 		return looks, len(args) == 0 || len(args) == 1 && strings.HasPrefix(args[0], "+")
+	case program == "test" && len(args) == 2, program == "[" && len(args) == 3 && args[2] == "]":
+		isLook = listed(args[0], "-d -e -f -s -x")
+		return at.ifVisible(isLook && at.mayList(args[1])), isLook
 	case program == "find":
 		folders, ok := findFolders(args)
 		return at.ifVisible(ok && at.mayList(append(folders, ".")...)), ok

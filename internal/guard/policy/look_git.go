@@ -50,7 +50,11 @@ func gitLookFlags(subcommand string) (flags string, ok bool) {
 		return gitListFlags + "-a --all -r --remotes -v --verbose --show-current", true
 	case "tag":
 		return gitListFlags + "-n?", true
-	case "remote", "stash":
+	case "show-ref":
+		return "--heads --branches --tags --verify -q", true
+	case "reflog":
+		return "-# -n= --oneline --date=", true
+	case "remote", "stash", "worktree", "config", "--version":
 		return "", true
 	}
 	return "", false
@@ -72,8 +76,10 @@ func (at place) lookWithGit(args []string) (r reach, isLook bool) {
 	a, ok := parseFlags(args, flags)
 	switch {
 	case !isLook, !ok,
-		subcommand == "remote" && len(args) > 0,
-		subcommand == "stash" && !slices.Equal(args, []string{"list"}),
+		listed(subcommand, "remote --version") && len(args) > 0,
+		listed(subcommand, "stash worktree") && !slices.Equal(args, []string{"list"}),
+		subcommand == "reflog" && a.operands != nil,
+		subcommand == "config" && (len(args) != 1 || !listed(args[0], "user.name user.email")),
 		listed(subcommand, "branch tag") && a.operands != nil && !a.has("-l", "--list", "--contains", "--merged", "--no-merged", "--points-at"):
 		return far, false
 	}
@@ -84,7 +90,7 @@ func (at place) lookWithGit(args []string) (r reach, isLook bool) {
 	if !at.mayList(".") || !at.mayList(operands...) {
 		return far, true
 	}
-	quotes := listed(subcommand, "show blame grep") || printsPatch(a) ||
+	quotes := listed(subcommand, "show blame grep") || listed(subcommand, "diff log") && printsPatch(a) ||
 		subcommand == "diff" && !a.has(strings.Fields(gitBriefFlags)...)
 	trusted := at.trustsRepository(listed(subcommand, "status diff describe ls-files"))
 	switch {

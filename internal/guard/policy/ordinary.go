@@ -27,6 +27,12 @@ func (at place) ordinary(program string, args []string, wildcards bool) bool {
 	case "tee":
 		a, ok := parseFlags(args, "-a")
 		return ok && (a.has("-a") || !slices.ContainsFunc(a.operands, at.exists))
+	case "zip": // with -m it deletes what it has packed
+		a, ok := parseFlags(args, "-# -q -r -j -y")
+		return ok && a.operands != nil && !at.exists(a.operands[0])
+	case "gzip", "bzip2", "xz", "zstd":
+		a, ok := parseFlags(args, "-# -c -d -k -l -q -t -v")
+		return ok && (a.has("-c", "-k", "-l", "-t") || !wildcards)
 	case "chmod":
 		return len(args) > 0 && listed(args[0], "+x u+x a+x 755 644") && !wildcards &&
 			!slices.ContainsFunc(args[1:], func(arg string) bool { return strings.HasPrefix(arg, "-") || at.isFolder(arg) })
@@ -39,7 +45,17 @@ func (at place) ordinary(program string, args []string, wildcards bool) bool {
 	if _, _, looksOtherwise := lookFlags(program); looksOtherwise || hasNoPlainUse(program) {
 		return false
 	}
-	return !slices.ContainsFunc(args, isDrastic)
+	for i, arg := range args {
+		if isDrastic(arg) && (i == 0 || !choosesTests(program, args[i-1]) || strings.HasPrefix(arg, "-")) {
+			return false
+		}
+	}
+	return true
+}
+
+// choosesTests reports whether a flag's value is only a pattern of tests' names.
+func choosesTests(program, flag string) bool {
+	return listed(program+flag, "go-run go-skip go-bench pytest-k python-k jest-t vitest-t mocha-g mocha--grep")
 }
 
 // leaves reports whether a word may name another machine, a place outside the
@@ -72,13 +88,21 @@ func (at place) overwritesNothing(args []string, flags string) bool {
 	}
 	sources, target := a.operands[:len(a.operands)-1], a.operands[len(a.operands)-1]
 	if !at.isFolder(target) {
-		return !at.exists(target)
+		return at.isFree(target)
 	}
 	return !slices.ContainsFunc(sources, func(source string) bool {
 		// BSD's cp takes SOURCE/ for what is in it.
 		made := target + "/" + filepath.Base(source)
-		return strings.HasSuffix(source, "/") || at.exists(made) || at.leaves(made)
+		return strings.HasSuffix(source, "/") || !at.isFree(made) || at.leaves(made)
 	})
+}
+
+// isFree reports whether nothing has a name, or will when the line gets here, and takes it.
+func (at place) isFree(name string) bool {
+	path := resolve(at.folder, name)
+	taken := at.exists(name) || slices.Contains(at.made, path)
+	at.making = append(at.making, path)
+	return !taken
 }
 
 // isDrastic reports whether a word, of whatever program, asks to destroy, to

@@ -32,10 +32,12 @@ const (
 type survey struct {
 	*callCase
 	ctx      context.Context
-	folders  []string        // where the shell may be: a cd can fail, or be in a subshell
-	lost     bool            // it may be somewhere else
-	gitMoved bool            // an earlier part may change what git has to show
-	trusted  map[string]bool // by folder, whether its repository runs nothing of its own
+	folders  []string // where the shell may be: a cd can fail, or be in a subshell
+	lost     bool     // it may be somewhere else
+	gitMoved bool     // an earlier part may change what git has to show
+	// made are the files that earlier parts copy or move to, and making those of this one.
+	made, making []string
+	trusted      map[string]bool // by folder, whether its repository runs nothing of its own
 }
 
 func (c *callCase) newSurvey(ctx context.Context) *survey {
@@ -55,6 +57,7 @@ func (c *callCase) dir() string { return cmp.Or(c.Action.Dir, c.policy.root()) }
 // assess returns the reach of the line's next part, and notes the secrets that it touches.
 func (s *survey) assess(p part) reach {
 	worst := looks
+	s.made, s.making = append(s.made, s.making...), nil
 	for _, folder := range s.folders {
 		at := place{s, resolve("", folder)}
 		at.noteSecrets(p.files)

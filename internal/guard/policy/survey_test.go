@@ -58,7 +58,8 @@ func TestCommandsThatOnlyLookRunInEveryMode(t *testing.T) {
 		"git show", "git show --stat HEAD~1", "git log -p -1 --graph", "git show HEAD:a.txt", "git blame -L1,1 a.txt", "git grep -n old",
 		"git branch -a", "git stash list", "git -C src log", "git diff -U1 main..HEAD", "cd src && cat m.go | wc -l", "cd "+r.dir+"; pwd",
 		"cat src/*.go a.txt 2>/dev/null", "grep -rn old .", "grep -r TOKEN --include=*.go .", "grep -n '/etc/|..' a.txt", "sed -n '1,5p' a.txt",
-		"find . -name '*.go' -not -path './build/*'", "ls -l .env", "sort a.txt | uniq -c", "echo .env", "tail -n 5 absent")
+		"find . -name '*.go' -not -path './build/*'", "ls -l .env", "sort a.txt | uniq -c", "echo .env", "tail -n 5 absent",
+		"git status -sb -uall", "git --version", "git reflog -3", "git worktree list", "git config user.name", "[ -d src ] && test -f a.txt", "od -c a.txt")
 	expect(t, r.Policy, Situation{Mode: Plan}, Allow, calls...)
 	expect(t, r.Policy, Situation{Mode: Default}, Allow, calls[:3]...)
 }
@@ -69,6 +70,7 @@ func TestLookingStopsAtWritesSecretsAndTheWorkspace(t *testing.T) {
 	calls := commands("git diff --output=made", "git diff --outp=made", "sort -o made a.txt", "sort -ro made a.txt", "uniq a.txt made", "ls > made",
 		"sed -n 'w made' a.txt", "sed -i 1p a.txt", "find . -delete", "find . -fprint made", "git branch new", "git tag v1", "git stash", "date 0101",
 		"git -c core.pager=x log", "GIT_DIR=x git log", "./ls", "git diff --ext-diff", "rg --pre x a",
+		"git reflog expire", "git worktree prune", "git config user.name b", "git config remote.origin.url", "test -v a", "test -f ../other/a", "od .env",
 		"cat ../other/a", "cat out/a", "ls out/..", "cat */a", "cat build/*", "ls /", "ls ~", "cat $HOME/a", "cat {a.txt,../other/a}", "ls .*",
 		"cd .. && ls", "cd out; ls", "cd; ls", "cd build && cat link", "git -C .. status", "git diff ../other/a a.txt", "find .. -name a",
 		"grep -f ../other/a a.txt", "grep -R x build", "echo $TOKEN", "cat /proc/self/environ", "head a.txt -n .env", "diff . src",
@@ -129,7 +131,10 @@ func TestAGrantDoesNotStretch(t *testing.T) {
 	}{
 		{"rm build/m.o", []string{"rm -f b.txt", "cd build && rm m.o"}, []string{"rm -rf ../other", "rm -r src", "rm --recu src", "rm *", "rm out/a",
 			"rm $a", "rm $(ls)", "cd .. && rm a", "pushd ..; rm a", "rm .env", "rm .git/HEAD", "rm ~/a", "ls | xargs rm", "rm {a,b}.txt"}},
-		{"mv a.txt c.txt", []string{"mv a.txt src"}, []string{"mv a.txt b.txt", "mv src ..", "mv -t src a.txt", "mv .env c"}},
+		{"mv a.txt c.txt", []string{"mv a.txt src"}, []string{"mv a.txt b.txt", "mv src ..", "mv -t src a.txt", "mv .env c",
+			"mv a.txt c && mv b.txt c", "mv a.txt src/c; mv b.txt src/c"}},
+		{"zip a.zip a.txt", []string{"zip -r b.zip src"}, []string{"zip -rm b.zip src"}},
+		{"gzip -k a.txt", []string{"gzip b.txt"}, []string{"gzip -r .", "gzip *.txt"}},
 		{"cp a.txt c.txt", []string{"cp -r src lib"}, []string{"cp a.txt b.txt", "cp .env c", "cp a.txt out/b", "cp a.txt .git/hooks/pre-commit", "cp -r src/. ."}},
 		{"chmod +x a.txt", []string{"chmod 644 b.txt"}, []string{"chmod -R 755 .", "chmod 000 a.txt", "chmod +x out/a"}},
 		{"touch c", []string{"touch d"}, []string{"touch /tmp/a", "touch d > a.txt", "A=1 touch d", "env touch d"}},
@@ -143,7 +148,7 @@ func TestAGrantDoesNotStretch(t *testing.T) {
 		{"git stash", []string{"git stash pop"}, []string{"git stash drop", "git stash clear"}},
 		{"git reset a.txt", []string{"git reset HEAD b.txt"}, []string{"git reset --hard", "git reset HEAD~1"}},
 		{"git restore --staged a.txt", nil, []string{"git restore a.txt", "git restore -SW a.txt"}},
-		{"go test ./...", []string{"go test -run TestA/b -count=1 ./src"}, []string{"go test -exec rm ./...", "go test -o=../a", "go test ../other"}},
+		{"go test ./...", []string{"go test -run TestA/b -count=1 ./src", "go test -run Delete ./..."}, []string{"go test -exec rm ./...", "go test -o=../a", "go test ../other"}},
 		{"gofmt -l .", nil, []string{"gofmt -w ."}},
 		{"npm install a", []string{"npm install @types/b"}, []string{"npm install -g a", "npm install --prefix=/usr a", "npm install --force"}},
 		{"make test", []string{"make test -j2"}, []string{"make test install", "make test -C.."}},
