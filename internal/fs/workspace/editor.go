@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io/fs"
 	"unicode/utf8"
+
+	"pollux/internal/tool"
 )
 
 // editorLimit keeps a file's text, escaped as JSON, within one protocol message.
@@ -20,6 +22,8 @@ func (w *Workspace) readFromEditor(ctx context.Context, p Path, saved []byte, di
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
+	case errors.Is(err, tool.ErrNoEditor):
+		return saved, diskErr
 	case diskErr != nil && (err != nil || text == ""):
 		// Editors have no one way of saying that a file is missing.
 		return nil, diskErr
@@ -52,7 +56,9 @@ func (w *Workspace) writeToEditor(ctx context.Context, p Path, data []byte) (don
 			return false, nil
 		}
 	}
-	if err := w.editor.WriteText(ctx, p.Abs, string(data)); err != nil {
+	if err := w.editor.WriteText(ctx, p.Abs, string(data)); errors.Is(err, tool.ErrNoEditor) {
+		return false, nil
+	} else if err != nil {
 		// Editors may serve their own project only.
 		return p.inRoot || ctx.Err() != nil, fmt.Errorf("the editor could not write %s: %w", p.Abs, err)
 	}

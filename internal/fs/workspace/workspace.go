@@ -36,7 +36,8 @@ type Options struct {
 // concurrent use. Names may be absolute, relative to the root, or start with ~.
 type Workspace struct {
 	folders  []string // the root, the added ones, the scratch folder, then the read-only ones
-	project  int      // how many come before the scratch folder
+	scratch  string
+	project  int // how many come before the scratch folder
 	writable int
 	// resolved gives the folders without links. They are fixed at first use, so
 	// that a command cannot move the workspace by replacing one with a link.
@@ -48,7 +49,7 @@ var _ tool.Files = (*Workspace)(nil)
 
 // New returns a workspace, without touching the disk.
 func New(o Options) *Workspace {
-	w := &Workspace{folders: []string{filepath.Clean(o.Root)}, project: 1 + len(o.Dirs), editor: o.Editor}
+	w := &Workspace{folders: []string{filepath.Clean(o.Root)}, project: 1 + len(o.Dirs), scratch: o.Scratch, editor: o.Editor}
 	writable := o.Dirs
 	if o.Scratch != "" {
 		writable = append(slices.Clip(writable), o.Scratch)
@@ -82,6 +83,10 @@ func (w *Workspace) Abs(name string) string {
 		if home, err := os.UserHomeDir(); err == nil {
 			return filepath.Join(home, rest)
 		}
+	}
+	// The model knows the scratch folder by the variable that its commands have.
+	if rest, ok := strings.CutPrefix(name, "$POLLUX_SCRATCH"); ok && w.scratch != "" && (rest == "" || os.IsPathSeparator(rest[0])) {
+		return filepath.Join(w.scratch, rest)
 	}
 	if filepath.IsAbs(name) {
 		return filepath.Clean(name)

@@ -42,10 +42,10 @@ func (f *Files) replaceTool() *tool.Tool {
 		Description: replaceDescription,
 		Schema: `{"type":"object","required":["file_path","old_string","new_string"],"properties":{
 			"file_path":{"type":"string"},
-			"instruction":{"type":"string","description":"The purpose, in a few words"},
+			"instruction":{"type":"string"},
 			"old_string":{"type":"string"},
 			"new_string":{"type":"string"},
-			"allow_multiple":{"type":"boolean","description":"Replace every occurrence"}}}`,
+			"allow_multiple":{"type":"boolean","description":"Every occurrence"}}}`,
 		Kind:     tool.Edit,
 		Describe: func(args replaceArgs) tool.Summary { return f.fileSummary("Edit", args.Path, 0) },
 		Prepare:  f.prepareReplace,
@@ -139,6 +139,11 @@ func (e *edit) replace(old, replacement string, multiple bool) (searched string,
 	text := withLF(doc.text)
 	if doc.mark != "" && strings.HasPrefix(old, "\ufeff") && old != "\ufeff" {
 		old, replacement = strings.TrimPrefix(old, "\ufeff"), strings.TrimPrefix(replacement, "\ufeff")
+	}
+	if !utf8.ValidString(text) && strings.Contains(old+replacement, "\ufffd") {
+		if old, replacement, err = withFileBytes(text, old, replacement); err != nil {
+			return text, err
+		}
 	}
 	var changes []change
 	var cells []cell

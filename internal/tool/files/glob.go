@@ -27,7 +27,7 @@ func (f *Files) globTool() *tool.Tool {
 		Description: globDescription,
 		Schema: `{"type":"object","required":["pattern"],"properties":{
 			"pattern":{"type":"string"},
-			"dir_path":{"type":"string","description":"Where the pattern starts; the workspace by default"},
+			"dir_path":{"type":"string"},
 			"case_sensitive":{"type":"boolean"},
 			"respect_git_ignore":{"type":"boolean"},
 			"respect_gemini_ignore":{"type":"boolean"}}}`,
@@ -73,6 +73,8 @@ func (f *Files) glob(ctx context.Context, args globArgs) (tool.Result, error) {
 	case result.More:
 		summary = fmt.Sprintf("%d of %s files", maxGlobbed, total(ctx, places, maxGlobbed+1, countFiles))
 		output += "[Cut at " + summary + ". Narrow the pattern or dir_path for the rest.]\n"
+	case len(result.Found) == 0 && result.Ignored > 0 && !places[0].Ignore.NoGit:
+		output = "No files match, but ignored ones were left out. Set respect_git_ignore to false for those that git ignores.\n"
 	case len(result.Found) == 0 && !pattern.deep && len(pattern.folders) == 0:
 		output = "No files match in the folder itself. Start the pattern with **/ to search below it.\n"
 	case len(result.Found) == 0:

@@ -48,14 +48,14 @@ func (f *Files) grepTool() *tool.Tool {
 		Description: grepDescription,
 		Schema: `{"type":"object","required":["pattern"],"properties":{
 			"pattern":{"type":"string"},
-			"dir_path":{"type":"string","description":"Folder or file; the workspace by default"},
-			"include_pattern":{"type":"string","description":"Glob of files to search: *.go, src/**"},
-			"exclude_pattern":{"type":"string","description":"Regular expression of lines to leave out"},
+			"dir_path":{"type":"string","description":"Folder or file"},
+			"include_pattern":{"type":"string","description":"Glob: *.go, src/**"},
+			"exclude_pattern":{"type":"string","description":"Lines to leave out"},
 			"names_only":{"type":"boolean"},
 			"case_sensitive":{"type":"boolean"},
-			"fixed_strings":{"type":"boolean","description":"Take the pattern literally"},
-			"no_ignore":{"type":"boolean","description":"Also search what git ignores"},
-			"context":{"type":"integer","description":"Lines around each match"},
+			"fixed_strings":{"type":"boolean"},
+			"no_ignore":{"type":"boolean"},
+			"context":{"type":"integer","description":"Lines, up to 50"},
 			"before":{"type":"integer"},
 			"after":{"type":"integer"},
 			"max_matches_per_file":{"type":"integer","minimum":1},
@@ -183,8 +183,13 @@ func (f *Files) grep(ctx context.Context, args grepArgs) (tool.Result, error) {
 		})
 		summary = fmt.Sprintf("%d of %s %s", shown, all, many)
 		output += "[Cut at " + summary + ". Narrow the search for the rest.]\n"
+	case shown == 0 && result.Ignored > 0 && args.Include != "" && !places[0].Ignore.NoGit:
+		output = "No matches, but ignored files were left out. Set no_ignore for those that git ignores.\n"
 	case shown == 0:
 		output = "No matches.\n"
+	}
+	if shown > 0 && !args.NamesOnly && max(*cmp.Or(args.Before, &args.Context), *cmp.Or(args.After, &args.Context)) > maxContext {
+		output += fmt.Sprintf("[Context is cut to %d lines; read_file gives more.]\n", maxContext)
 	}
 	return tool.Result{Output: output + secrets.note() + unreadableNote(result.Unreadable), Display: summary}, nil
 }

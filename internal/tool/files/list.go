@@ -31,7 +31,7 @@ func (f *Files) listTool() *tool.Tool {
 		Description: listDescription,
 		Schema: `{"type":"object","required":["dir_path"],"properties":{
 			"dir_path":{"type":"string"},
-			"ignore":{"type":"array","items":{"type":"string"},"description":"Globs of names to leave out"},
+			"ignore":{"type":"array","items":{"type":"string"},"description":"Globs"},
 			"file_filtering_options":{"type":"object","properties":{
 				"respect_git_ignore":{"type":"boolean"},
 				"respect_gemini_ignore":{"type":"boolean"}}}}}`,

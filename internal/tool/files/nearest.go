@@ -22,6 +22,9 @@ func nearest(ctx context.Context, text, old string) string {
 	if !ok {
 		start, ok = likestLine(ctx, text, want)
 	}
+	if !ok { // in a short line, one odd character outweighs the rest
+		start, ok = likestLine(ctx, strings.Map(lookalike, text), strings.Split(strings.Map(lookalike, strings.Join(want, "\n")), "\n"))
+	}
 	if !ok {
 		return "Nothing in the file is like it; read the file again."
 	}
@@ -45,6 +48,24 @@ func nearest(ctx context.Context, text, old string) string {
 		hint.WriteString(shown)
 	}
 	return hint.String()
+}
+
+// lookalike returns the ASCII character that r is easily taken for, or -1 if it cannot be seen.
+func lookalike(r rune) rune {
+	switch {
+	case r < utf8.RuneSelf:
+	case unicode.Is(unicode.Zs, r):
+		return ' '
+	case unicode.Is(unicode.Pd, r):
+		return '-'
+	case unicode.In(r, unicode.Cf, unicode.Mn):
+		return -1
+	case r == '‘' || r == '’':
+		return '\''
+	case r == '“' || r == '”':
+		return '"'
+	}
+	return r
 }
 
 // invisibleDifference names the character at which a line stops matching what
@@ -85,7 +106,7 @@ func describe(r rune) string {
 	case r == '\u00a0' || r == '\u202f':
 		kind = "no-break space"
 	case r == utf8.RuneError:
-		kind = "or bytes that are not UTF-8, which cannot be quoted"
+		kind = "or bytes that are not UTF-8; quote them as that character"
 	case unicode.Is(unicode.Zs, r):
 		kind = "a space of another width"
 	case unicode.Is(unicode.Mn, r):

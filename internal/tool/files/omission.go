@@ -9,7 +9,7 @@ import (
 	"pollux/internal/guard/secret"
 )
 
-var omissions = sync.OnceValue(func() (p struct{ note, comment, standIn *regexp.Regexp }) {
+var omissions = sync.OnceValue(func() (p struct{ note, comment, standIn, doubtful *regexp.Regexp }) {
 	p.note = regexp.MustCompile(`^\[(?:Lines \d+-\d+ of (?:at least )?\d+\.|\d+ lines? (?:is|are) cut\. |Cut at \d+ |The file is (?:empty\.\]|not valid UTF-8\. Its)|` +
 		`\d+ (?:bytes|lines) left out\b)|\[\.\.\. \d+ bytes left out \.\.\.\]`)
 	p.comment = regexp.MustCompile(`^(?:(?://+|#+|--|;+|%|\{?/\*+|<!--|\(\*)\s*(.*?)\s*(?:\*/\}?|-->|\*\))?|([(\[]?(?:\.\.\.|…) .*))$`)
@@ -27,6 +27,11 @@ var omissions = sync.OnceValue(func() (p struct{ note, comment, standIn *regexp.
 		`.{0,40}omitted for brevity`,
 		`(?:unchanged|same as before) ?` + dots,
 	}, "|") + `)[)\]. …]*$`)
+	p.doubtful = regexp.MustCompile(`(?i)(?:^|\s)(?://+|#+|--|/\*+|<!--) *(?:` + strings.Join([]string{
+		dots + `(?: *[(\[]?(?:snip|truncated|etc|more|keep|rest|existing|other|remaining)\b.{0,50}| .{0,60}` + dots + `)?`,
+		`[(\[<]?(?:` + which + what + `|snip|no changes?\b.{0,30})[)\]>]?`,
+		`.{0,50}\b(?:unchanged|(?:stays?|remains?) the same|same as before)[)\]>]?`,
+	}, "|") + `)[. …]*(?:\*/\}?|-->)?$`)
 	return p
 })
 
@@ -37,14 +42,16 @@ func checkWhole(old, text string) error {
 		return fmt.Errorf("the new text holds %s, which stands for a secret that you were not shown, so nothing was written; "+
 			"use replace on text that leaves the secret out", secret.Mark)
 	}
-	loses := sync.OnceValue(func() bool { return losesLines(old, text) })
+	lost := sync.OnceValue(func() int { return linesOnlyIn(old, text) })
+	// Words that an honest comment may have too count only where more goes than comes.
+	shrinks := sync.OnceValue(func() bool { return lost() > linesOnlyIn(text, old) })
 	for line := range strings.Lines(text) {
 		line = strings.TrimSpace(line)
 		if isCutMark(line) && !strings.Contains(old, line) {
 			return fmt.Errorf("the new text holds a tool's note that output was cut (%.80q), so nothing was written; "+
 				"use replace, or read what was left out", line[max(0, len(line)-80):])
 		}
-		if old != "" && isStandIn(line) && loses() && !strings.Contains(old, line) {
+		if old != "" && (isStandIn(line) && lost() > 0 || mayBeStandIn(line) && shrinks()) && !strings.Contains(old, line) {
 			return fmt.Errorf("%q stands for text that would be lost, so nothing was written; give the text in full, "+
 				"or use replace on only the lines that change", line)
 		}
@@ -69,15 +76,20 @@ func isStandIn(line string) bool {
 	return comment != nil && omissions().standIn.MatchString(comment[1]+comment[2])
 }
 
-func losesLines(old, text string) bool {
-	kept := map[string]bool{"": true}
-	for line := range strings.Lines(text) {
-		kept[strings.TrimSpace(line)] = true
+func mayBeStandIn(line string) bool {
+	return len(line) <= 160 && strings.ContainsAny(line, "/#-") && omissions().doubtful.MatchString(line)
+}
+
+// linesOnlyIn counts the lines of text, blanks apart, that other lacks.
+func linesOnlyIn(text, other string) (n int) {
+	shared := map[string]bool{"": true}
+	for line := range strings.Lines(other) {
+		shared[strings.TrimSpace(line)] = true
 	}
-	for line := range strings.Lines(old) {
-		if !kept[strings.TrimSpace(line)] {
-			return true
+	for line := range strings.Lines(text) {
+		if !shared[strings.TrimSpace(line)] {
+			n++
 		}
 	}
-	return false
+	return n
 }

@@ -91,7 +91,7 @@ func (r *pager) read(p page) (string, error) {
 			count(cut, "line is", "lines are"), firstCut, skipped+width+1)
 	}
 	if r.lossy {
-		note += "[The file is not valid UTF-8. Its encoding is unknown, and \ufffd stands for other bytes. Edit only its ASCII text, with replace.]\n"
+		note += "[The file is not valid UTF-8. Its encoding is unknown, and \ufffd stands for other bytes. Edit it with replace, and add only ASCII.]\n"
 	}
 	return note + text.String(), err
 }

@@ -80,7 +80,8 @@ func collect[T any](ctx context.Context, places []place, limit int, newVisitor f
 			p.leaveOut(earlier.Top)
 		}
 		result, err := walk.Collect(ctx, p.Tree, limit-len(all.Found), func() walk.Visitor[T] { return newVisitor(p) })
-		all = walk.Result[T]{Found: append(all.Found, result.Found...), More: result.More, Unreadable: all.Unreadable + result.Unreadable}
+		all.Found, all.More = append(all.Found, result.Found...), result.More
+		all.Unreadable, all.Ignored = all.Unreadable+result.Unreadable, all.Ignored+result.Ignored
 		if err != nil || all.More {
 			return all, p.explain(err)
 		}

@@ -36,9 +36,9 @@ func (f *Files) readTool() *tool.Tool {
 		Name:        "read_file",
 		Description: readDescription,
 		Schema: `{"type":"object","required":["file_path"],"properties":{
-			"file_path":{"type":"string","description":"Absolute, or relative to the workspace"},
+			"file_path":{"type":"string"},
 			"start_line":{"type":"integer","description":"-50 gives the last 50 lines"},
-			"end_line":{"type":"integer","minimum":1,"description":"Inclusive"},
+			"end_line":{"type":"integer","minimum":1},
 			"start_column":{"type":"integer","description":"For the rest of a cut line"}}}`,
 		Kind:     tool.Read,
 		ReadOnly: true,

@@ -38,7 +38,7 @@ func TestReadPages(t *testing.T) {
 }
 
 func TestReadText(t *testing.T) {
-	const lossy = "[The file is not valid UTF-8. Its encoding is unknown, and \ufffd stands for other bytes. Edit only its ASCII text, with replace.]\n"
+	const lossy = "[The file is not valid UTF-8. Its encoding is unknown, and \ufffd stands for other bytes. Edit it with replace, and add only ASCII.]\n"
 	for content, want := range map[string]string{
 		"":                                 "[The file is empty.]",
 		"\ufeffa\r\nb":                     "a\nb",

@@ -36,7 +36,7 @@ func TestGlob(t *testing.T) {
 	}{
 		{args{"pattern": "**/*.go"}, "src/a.go\nsrc/deep/b.go\n"},
 		{args{"pattern": "*.GO", "dir_path": "src"}, "src/a.go\n"},
-		{args{"pattern": "**/*.GO", "case_sensitive": true}, "No files match.\n"},
+		{args{"pattern": "**/*.GO", "case_sensitive": true, "respect_git_ignore": false}, "No files match.\n"},
 		{args{"pattern": "*.go"}, "No files match in the folder itself. Start the pattern with **/ to search below it.\n"},
 		{args{"pattern": "./{src/deep,build}/*.go"}, "src/deep/b.go\n"},
 		{args{"pattern": filepath.Join(p.root, "src", "*")}, "src/a.go\n"},

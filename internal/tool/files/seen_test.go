@@ -85,6 +85,50 @@ func TestStandInsAreNotSaved(t *testing.T) {
 	p.wantError("write_file", args{"file_path": "new", "content": secret.Mark}, "stands for a secret")
 }
 
+func TestDoubtfulCommentsCountOnlyWhereCodeGoes(t *testing.T) {
+	const old = "a()\nb()\nc()\n"
+	for _, line := range []string{
+		"# ...", "<!-- existing content -->", "# [previous code]", "// ... keep the rest", "# b() unchanged", "pass  # ... rest of implementation",
+		"// ... (truncated)", "// rest stays the same", "// <unchanged>", "# (no changes below this line)", "// ... 其余代码保持不变 ...",
+	} {
+		if checkWhole(old, "a()\n"+line+"\n") == nil {
+			t.Errorf("%q was accepted", line)
+		}
+		if err := checkWhole(old, "a()\n"+line+"\nd()\nc()\n"); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
+func TestUndecodedTextCanBeQuotedAndKeepsItsBytes(t *testing.T) {
+	for _, c := range []struct{ file, old, replacement, want string }{
+		{"nom=caf\xe9\nb=1\n", "nom=caf\ufffd\nb=1", "b=2\nname=caf\ufffd", "b=2\nname=caf\xe9\n"},
+		{"# \xe9t\xe9\r\nb=1\r\n", "# \ufffdt\ufffd\n", "", "b=1\r\n"},
+		{"a # \x95\\\nb # \x8e\xa6\n", "a # \ufffd\\\nb", "c # \ufffd\\\nd", "c # \x95\\\nd # \x8e\xa6\n"},
+		// The rest would have to be guessed.
+		{"a \xe9\nb \xe8\n", "a \ufffd\nb \ufffd", "c \ufffd", ""},
+		{"a \xe9\na \xe8\n", "a \ufffd", "b", ""},
+		{"a \xe9\n", "a ", "b\ufffd ", ""},
+		{"a \x95\\\n", "a \ufffd", "b", ""},
+	} {
+		p := newProject(t, map[string]string{"f": c.file})
+		if c.want == "" {
+			p.wantError("replace", replace(c.old, c.replacement), "old_string")
+		} else if p.mustRun("replace", replace(c.old, c.replacement)); p.onDisk("f") != c.want {
+			t.Errorf("%q became %q", c.file, p.onDisk("f"))
+		}
+	}
+}
+
+func TestEmptyResultsSayWhy(t *testing.T) {
+	p := newProject(t, map[string]string{"f": "a\u00a0= 1\ns = “q”\n", ".gitignore": "*.log\n", "a.log": "x"})
+	p.wantError("replace", replace("a = 1", "b"), "U+00A0")
+	p.wantError("replace", replace(`s = "q"`, "b"), "U+201C")
+	p.wantOutput("grep_search", args{"pattern": "x", "dir_path": "a.log", "after": 175}, "a.log\n1:x\n[Context is cut to 50 lines; read_file gives more.]\n")
+	p.wantOutput("glob", args{"pattern": "*.log"}, "No files match, but ignored ones were left out. Set respect_git_ignore to false for those that git ignores.\n")
+	p.wantOutput("grep_search", args{"pattern": "x", "include_pattern": "*.log"}, "No matches, but ignored files were left out. Set no_ignore for those that git ignores.\n")
+}
+
 func TestAnotherUnicodeFormMakesNoTwin(t *testing.T) {
 	p := newProject(t, map[string]string{"e\u0301/cafe\u0301": "theirs"})
 	ours := args{"file_path": "\u00e9/caf\u00e9", "content": "ours"}

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"strings"
-	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
@@ -53,27 +52,6 @@ func (d document) encode(text []byte) (data []byte, err error) {
 	}
 	return data, err
 }
-
-// legible returns a line of a file as valid UTF-8. No other encoding is guessed at.
-func legible(line string) string { return strings.ToValidUTF8(line, "\ufffd") }
-
-// checkUnknownEncoding fails unless changes to a text that is not UTF-8 are
-// right in every encoding that extends ASCII.
-func checkUnknownEncoding(text string, changes []change) error {
-	for _, c := range changes {
-		old := text[c.start:c.end]
-		if strings.ContainsFunc(c.text, func(r rune) bool { return r >= utf8.RuneSelf && !strings.ContainsRune(old, r) }) {
-			return errors.New(unknownEncoding + "new_string must be ASCII; use escapes, or ask the user for the encoding and convert the file with iconv")
-		}
-		// In Shift-JIS, GBK and Big5, a character's second byte can look like ASCII.
-		if c.start > 0 && text[c.start-1] >= utf8.RuneSelf && old[0] >= '@' {
-			return errors.New(unknownEncoding + "old_string may start in the middle of a character; start it one character later")
-		}
-	}
-	return nil
-}
-
-const unknownEncoding = "it is not valid UTF-8 and its encoding is unknown, so "
 
 // withLF is text as the model reads it, and as edits are matched against it.
 func withLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
