@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	_ "embed"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -144,6 +145,9 @@ func compress(ctx context.Context, turn *agent.Turn, focus string) (string, erro
 }
 
 func model(ctx context.Context, turn *agent.Turn, args string) (string, error) {
+	if strings.Contains(args, "--persist") {
+		return "", errors.New("/model --persist is not available here: set model.name in ~/.pollux/settings.json")
+	}
 	name := strings.TrimSpace(strings.TrimPrefix(args+" ", "set ")) // as in Gemini CLI
 	if name != "" && name != "list" && name != "manage" {
 		if err := turn.Set(ctx, agent.Settings{Model: name}); err != nil {
