@@ -114,7 +114,6 @@ func TestEveryFailureEndsInOneResult(t *testing.T) {
 		cause   string
 	}{
 		"unknown flag":      {nil, []string{"--frobnicate"}, 1, "--frobnicate"},
-		"Gemini's flag":     {nil, []string{"--worktree"}, 1, "--worktree is not part of Pollux"},
 		"clashing flags":    {nil, []string{"-y", "--approval-mode", "plan"}, 1, "together"},
 		"command as prompt": {nil, []string{"sessions", "prune"}, 1, "before any flag"},
 		"no prompt":         {nil, []string{"-p", ""}, 42, "no prompt"},

@@ -22,7 +22,8 @@ type flags struct {
 	model        string
 	outputFormat string
 	mode         policy.Mode
-	sandbox      *bool // nil leaves it to the mode and the settings
+	worktree     *string // nil unless the flag was given
+	sandbox      *bool   // nil leaves it to the mode and the settings
 
 	// resumeUnnamed is set by -c and a bare --resume, for which resume is latest.
 	resumeUnnamed                                 bool
@@ -84,13 +85,14 @@ func (f *flags) define() *pflag.FlagSet {
 	set.StringVarP(&f.resume, "resume", "r", "", "Continue `SESSION`: an id, a prefix, an index or latest, which is the default")
 	set.BoolP("continue", "c", false, "The same as --resume with no session named")
 	set.BoolVar(&f.finish, "finish", false, "Finish the resumed session's interrupted turn")
-	set.StringVar(&f.connect, "connect", "", "Work in the sessions of the server at `URL`")
+	set.StringVar(&f.connect, "connect", "", "With --acp, work in the sessions of the server at `URL`")
 	set.StringVar(&f.sessionID, "session-id", "", "Give the new session this `ID`")
 	set.StringVar(&f.sessionFile, "session-file", "", "Start a new session from the session `FILE`")
 	set.BoolVar(&f.listSessions, "list-sessions", false, "List this folder's sessions")
 	set.StringVar(&f.deleteSession, "delete-session", "", "Delete `SESSION`")
 	set.BoolVar(&f.listModels, "list-models", false, "List the models on offer")
 	set.BoolVarP(&f.listExtensions, "list-extensions", "l", false, "List the extensions in use")
+	set.StringP("worktree", "w", "", "Work in the git worktree `NAME`, which is created if need be")
 	set.BoolVar(&f.skipTrust, "skip-trust", false, "Trust this folder for this run")
 	set.Var(&f.directories, "include-directories", "Add `FOLDERS` to the workspace")
 	set.Var(&f.policies, "policy", "Read policy files or folders at `PATHS`")
@@ -105,11 +107,9 @@ func (f *flags) define() *pflag.FlagSet {
 	return set
 }
 
-// lacking returns what to do in place of a flag or command that only Gemini CLI has.
-func lacking(arg string) string {
-	switch name, _, _ := strings.Cut(arg, "="); name {
-	case "-w", "--worktree":
-		return "run `git worktree add` and start Pollux there"
+// lacking returns what to do in place of a command that only Gemini CLI has.
+func lacking(word string) string {
+	switch word {
 	case "hooks", "hook":
 		return "the hooks in your settings are used, and `pollux doctor` lists them"
 	case "models", "gemma":
@@ -127,11 +127,6 @@ func (f *flags) parse(args []string) error {
 			_ = flag.Value.Set(value)
 			return nil
 		})
-		for _, arg := range args {
-			if instead := lacking(arg); instead != "" && strings.HasPrefix(arg, "-") {
-				return fmt.Errorf("the flag %s is not part of Pollux: %s", arg, instead)
-			}
-		}
 		return fmt.Errorf("%w; see pollux --help", err)
 	}
 	if err := f.takeWords(set); err != nil {
@@ -183,6 +178,9 @@ func (f *flags) settle(set *pflag.FlagSet) (err error) {
 	f.resume, f.sessionID = strings.TrimSpace(f.resume), strings.TrimSpace(f.sessionID)
 	if given("continue") || given("resume") && f.resume == "" {
 		f.resume, f.resumeUnnamed = latest, true
+	}
+	if set.Changed("worktree") {
+		f.worktree = new(set.Lookup("worktree").Value.String())
 	}
 	if set.Changed("sandbox") {
 		f.sandbox = new(given("sandbox"))

@@ -34,6 +34,7 @@ func (a *program) sessionsCommand() *cobra.Command {
 	fork := command("fork SESSION", "Start a new session from the turns of another", 1, 1, c.runFork)
 	fork.Flags().IntVar(&c.turn, "turn", 0, "the last turn to keep, as show numbers them (default: all)")
 	c.turnFlag = fork.Flags().Lookup("turn")
+	restore := command("restore SESSION", "Bring a session's changes to files into this folder", 1, 1, c.runRestore)
 	remove := command("delete SESSION...", "Delete sessions, with Gemini CLI's files of them", 1, unlimited, c.runDelete)
 	path := command("path SESSION", "Print where a session is kept", 1, 1, c.runPath)
 	importAll := command("import", "Copy all of Gemini CLI's sessions out of reach of its clean-up", 0, 0, c.runImport)
@@ -51,7 +52,7 @@ func (a *program) sessionsCommand() *cobra.Command {
 		cmd.Flags().BoolVarP(&c.all, "all", "a", false, "take the sessions of every folder")
 	}
 	sessions := group("sessions", "List, search, export and look after sessions", exitInput,
-		list, show, search, export, rename, fork, remove, path, importAll, verify, prune, copyAll)
+		list, show, search, export, rename, fork, restore, remove, path, importAll, verify, prune, copyAll)
 	sessions.Long = sessions.Short + ".\n\nSESSION is an id, the start of one, a number from the list, or latest."
 	for _, cmd := range sessions.Commands() {
 		if cmd != export {

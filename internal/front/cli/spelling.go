@@ -21,8 +21,8 @@ func kebabCase(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 	return pflag.NormalizedName(kebab.String())
 }
 
-// respell rewrites "--yolo true", "--no-yolo", "--y" and a "--resume" with no
-// value as pflag reads them. A flag's value stays as it is.
+// respell rewrites "--yolo true", "--no-yolo", "--y" and a "--resume" or "--worktree"
+// with no value as pflag reads them. A flag's value stays as it is.
 func respell(set *pflag.FlagSet, args []string) []string {
 	var spelt []string
 	for i := 0; i < len(args); i++ {
@@ -43,7 +43,7 @@ func respell(set *pflag.FlagSet, args []string) []string {
 			spelt = append(spelt, "--"+name+"=false")
 		case isSwitch(flag) && (next == "true" || next == "false"):
 			spelt, i = append(spelt, arg+"="+next), i+1
-		case flag != nil && flag.Name == "resume" && (last || strings.HasPrefix(next, "-")):
+		case flag != nil && (flag.Name == "resume" || flag.Name == "worktree") && (last || strings.HasPrefix(next, "-")):
 			spelt = append(spelt, arg, "")
 		case flag != nil && !isSwitch(flag) && !last:
 			spelt, i = append(spelt, arg, next), i+1

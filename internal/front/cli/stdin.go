@@ -12,27 +12,12 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-
-	"pollux/internal/session"
 )
 
 const (
 	pipedLimit = 8 << 20
 	inputWait  = 2 * time.Second
 )
-
-// readPrompt returns piped input followed by the prompt of the command line.
-func (a *program) readPrompt(ctx context.Context) (session.Block, error) {
-	prompt := a.flags.prompt
-	if isTerminal(a.stdin) {
-		return session.Block{Text: prompt}, nil
-	}
-	piped, err := a.readPiped(ctx)
-	if piped == "" || prompt == "" {
-		return session.Block{Text: piped + prompt}, err
-	}
-	return session.Block{Text: piped + "\n\n" + prompt, Piped: len(piped)}, err
-}
 
 func (a *program) readPiped(ctx context.Context) (string, error) {
 	var piped []byte
