@@ -127,7 +127,7 @@ func (r *remote) handle(t *turn, data []byte) (reply RemoteReply, err error) {
 		reply.TooLate = q == nil || token != request.Answer.Token || !request.Answer.settle(q)
 	default:
 		if q, token := r.asked(t); q != nil {
-			reply.Question = &RemoteQuestion{Token: token, Approval: q.Approval, CallID: q.CallID, Questions: q.Questions}
+			reply.Question = &RemoteQuestion{Token: token, Approval: t.live.session.Masked(q.Approval), CallID: q.CallID, Questions: q.Questions}
 		}
 	}
 	return reply, err
