@@ -33,10 +33,14 @@ func (s *Sandbox) Explain(output string, level Level) string {
 		signs = append(signs, "resource busy", "docker daemon", "locate credentials", "default credentials", "authentication failed", "couldn't load public key")
 	}
 	if level == Isolated {
-		signs = append(signs, "unreach", "resolve host", "name resolution", "eai_again", "enotfound", "no such host",
+		signs = append(signs, "is unreachable", "network unreachable", "netunreach", "hostunreach", "resolve host", "name resolution", "eai_again", "enotfound", "no such host",
 			"dns error", "connection refused", "econnrefused", "failed to connect", "unknownhost", "unknown host", "err_internet", "err_name_")
 	}
 	output = strings.ToLower(output)
+	if level >= Guarded && gitStoppedHalfWay(output) {
+		return "Git could not update files that the sandbox keeps read-only, and may have done the rest. They now look changed though nobody changed them: " +
+			`do not commit them. Look at git status, then finish or abort with escape "unconfined".`
+	}
 	if !slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(output, sign) }) {
 		return ""
 	}
@@ -48,4 +52,14 @@ func (s *Sandbox) Explain(output string, level Level) string {
 		note += " A protected folder lies inside the workspace, so on this system nothing can be created or removed directly in the folders above it; use a subfolder that exists."
 	}
 	return note + " The user can add a folder with --include-directories, or lift the sandbox with --sandbox=false."
+}
+
+func gitStoppedHalfWay(output string) bool {
+	for line := range strings.Lines(output) {
+		if (strings.Contains(line, "unable to unlink") || strings.Contains(line, "unable to create file")) &&
+			(strings.Contains(line, "read-only file system") || strings.Contains(line, "resource busy")) {
+			return true
+		}
+	}
+	return false
 }

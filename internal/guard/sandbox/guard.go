@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"pollux/internal/guard/secret"
 )
@@ -86,11 +87,16 @@ func credentials(env environment) []string {
 	return paths
 }
 
-// secretFiles returns those at the top of the workspace that git ignores.
-// Any other would be committed empty.
+// secretFiles returns those in and above the workspace that git ignores. Any
+// other would be committed empty.
 func (s *Sandbox) secretFiles() (paths []string) {
 	for _, root := range resolveAll(s.options.Workspace) {
-		paths = append(paths, under(root, ".gemini/.env .pollux/.env")...)
+		// The agent's own key may come from any folder above.
+		for dir := root; ; dir = filepath.Dir(dir) {
+			if paths = append(paths, under(dir, ".env .gemini/.env .pollux/.env")...); dir == filepath.Dir(dir) {
+				break
+			}
+		}
 		entries, _ := os.ReadDir(root)
 		for _, entry := range entries {
 			if name := entry.Name(); !entry.IsDir() && name != ".npmrc" && secret.IsFile(name) {
@@ -98,9 +104,30 @@ func (s *Sandbox) secretFiles() (paths []string) {
 			}
 		}
 	}
-	return slices.DeleteFunc(existing(paths), func(path string) bool {
+	paths = slices.DeleteFunc(paths, func(path string) bool {
+		info, err := os.Stat(path)
+		if err != nil || info.IsDir() { // a Python environment may be called .env
+			return true
+		}
 		return findRepository(filepath.Dir(path)).common != "" && !s.gitAgrees(path, "check-ignore", "-q")
 	})
+	return append(paths, s.deeperDotenvs()...)
+}
+
+// findDeeperDotenvs returns the ignored .env files in the workspace's subfolders,
+// as a monorepo has them, but not those in ignored folders.
+func (s *Sandbox) findDeeperDotenvs() (paths []string) {
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	defer cancel()
+	for _, root := range resolveAll(s.options.Workspace) {
+		out, _ := s.env.git(ctx, "-C", root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory").Output()
+		for name := range strings.SplitSeq(string(out), "\x00") {
+			if base := filepath.Base(name); !strings.HasSuffix(name, "/") && strings.HasPrefix(base, ".env") && secret.IsFile(base) {
+				paths = append(paths, filepath.Join(root, name))
+			}
+		}
+	}
+	return paths
 }
 
 // gitAgrees asks about a file once, so that no command can change the answer.

@@ -174,3 +174,27 @@ func TestTrackedFilesNeverSeemEmpty(t *testing.T) {
 	s := guardedSession(t, "cd app; echo tracked >npmrc; ln -s app/npmrc ../.npmrc; git init -q; git add .; git commit -qm a")
 	s.must(Isolated, "git diff --exit-code")
 }
+
+func TestDotenvFilesAboveAndBelowAreHidden(t *testing.T) {
+	guardedSession(t, "")
+	s := newSession(t, world(t, `mkdir -p all/app/web all/app/.env; cd all; echo above >.env; cd app; git init -q; echo '.env*' >.gitignore
+		touch web/a; echo below >web/.env.local; echo python >.env/pyvenv.cfg`), "all/app")
+	if out := s.must(Isolated, "cat ../.env web/.env.local .env/pyvenv.cfg"); out != "python\n" {
+		t.Errorf("the command read %q", out)
+	}
+}
+
+func TestNpmKeepsItsRegistriesAndLosesItsLogins(t *testing.T) {
+	const kept = "registry=https://a.example/\n@us:registry = https://b.example/\nignore-scripts=true\n"
+	s := guardedSession(t, "echo '"+kept+"//a.example/:_authToken=made-up\n@them:registry=https://me:made-up@c.example/' >.npmrc")
+	if out := s.must(Guarded, `cat ~/.npmrc "$NPM_CONFIG_USERCONFIG"`); out != kept {
+		t.Errorf("npm would read %q", out)
+	}
+}
+
+func TestSourceCodeIsNoSignOfTheSandbox(t *testing.T) {
+	s := New(Options{})
+	if s.Explain(`panic("unreachable")`, Isolated) != "" || s.Explain("connect: Network is unreachable", Isolated) == "" {
+		t.Error("the wrong output is blamed on the sandbox")
+	}
+}

@@ -52,10 +52,13 @@ type Sandbox struct {
 	env     environment
 	// base is worked out once, so that no command can widen the next one's sandbox.
 	base func() (layout, error)
+	// deeperDotenvs is looked for once, since git must walk the tree.
+	deeperDotenvs func() []string
 
 	mu        sync.Mutex
 	tempDir   string // made only if the usual one cannot be granted
 	launchers launchers
+	npmrc     string          // a copy of the user's, without logins
 	gnupg     *gnupg          // nil until the first command
 	answers   map[string]bool // from git, about files that might be hidden
 }
@@ -71,7 +74,7 @@ type layout struct {
 // New does no work until the first command.
 func New(options Options) *Sandbox {
 	s := &Sandbox{options: options, env: options.Env, answers: map[string]bool{}}
-	s.base = sync.OnceValues(s.plan)
+	s.base, s.deeperDotenvs = sync.OnceValues(s.plan), sync.OnceValue(s.findDeeperDotenvs)
 	return s
 }
 
@@ -98,6 +101,7 @@ func (s *Sandbox) Start(cmd *exec.Cmd, level Level) error {
 		l.writable = slices.Concat(l.writable, s.unprotected(unguardedPlaces(s.env)))
 	} else {
 		s.guard(&l)
+		cmd.Env = append(cmd.Env, s.npmWithoutLogins()...)
 	}
 	cmd.Env = adapt(cmd.Env, level)
 	if s.tempDir != "" {
@@ -114,6 +118,7 @@ func (s *Sandbox) Close() {
 	if s.gnupg != nil {
 		s.gnupg.close()
 	}
+	_ = os.Remove(s.npmrc)
 	_ = os.RemoveAll(s.tempDir) // what is left is in the system's temporary folder
 }
 

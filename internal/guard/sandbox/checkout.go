@@ -1,0 +1,105 @@
+package sandbox
+
+import (
+	"context"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+)
+
+// GitWouldChange returns the files that a guarded command may not write and that
+// git, run in dir with these arguments, would. Git does not fail cleanly there: it
+// switches branch or stashes all the same, and leaves those files looking edited.
+// Only the usual forms are understood.
+func (s *Sandbox) GitWouldChange(ctx context.Context, dir string, args []string, level Level) []string {
+	questions := comparisons(args)
+	if level < Guarded || questions == nil || dir == "" {
+		return nil
+	}
+	top := findRepository(resolve(dir)).top
+	paths := []string{"--"}
+	for _, path := range s.runLater() {
+		if top != "" && within(path, top) && !within(path, top+"/.git") {
+			paths = append(paths, ":(literal)"+path)
+		}
+	}
+	if len(paths) == 1 {
+		return nil
+	}
+	for _, question := range questions {
+		files, ok := s.listWithGit(ctx, top, slices.Concat(question, paths), level)
+		if !ok && (args[0] == "checkout" || args[0] == "switch") { // which also find a branch that is only remote
+			question[len(question)-1] = "origin/" + question[len(question)-1]
+			files, _ = s.listWithGit(ctx, top, slices.Concat(question, paths), level)
+		}
+		if len(files) > 0 {
+			return files
+		}
+	}
+	return nil
+}
+
+// comparisons returns git commands that list what another would change.
+func comparisons(args []string) [][]string {
+	if len(args) == 0 || slices.Contains(args, "--") {
+		return nil
+	}
+	var names []string
+	for i := 1; i < len(args); i++ {
+		switch arg := args[i]; {
+		case arg == "--message" || arg == "--orphan", len(arg) > 1 && arg[0] == '-' && arg[1] != '-' && strings.ContainsAny(arg[len(arg)-1:], "bBcCmX"):
+			i++ // its value is no revision
+		case arg == "-":
+			names = append(names, "@{-1}")
+		case !strings.HasPrefix(arg, "-"):
+			names = append(names, arg)
+		}
+	}
+	diff := func(revisions ...string) []string {
+		return append([]string{"diff", "--name-only", "--no-renames", "-z"}, revisions...)
+	}
+	switch command := args[0]; {
+	case command == "stash" && (names == nil || names[0] == "save" || slices.Equal(names, []string{"push"})):
+		if slices.Contains(args, "-u") || slices.Contains(args, "--include-untracked") {
+			return [][]string{diff("HEAD"), {"ls-files", "-z", "--others", "--exclude-standard"}}
+		}
+		return [][]string{diff("HEAD")}
+	case command == "reset" && slices.Contains(args, "--hard"):
+		return [][]string{diff(append(names, "HEAD")[0])}
+	case len(names) != 1:
+		return nil
+	case command == "checkout" || command == "switch" || command == "rebase":
+		return [][]string{diff("HEAD", names[0])}
+	case command == "merge":
+		return [][]string{diff("HEAD..." + names[0])}
+	case command == "cherry-pick" || command == "revert":
+		return [][]string{diff(names[0]+"^", names[0])}
+	}
+	return nil
+}
+
+// listWithGit runs in the sandbox, since comparing files can run a repository's filters.
+func (s *Sandbox) listWithGit(ctx context.Context, dir string, args []string, level Level) (files []string, ok bool) {
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return nil, false
+	}
+	defer reader.Close()
+	cmd := s.env.git(context.WithoutCancel(ctx), append([]string{"--no-optional-locks"}, args...)...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, writer, writer
+	err = s.Start(cmd, level)
+	if writer.Close(); err != nil {
+		return nil, false
+	}
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { _ = cmd.Process.Kill(); reader.Close() })()
+	out, _ := io.ReadAll(reader)
+	if cmd.Wait() != nil {
+		return nil, false
+	}
+	names := strings.Split(string(out), "\x00")
+	return names[:len(names)-1], true // what follows the last NUL is a warning or nothing
+}
