@@ -51,3 +51,24 @@ func TestSandboxIsNotLeftWithNobodyToAsk(t *testing.T) {
 		lacks(t, w.useUnattended([]string{"--approval-mode", mode}, escapeCall("echo ran$((1+1))", "unconfined")), "ran2")
 	}
 }
+
+func TestSandboxDoesNotStopGitHalfWay(t *testing.T) {
+	w := isolatedWorld(t)
+	e := w.editor("--approval-mode", "auto")
+	id := e.newSession()
+	e.use(id, escapeCall(`mkdir .vscode; echo 1 >.vscode/a; echo 1 >b; git checkout -qb one; git add .; git commit -qm 1; git branch same
+		git checkout -qb two; echo 2 >.vscode/a; git commit -qam 2; git update-ref refs/remotes/origin/far HEAD; git checkout -q one`, "unconfined"))
+	for _, command := range []string{
+		"git checkout two", "git switch -", "git switch far", `git checkout -qb new "two"`, "cd .vscode && git merge two",
+		"git -C . rebase two", "git reset --hard two", "git cherry-pick two",
+	} {
+		contains(t, e.use(id, shellCall(command)), "nothing was run", ".vscode/a")
+	}
+	contains(t, e.use(id, shellCall("git switch -q same && git switch -qc new && echo 2 >b && git stash -q && git stash pop -q && echo fine")), "fine")
+
+	w.write(".vscode/a", "the user's\n")
+	contains(t, e.use(id, shellCall("git stash; git stash pop")), "nothing was run")
+	contains(t, e.use(id, shellCall("git stash push -q b && echo fine")), "fine")
+	contains(t, e.use(id, shellCall("sh -c 'git checkout -f two'")), "do not commit them")
+	equal(t, w.read(".vscode/a"), "the user's\n")
+}

@@ -66,6 +66,7 @@ func (p *project) shellOptions() shell.Options {
 		ResolveDir: p.workspace().Dir, Env: env, GuardedEnv: p.ServerEnv(), Mask: p.Mask, Scratch: p.scratch.dir, Terminal: p.options.Terminal,
 		Inactivity: settings.InactivityTimeout, OutputLimit: settings.TruncateOutputAt,
 		Workspace: slices.Concat(p.workspace().Dirs(), settings.SandboxAllowedPaths), Protected: p.Homes.Dirs(), Backups: p.scratch.backups,
+		ScratchIsBrief: p.scratch.temporary,
 	}
 	// In the settings, zero means no limit.
 	if options.Inactivity == 0 {

@@ -61,6 +61,8 @@ func (s sessions) signal(sig syscall.Signal) []int {
 	return members
 }
 
+func (g *systemGroup) askToEnd() bool { return len(sessions{g.id}.signal(unix.SIGTERM)) > 0 }
+
 func end(groups []*systemGroup) {
 	var s sessions
 	for _, g := range groups {

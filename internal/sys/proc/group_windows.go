@@ -84,6 +84,8 @@ func (g *systemGroup) alive() bool {
 	return err != nil || accounting.processes > 0
 }
 
+func (*systemGroup) askToEnd() bool { return false }
+
 func end(groups []*systemGroup) {
 	for _, g := range groups {
 		_ = windows.TerminateJobObject(g.job, 1)

@@ -100,6 +100,17 @@ func (g *Group) Alive() bool {
 // any time and more than once.
 func (g *Group) End() { End(g) }
 
+// ShutDown asks the group to end, and waits until it has or ctx does. End must
+// follow. On Windows, which has no way to ask, it returns at once.
+func (g *Group) ShutDown(ctx context.Context) {
+	g.mu.Lock()
+	asked := g.system != nil && g.system.askToEnd()
+	g.mu.Unlock()
+	for asked && ctx.Err() == nil && g.Alive() {
+		time.Sleep(10 * time.Millisecond)
+	}
+}
+
 // End ends several groups in the time that one takes. Callers that share groups
 // must list them in the same order.
 func End(groups ...*Group) {

@@ -41,7 +41,7 @@ func (s *Shell) Jobs() (jobs []Job) {
 func (s *Shell) Stop(pid int) error {
 	j, err := s.find(pid)
 	if err == nil {
-		j.stop()
+		j.shutDown(context.Background())
 	}
 	return err
 }
@@ -163,7 +163,7 @@ func (s *Shell) stopTool() *tool.Tool {
 				return nil, err
 			}
 			return &tool.Action{Run: func(ctx context.Context, env *tool.Env) (tool.Result, error) {
-				j.stop()
+				j.shutDown(ctx)
 				return s.read(ctx, env, j, readArgs{DelayMS: 1000})
 			}}, nil
 		},

@@ -142,5 +142,9 @@ func report(text string, failed bool, notes ...string) tool.Result {
 		}
 		text += "[" + note + "]"
 	}
-	return tool.Result{Output: cmp.Or(text, "[No output. Exit code 0.]"), Display: text, Failed: failed}
+	result := tool.Result{Output: cmp.Or(text, "[No output. Exit code 0.]"), Display: text, Failed: failed}
+	if strings.Contains(text, "\ufffd") { // which must not be written back in place of the bytes
+		result.Saw = []tool.Sight{{Lossy: true}}
+	}
+	return result
 }

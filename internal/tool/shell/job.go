@@ -18,6 +18,9 @@ import (
 // maxFinishedJobs is how many finished background jobs can still be read.
 const maxFinishedJobs = 50
 
+// shutdownTime is how long a job that is stopped has between SIGTERM and SIGKILL.
+const shutdownTime = 5 * time.Second
+
 // job is a command that runs on this machine.
 type job struct {
 	command string
@@ -194,6 +197,14 @@ func (j *job) settle(ctx context.Context) {
 }
 
 func (j *job) running() bool { return !isClosed(j.exited) || j.group.Alive() }
+
+// shutDown is stop with time to clean up, which a database or docker compose needs.
+func (j *job) shutDown(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, shutdownTime)
+	defer cancel()
+	j.group.ShutDown(ctx)
+	j.stop()
+}
 
 // stop ends the job and collects its last words.
 func (j *job) stop() {

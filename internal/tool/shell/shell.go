@@ -38,6 +38,8 @@ type Options struct {
 	// Scratch is where long output is saved, and commands may write. It is made
 	// when first needed, and the model must be able to read from it.
 	Scratch string
+	// ScratchIsBrief says that the session's next process will have another.
+	ScratchIsBrief bool
 	// Inactivity is how long a command may stay silent: five minutes if zero,
 	// and for ever if negative.
 	Inactivity time.Duration
@@ -104,8 +106,11 @@ func (s *Shell) Tools() []*tool.Tool {
 
 // Briefing tells the model what commands can do, for the [tool.Env] fields of the same names.
 func (s *Shell) Briefing(confine, isolate bool) string {
-	return "Your scratch folder is " + s.options.Scratch + " ($POLLUX_SCRATCH). " +
-		levelFor(&tool.Env{Confine: confine, Isolate: isolate}, "").Limits()
+	scratch := s.options.Scratch + " ($POLLUX_SCRATCH). "
+	if s.options.ScratchIsBrief { // its path would be news in every process
+		scratch = "$POLLUX_SCRATCH, in any tool; it may be emptied between turns. "
+	}
+	return "Your scratch folder is " + scratch + levelFor(&tool.Env{Confine: confine, Isolate: isolate}, "").Limits()
 }
 
 // addedEnv is for every command. Scripts written for Gemini CLI look for GEMINI_CLI.
@@ -113,9 +118,10 @@ func (s *Shell) addedEnv(dir string) []string {
 	return []string{"POLLUX=1", "GEMINI_CLI=1", "POLLUX_SCRATCH=" + s.options.Scratch, "PWD=" + dir}
 }
 
-// unattendedEnv tells programs that nobody is at the keyboard.
+// unattendedEnv tells programs that nobody is at the keyboard. Python
+// would hold back what it prints to a pipe, and lose it when it is stopped.
 func unattendedEnv() []string {
-	return []string{"PAGER=cat", "GIT_PAGER=cat", "GIT_EDITOR=true", "GIT_TERMINAL_PROMPT=0"}
+	return []string{"PAGER=cat", "GIT_PAGER=cat", "GIT_EDITOR=true", "GIT_TERMINAL_PROMPT=0", "PYTHONUNBUFFERED=1"}
 }
 
 // successLimit is how many bytes the model gets from a command that succeeded.

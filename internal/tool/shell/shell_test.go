@@ -275,3 +275,26 @@ func BenchmarkCloseWithStubbornJobs(b *testing.B) {
 		s.Close()
 	}
 }
+
+func TestStoppedJobHasTimeToCleanUp(t *testing.T) {
+	s := newShell(t, Options{})
+	started := must(t, s.runTool(), runArgs{Command: `trap "sleep 0.2; echo saved; exit" TERM; echo ready; sleep 60 & wait`, Background: true})
+	for seen := started.Output; !strings.Contains(seen, "ready"); {
+		seen = must(t, s.readTool(), readArgs{PID: pidIn(started), DelayMS: 10}).Output
+	}
+	must(t, s.stopTool(), stopArgs{PID: pidIn(started)}, "saved")
+}
+
+func TestOutputThatDoesNotDecodeIsMarked(t *testing.T) {
+	s := newShell(t, Options{})
+	if saw := must(t, s.runTool(), runArgs{Command: `printf '\377'`}).Saw; len(saw) != 1 || !saw[0].Lossy {
+		t.Errorf("the model is said to have seen %v", saw)
+	}
+}
+
+func TestBriefingIsTheSameInEveryProcess(t *testing.T) {
+	first, second := newShell(t, Options{ScratchIsBrief: true}), newShell(t, Options{ScratchIsBrief: true})
+	if a, b := first.Briefing(true, true), second.Briefing(true, true); a != b {
+		t.Errorf("%q became %q", a, b)
+	}
+}
