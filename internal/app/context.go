@@ -3,17 +3,22 @@ package app
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"pollux/internal/agent"
+	"pollux/internal/fs/ignore"
 	"pollux/internal/session"
 	"pollux/internal/setup/custom"
 	"pollux/internal/setup/prompt"
 	"pollux/internal/tool"
 	"pollux/internal/wire/jsonx"
 )
+
+// treeBytes keeps the first request small, however the files are named.
+const treeBytes = 500
 
 // Sections implements [agent.Context].
 func (p *project) Sections(role string) []session.Section {
@@ -58,11 +63,11 @@ func (p *project) State(ctx context.Context, told func(string) bool) []session.S
 	if !told(start) {
 		text := ""
 		if p.Context.IncludeDirectoryTree {
-			text = p.topOfTree(ctx)
+			text = p.topOfTree(ctx, repository)
 		}
 		// Git can run a repository's filters to compare its files.
 		if p.Trust.Trusted {
-			text += repository.changes(ctx, p.ChildEnv())
+			text += repository.changes(ctx, p.ChildEnv(), p.hiddenFromModel)
 		}
 		sections = append(sections, session.Section{Name: start, Text: strings.TrimSpace(text)})
 	}
@@ -70,10 +75,14 @@ func (p *project) State(ctx context.Context, told func(string) bool) []session.S
 }
 
 // topOfTree lists the folder as the model's own tool would, with the same rules for what is hidden.
-func (p *project) topOfTree(ctx context.Context) string {
+func (p *project) topOfTree(ctx context.Context, r repository) string {
 	tools := p.builtIn()
 	list := tools[slices.IndexFunc(tools, func(t *tool.Tool) bool { return t.Name == "list_directory" })]
-	action, err := list.Prepare(ctx, jsonx.Raw(`{"dir_path":"."}`))
+	args := `{"dir_path":"."}`
+	if r.large() { // git's rules spare tracked files, so applying them would read the whole index
+		args = `{"dir_path":".","ignore":[".git"],"file_filtering_options":{"respect_git_ignore":false}}`
+	}
+	action, err := list.Prepare(ctx, jsonx.Raw(args))
 	if err != nil {
 		return err.Error()
 	}
@@ -81,13 +90,30 @@ func (p *project) topOfTree(ctx context.Context) string {
 	if err != nil {
 		return err.Error()
 	}
-	return firstLines(result.Output, 40)
+	return firstLines(strings.Split(strings.TrimRight(result.Output, "\n"), "\n"), treeBytes, func(string) bool { return false })
 }
 
-func firstLines(text string, n int) string {
-	lines := strings.Split(strings.TrimRight(text, "\n"), "\n")
-	if len(lines) > n {
-		lines = append(lines[:n], fmt.Sprintf("and %d more", len(lines)-n))
+// hiddenFromModel reports whether an ignore file other than git's covers a name in the project.
+func (p *project) hiddenFromModel(name string) bool {
+	options := ignore.Options{NoGit: true, NoGemini: !p.Context.RespectGeminiIgnore, Files: p.Context.CustomIgnoreFiles}
+	top := strings.TrimSuffix(filepath.ToSlash(p.Dir), "/") + "/"
+	_, hiddenBy := ignore.Above(top, top+name, options)
+	return hiddenBy != ""
+}
+
+// firstLines joins as many lines as fit in size bytes, and counts the rest with those that it skips.
+func firstLines(lines []string, size int, skip func(line string) bool) string {
+	var kept []string
+	for _, line := range lines {
+		if size -= len(line) + 1; size < 0 {
+			break
+		}
+		if !skip(line) {
+			kept = append(kept, line)
+		}
 	}
-	return strings.Join(lines, "\n")
+	if rest := len(lines) - len(kept); rest > 0 {
+		kept = append(kept, fmt.Sprintf("and %d more", rest))
+	}
+	return strings.Join(kept, "\n")
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
@@ -17,6 +18,7 @@ const (
 	// largeIndex is the index of about 5,000 files, above which a status would delay the first request.
 	largeIndex     = 512 << 10
 	statusPatience = time.Second
+	changesBytes   = 400
 )
 
 // repository is the git repository that a folder is in. The zero value is none.
@@ -56,18 +58,23 @@ func (r repository) branch() string {
 	return ""
 }
 
+func (r repository) large() bool {
+	index, err := os.Stat(filepath.Join(r.gitDir, "index"))
+	return r.gitDir != "" && err == nil && index.Size() > largeIndex
+}
+
 // changes returns what git status shows, where that is quick to find.
-func (r repository) changes(ctx context.Context, env []string) string {
+func (r repository) changes(ctx context.Context, env []string, hidden func(name string) bool) string {
 	const unknown = "\nThe changed files are not listed here; git status shows them."
 	if r.gitDir == "" {
 		return ""
-	} else if index, err := os.Stat(filepath.Join(r.gitDir, "index")); err == nil && index.Size() > largeIndex {
+	} else if r.large() {
 		return unknown
 	}
 	ctx, cancel := context.WithTimeout(ctx, statusPatience)
 	defer cancel()
-	status := exec.CommandContext(ctx, "git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "color.status=false",
-		"status", "--short", "--no-branch", "--ignore-submodules=dirty")
+	status := exec.CommandContext(ctx, "git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "color.status=false", "-c", "core.quotePath=false",
+		"status", "--short", "--no-branch", "--no-renames", "--ignore-submodules=dirty")
 	status.Dir, status.Env, status.WaitDelay = r.dir, env, statusPatience
 	out, err := status.Output()
 	if err != nil {
@@ -75,5 +82,12 @@ func (r repository) changes(ctx context.Context, env []string) string {
 	} else if len(out) == 0 {
 		return "\nNo file has changed since the last commit."
 	}
-	return "\nChanged since the last commit:\n" + firstLines(string(out), 20)
+	lines := strings.Split(strings.TrimSuffix(string(out), "\n"), "\n")
+	return "\nChanged since the last commit:\n" + firstLines(lines, changesBytes, func(line string) bool {
+		name := line[min(len("XY "), len(line)):]
+		if unquoted, err := strconv.Unquote(name); err == nil {
+			name = unquoted
+		}
+		return hidden(name)
+	})
 }
