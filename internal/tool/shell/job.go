@@ -200,7 +200,11 @@ func (j *job) running() bool { return !isClosed(j.exited) || j.group.Alive() }
 
 // shutDown is stop with time to clean up, which a database or docker compose needs.
 func (j *job) shutDown(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, shutdownTime)
+	wait := shutdownTime
+	if j.output.terminal { // an interactive shell ignores SIGTERM
+		wait = time.Second
+	}
+	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
 	j.group.ShutDown(ctx)
 	j.stop()
