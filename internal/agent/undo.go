@@ -315,6 +315,11 @@ func (t *Turn) closeWatch(ctx context.Context, root string, between checkpoint.B
 	if err != nil {
 		return nil, unsavedUnlessEnded(ctx, fmt.Errorf("copy the changed files for undo: %w", err))
 	}
+	for _, gap := range difference.Gaps {
+		if gap.Reason == checkpoint.RepositoryRemoved {
+			t.log.warn("A command deleted or moved the repository " + plainName(filepath.Join(root, gap.Path)) + ", which /rewind cannot bring back.")
+		}
+	}
 	return between.After, t.recordFiles(ctx, session.FileChanges{Root: root, Difference: difference, Closes: true})
 }
 
