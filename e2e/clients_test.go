@@ -68,6 +68,16 @@ func TestInteropTypeScriptSDK(t *testing.T) {
 	verify()
 }
 
+func TestInteropTypeScriptSDKVersion2(t *testing.T) {
+	w := newWorld(t)
+	verify := w.fixThenContinue()
+	out := w.outside("node", must(filepath.Abs("testdata/client_v2.mjs")), filepath.Join(schemaDir, "..", ".."), binary)
+	contains(t, out, "state_update requires_action", "-helo\n+hello", "listed Fix it.", "replay_complete", "offers mode command", "same message true", "Still fixed.")
+	equal(t, []int{strings.Count(out, "user_message Fix it."), strings.Count(out, "tool_call_update completed")}, []int{2, 4})
+	lacks(t, out, "Error")
+	verify()
+}
+
 type goClient struct {
 	sdk.Client // the agent may use nothing else
 	mu         sync.Mutex

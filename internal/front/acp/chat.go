@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"pollux/internal/agent"
 	"pollux/internal/host"
@@ -15,9 +16,9 @@ type chat struct {
 	*server
 	client  clientCapabilities
 	session *agent.Session
+	busy    atomic.Bool // a turn has begun and not ended
 
 	// These belong to the session's events, which come one at a time.
-	busy     bool            // a turn has begun and not ended
 	question *host.Question  // that the turn waits for
 	children map[string]bool // the subagents that were announced and have not ended
 	// subagentCalls holds the running calls of subagents, for a client that knows none.

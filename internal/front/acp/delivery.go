@@ -87,7 +87,7 @@ func (d *delivery) afterRun(result host.Result, err error) {
 		return
 	}
 	if result.Session.IsCommand(d.prompt.Blocks) { // which would reach the model as mere words
-		d.hold(result.Session)
+		d.hold(result.Subscriber.(*chat))
 		return
 	}
 	d.mu.Lock()
@@ -110,14 +110,14 @@ func (d *delivery) afterSteer(result host.Result, err error) {
 	case d.onlySteers:
 		d.settle(steeringResult{"promptRequired"}, nil)
 	default:
-		d.hold(result.Session)
+		d.hold(result.Subscriber.(*chat))
 	}
 }
 
 // hold tries again later, unless the process that has the session has saved these very words.
-func (d *delivery) hold(busy *agent.Session) {
+func (d *delivery) hold(c *chat) {
 	if d.holds%rereadEvery == 0 {
-		if log, err := busy.Stored(context.Background()); err == nil { // the next try reports a store that is down
+		if log, err := c.session.Stored(context.Background()); err == nil { // the next try reports a store that is down
 			if id := session.NewConversation(log).Keyed(d.prompt.Key); id != "" {
 				d.settle(d.result(id, false), nil)
 				return
@@ -128,14 +128,20 @@ func (d *delivery) hold(busy *agent.Session) {
 	if d.holds++; d.holds == 1 {
 		wait = 0 // the turn may have ended just now
 	}
-	time.AfterFunc(wait, func() {
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		if d.stopping && d.holds > 1 {
-			d.cancelled = errNotSaved()
-		}
-		d.try()
-	})
+	time.AfterFunc(wait, func() { d.retry(c) })
+}
+
+func (d *delivery) retry(c *chat) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.stopping && (d.holds > 1 || c.busy.Load()) {
+		d.cancelled = errNotSaved()
+	}
+	if d.cancelled == nil && c.busy.Load() && c.session.IsCommand(d.prompt.Blocks) {
+		time.AfterFunc(holdInterval, func() { d.retry(c) })
+		return
+	}
+	d.try()
 }
 
 // settle answers the request and lets the next words go. It reports false if that was done before.

@@ -23,7 +23,7 @@ type stateUpdate struct {
 
 // enter notes the session's state, and reports it where the protocol can.
 func (c *chat) enter(state stateUpdate) error {
-	c.busy = state.State == running || state.State == requiresAction
+	c.busy.Store(state.State == running || state.State == requiresAction)
 	return c.reportState(c.session.ID(), state, c.conn.Notify)
 }
 
@@ -40,10 +40,16 @@ func (c *chat) noticeAnswer(next session.Event) error {
 	if c.question == nil || c.question.Open.Err() == nil {
 		return nil
 	}
-	c.question = nil
-	if _, ended := next.(host.TurnEnded); ended {
+	switch e := next.(type) {
+	case host.TurnEnded:
+		c.question = nil
 		return nil
+	case session.CallEnded:
+		if e.Status == session.Interrupted {
+			return nil // the turn is being cancelled
+		}
 	}
+	c.question = nil
 	return c.enter(stateUpdate{State: running})
 }
 
@@ -51,7 +57,7 @@ func (c *chat) noticeAnswer(next session.Event) error {
 func (c *chat) endTurn(e host.TurnEnded, own bool) error {
 	c.questions.Wait() // a question is withdrawn before its turn ends
 	c.announceCommands()
-	if !c.busy {
+	if !c.busy.Load() {
 		return nil // it never began
 	}
 	if e.Err == nil || !own && !c.client.v2 { // otherwise the response or the state has the error
