@@ -140,7 +140,7 @@ func TestSettingsReturnOnLoad(t *testing.T) {
 	lacks(t, e.use(id, readCall(extra+"/a.txt")), "FROM THE EXTRA FOLDER")
 	equal(t, len(e.asked()), 1)
 	equal(t, w.model.Last().System, before) // requests only grow
-	contains(t, strings.Join(w.model.Last().Transcript(), "\n"), "ONLY THIS")
+	contains(t, fmt.Sprint(w.model.Last().Messages), "ONLY THIS")
 }
 
 func TestListingTitlesAndPaging(t *testing.T) {

@@ -48,6 +48,7 @@ type editor struct {
 
 	mu       sync.Mutex
 	lastID   int
+	protocol protocol
 	waiting  map[string]chan message
 	methods  map[string]string // of our requests, by id
 	handlers map[string]handler
@@ -93,7 +94,7 @@ func (e *editor) receive(line []byte) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	m.before = len(e.updates)
-	if err := validate(m, e.methods[string(m.ID)]); err != nil {
+	if err := e.protocol.validate(m, e.methods[string(m.ID)]); err != nil {
 		e.t.Errorf("%.500s breaks the schema: %v", line, err)
 	}
 	switch reply := e.waiting[string(m.ID)]; {

@@ -44,8 +44,6 @@ func compileSchemas(dir string) map[string]*jsonschema.Schema {
 	return all
 }
 
-func validate(m message, asked string) error { return new(protocol).validate(m, asked) }
-
 // protocol checks the messages of one connection, by the version that initialize chose.
 type protocol struct{ v2 bool }
 

@@ -137,7 +137,10 @@ func (d *delivery) retry(c *chat) {
 	if d.stopping && (d.holds > 1 || c.busy.Load()) {
 		d.cancelled = errNotSaved()
 	}
-	if d.cancelled == nil && c.busy.Load() && c.session.IsCommand(d.prompt.Blocks) {
+	// A try that a cancel overtakes is still saved, so a command does not try while it sees a turn.
+	// Now and then it does, as c hears no more once its session is closed.
+	if d.cancelled == nil && c.busy.Load() && d.holds%rereadEvery != 0 && c.session.IsCommand(d.prompt.Blocks) {
+		d.holds++
 		time.AfterFunc(holdInterval, func() { d.retry(c) })
 		return
 	}

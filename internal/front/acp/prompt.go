@@ -29,6 +29,9 @@ type promptParams struct {
 }
 
 func (p *promptParams) toAgent() (prompt agent.Prompt, err error) {
+	if len(p.Prompt) == 0 {
+		return prompt, invalid("the prompt is empty")
+	}
 	if key := cmp.Or(p.Key, p.Meta.Key); key != nil {
 		if n := utf8.RuneCountInString(*key); n < 1 || n > keyLimit {
 			return prompt, invalid("an idempotencyKey has 1 to %d characters, and this one has %d", keyLimit, n)
