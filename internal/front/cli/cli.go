@@ -60,6 +60,14 @@ func (a *program) run(ctx context.Context, cancel context.CancelCauseFunc, args 
 	if !a.flags.acp {
 		a.watchSignals(cancel, userPatience)
 	}
+	if f := &a.flags; f.worktree != nil && !f.help && !f.version {
+		if err := a.enterWorktree(ctx, *f.worktree); err != nil {
+			if !f.acp {
+				a.report = a.newReport(f.outputFormat)
+			}
+			return err
+		}
+	}
 	switch f := &a.flags; {
 	case f.help:
 		return a.commands().Help()
