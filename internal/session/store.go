@@ -132,6 +132,7 @@ type Summary struct {
 	Imported  bool      `json:"imported"`
 	Recovered bool      `json:"recovered"`
 	Script    bool      `json:"script,omitzero"` // see [HeaderMeta]
+	State     State     `json:"state,omitzero"`
 	Location  string    `json:"location"`
 }
 

@@ -24,6 +24,7 @@ const (
 	exitSandbox   = 44
 	exitConfig    = 52
 	exitTurnLimit = 53
+	exitCancelled = 130
 )
 
 // exitError is an error with an exit status of its own.
@@ -63,12 +64,14 @@ func classify(err error) *headless.Failure {
 		failure.Type = "ApiError"
 	case errors.Is(err, session.ErrNotFound), errors.Is(err, session.ErrExists), errors.Is(err, agent.ErrInvalid):
 		failure.Code = exitInput
+	case errors.Is(err, headless.ErrCancelled):
+		failure.Code = exitCancelled
 	case errors.As(err, new(headless.TurnLimitError)):
 		failure.Code = exitTurnLimit
 	}
 	if name, ok := map[int]string{
 		exitAuth: "FatalAuthenticationError", exitInput: "FatalInputError", exitSandbox: "FatalSandboxError",
-		exitConfig: "FatalConfigError", exitTurnLimit: "FatalTurnLimitedError",
+		exitConfig: "FatalConfigError", exitTurnLimit: "FatalTurnLimitedError", exitCancelled: "FatalCancellationError",
 	}[failure.Code]; ok {
 		failure.Type = name
 	}

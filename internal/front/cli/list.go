@@ -27,7 +27,7 @@ func (a *program) listSessions(ctx context.Context) error {
 	var text strings.Builder
 	fmt.Fprintf(&text, "\nAvailable sessions for this project (%d):\n", len(sessions))
 	for i, s := range sessions {
-		fmt.Fprintf(&text, "  %d. %s (%s) [%s]\n", i+1, s.Title, age(s.Updated), s.ID)
+		fmt.Fprintf(&text, "  %d. %s (%s) [%s]\n", i+1, s.Title+stateMark(s.State), age(s.Updated), s.ID)
 	}
 	return a.print(termtext.Safe(text.String()))
 }
@@ -52,6 +52,17 @@ func (a *program) deleteSession(ctx context.Context, name string) error {
 		return a.print(termtext.Safe(fmt.Sprintf("Deleted session %d: %s (%s)\n", i+1, sessions[i].Title, age(sessions[i].Updated))))
 	}
 	return a.print("Deleted session " + ref.ID + "\n")
+}
+
+// stateMark follows a title.
+func stateMark(state session.State) string {
+	switch state {
+	case "":
+		return ""
+	case session.StateWaiting:
+		return " (waiting for an answer)"
+	}
+	return " (" + string(state) + ")"
 }
 
 // age says how long ago t was, in Gemini CLI's words.

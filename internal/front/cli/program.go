@@ -20,6 +20,7 @@ type program struct {
 	stdin, stdout, stderr *os.File
 	flags                 flags
 	report                *headless.Report // set once a run owes a result
+	unattended            agent.Options    // of a run without the screen
 	onScreen              func(warning string)
 	// beforeExit, if set, runs when a signal ends the process without a clean end.
 	beforeExit atomic.Pointer[func()]

@@ -65,7 +65,7 @@ func sessionRow(s session.Summary) string {
 	if s.Recovered {
 		s.Title += " (recovered)"
 	}
-	return s.ID + "\t" + age(s.Updated) + "\t" + s.Title
+	return s.ID + "\t" + age(s.Updated) + "\t" + s.Title + stateMark(s.State)
 }
 
 func (c *sessionsRun) runShow(ctx context.Context, operands []string) error {

@@ -11,6 +11,7 @@ import (
 
 	"pollux/internal/agent"
 	"pollux/internal/host"
+	"pollux/internal/host/follow"
 	"pollux/internal/session"
 	"pollux/internal/wire/termtext"
 )
@@ -21,6 +22,9 @@ const (
 	JSON       = "json"
 	StreamJSON = "stream-json"
 )
+
+// ErrCancelled ends a run whose turn somebody else cancelled.
+var ErrCancelled = errors.New("the turn was cancelled")
 
 // TurnLimitError is why a turn was stopped before the model was done.
 type TurnLimitError string
@@ -42,6 +46,8 @@ type Report struct {
 	sessionID string
 	schema    *Schema
 	writeErr  error
+	// unanswered is why the turn was left for a person to finish.
+	unanswered error
 }
 
 // format writes to standard output.
@@ -79,18 +85,44 @@ func (r *Report) Run(ctx context.Context, client *host.Client, id string, open h
 		return err
 	}
 	result, err := client.Do(ctx, r.sessionID, host.Run{Work: work})
-	switch outcome := result.Outcome; {
+	switch {
+	case r.unanswered != nil:
+		return r.unanswered
+	case errors.Is(err, session.ErrBusy):
+		return fmt.Errorf("%w, or join it: pollux attach %s", err, r.sessionID)
 	case err != nil || r.writeErr != nil:
 		return cmp.Or(err, r.writeErr)
-	case outcome.Stop == session.EndTurn:
-		return r.writeResult()
-	case outcome.Stop == session.Cancelled:
-		return context.Cause(ctx)
-	case outcome.Stop == session.MaxSteps:
-		return TurnLimitError(outcome.Reason)
-	default:
-		return errors.New(outcome.Reason)
 	}
+	if err := Verdict(ctx, result.Outcome.Ended); err != nil {
+		return err
+	}
+	return r.writeResult()
+}
+
+// Follow reports on another process's turn as [Report.Run] would have there.
+func (r *Report) Follow(ctx context.Context, turn *follow.Turn, model string) error {
+	r.sessionID = turn.SessionID()
+	if err := r.format.start(r.sessionID, model); err != nil {
+		return err
+	}
+	ended, err := turn.Watch(ctx, func(event session.Event) error { return r.Receive(host.Event{Event: event}) }, onlooker{r})
+	if err != nil {
+		return err
+	}
+	return Verdict(ctx, ended)
+}
+
+// Verdict returns nil only for a turn that ended with a whole answer.
+func Verdict(ctx context.Context, ended session.Ended) error {
+	switch ended.Stop {
+	case session.EndTurn:
+		return nil
+	case session.Cancelled:
+		return cmp.Or(context.Cause(ctx), ErrCancelled)
+	case session.MaxSteps:
+		return TurnLimitError(ended.Reason)
+	}
+	return errors.New(ended.Reason)
 }
 
 // Receive implements [host.Subscriber].
@@ -105,6 +137,10 @@ func (r *Report) Receive(numbered host.Event) error {
 		if r.schema != nil {
 			return nil
 		}
+	case *host.Question:
+		r.unanswered = fmt.Errorf("%s, and stays open; on a terminal, it is asked again by: pollux --resume %s --finish",
+			waitingFor(e.Approval, e.Questions), r.sessionID)
+		return r.unanswered // which suspends the turn
 	case agent.Notice:
 		r.warn(e.Text)
 	case session.CallEnded:

@@ -63,6 +63,7 @@ func (s *Store) remove(ctx context.Context, path string) error {
 	if err := errors.Join(os.RemoveAll(s.subagentsDir(id)), s.Blobs().Release(ctx, id), s.Secrets().Release(ctx, id)); err != nil {
 		return err
 	}
+	s.forgetTurn(id)
 	journal := journalOf(path)
 	for _, name := range []string{journal + tempSuffix, journal, path} {
 		if err := removeIfThere(s.disk, name); err != nil {

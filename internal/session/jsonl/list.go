@@ -104,7 +104,9 @@ func (s *Store) summarize(scan *scanner, e *entry, everything bool) (*session.Su
 		return nil, err
 	}
 	s.mendHeader(log, e.ref)
-	return new(log.Summary()), nil
+	summary := log.Summary()
+	summary.State = s.state(summary.ID, log.Records)
+	return &summary, nil
 }
 
 // window is how much of each end of a log is read at first.
@@ -152,11 +154,11 @@ func (s *scanner) head(f io.ReaderAt, size int64, log *session.Log) (int64, erro
 }
 
 // lastTurn goes back from end as far as a prompt, which repeats any earlier
-// title, and adds the records that give the log its title and its last change.
+// title, and adds the records that give the log its title, its state and its last change.
 func (s *scanner) lastTurn(f io.ReaderAt, start, end int64, log *session.Log) error {
 	head := len(log.Records)
 	defer func() { slices.Reverse(log.Records[head:]) }()
-	dated := false
+	var dated, titled, stated bool
 	for length := int64(window); end > start; length = min(2*length, max(length, 1<<20)) {
 		from := max(end-length, start)
 		data, err := s.read(f, from, end)
@@ -174,7 +176,9 @@ func (s *scanner) lastTurn(f io.ReaderAt, start, end int64, log *session.Log) er
 			}
 			if r, _ := session.DecodeRecord(line); r != nil {
 				log.Records, dated = append(log.Records, r), dated || !r.Time.IsZero()
-				if dated && (r.IsPrompt() || r.GivenTitle() != "") {
+				_, states := session.StateAfter(r)
+				titled, stated = titled || r.IsPrompt() || r.GivenTitle() != "", stated || states
+				if dated && titled && stated {
 					return nil
 				}
 			}

@@ -3,6 +3,7 @@
 //	projects/<name>-<hash>/session-<id>.jsonl   the log, which its writer locks
 //	projects/<name>-<hash>/session-<id>.draft   the message in flight, if any
 //	subagents/<parent id>/<id>                  empty; says what to delete with a parent
+//	turns/...                                   the way to running turns; see [relay]
 //	contents/all/<key>                          a blob
 //	contents/sessions/<id>/<key>                a hard link to it, for each session that holds it
 //	secrets/...                                 the same, for blobs that stay on this machine

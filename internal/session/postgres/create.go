@@ -34,16 +34,17 @@ func (s *Store) Create(ctx context.Context, header session.Header, records ...*s
 	headerLine, _, _ := bytes.Cut(entries[0], []byte("\n"))
 	summary := (&session.Log{Header: header, Records: records}).Summary()
 	listed := header.Parent == "" && slices.ContainsFunc(records, (*session.Record).IsPrompt)
+	state, _ := session.StateAfter(records...)
 	last, token := int64(len(entries)), rand.Int64()
 
 	// The token tells our row from another's, also on a second attempt. A
 	// conflict must not be an error, which would cost the connection its locks.
 	const ours = ` FROM pollux.sessions WHERE namespace = $1 AND id = $2 AND writer = $3`
 	statements := []statement{sql(`INSERT INTO pollux.sessions
-		(namespace, id, writer, project, parent, header, title, updated, listed, seq, drafting)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, false) ON CONFLICT DO NOTHING`,
+		(namespace, id, writer, project, parent, header, title, updated, listed, seq, drafting, turn)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, false, $11) ON CONFLICT DO NOTHING`,
 		s.namespace, header.ID, token, session.ProjectHash(header.Project), header.Parent,
-		headerLine, []byte(summary.Title), summary.Updated, listed, last)}
+		headerLine, []byte(summary.Title), summary.Updated, listed, last, string(state))}
 	for i, lines := range entries {
 		statements = append(statements, sql(`INSERT INTO pollux.entries SELECT key, $4, false, $5`+ours+` ON CONFLICT DO NOTHING`,
 			s.namespace, header.ID, token, int64(i+1), lines))

@@ -79,17 +79,19 @@ func (s *Store) List(ctx context.Context, query session.Query) (session.Listing,
 	}
 	var listing session.Listing
 	// The server plans with the arguments in hand, so the unused conditions drop out.
-	page := sql(`SELECT id, header, title, updated FROM pollux.sessions
+	page := sql(`SELECT id, header, title, updated,
+			CASE WHEN turn = '' OR key IN `+heldKeys+` THEN turn ELSE $9 END FROM pollux.sessions
 		WHERE namespace = $1 AND ($2 OR project = $3) AND ($4 OR listed)
 			AND ($5 OR updated <= $6 AND (updated < $6 OR id > $7))
 		ORDER BY updated DESC, id LIMIT $8`,
 		s.namespace, query.Project == "", session.ProjectHash(query.Project), query.Everything,
-		query.After == nil, after.Updated, after.ID, limit,
+		query.After == nil, after.Updated, after.ID, limit, string(session.StateInterrupted),
 	).each(func(r row) {
 		log := session.Log{Location: s.location(string(r[0]))}
 		log.Header, _ = session.DecodeHeader(r[1])
 		summary := log.Summary()
 		summary.ID, summary.Title, summary.Updated = string(r[0]), string(r[2]), r.time(3)
+		summary.State = session.State(r[4])
 		listing.Sessions = append(listing.Sessions, summary)
 	})
 	err := s.do(ctx, func(ctx context.Context, c *conn) error {

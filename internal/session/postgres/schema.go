@@ -17,7 +17,7 @@ var schema2 string
 
 // migrations take the schema from each version to the next. One that has been
 // released never changes.
-func migrations() []string { return []string{schema1, schema2} }
+func migrations() []string { return []string{schema1, schema2, schema3} }
 
 // migrationLock lies just below the sessions' own locks.
 const migrationLock int64 = 0x706c7578<<32 - 1

@@ -67,7 +67,7 @@ func TestSchema(t *testing.T) {
 			}
 			all.Wait()
 			st.Equal(t, server.Admin(t, database, "SELECT count(*) FROM pollux.entries"), "200")
-			st.Equal(t, server.Admin(t, database, "SELECT string_agg(version::text, ',') FROM pollux.version"), "2")
+			st.Equal(t, server.Admin(t, database, "SELECT string_agg(version::text, ',') FROM pollux.version"), "3")
 		})
 	}
 	t.Run("the first one is migrated", func(t *testing.T) {
@@ -79,7 +79,10 @@ func TestSchema(t *testing.T) {
 			return c.commit(ctx, sql(`CREATE SCHEMA pollux`), sql(`DO $$ BEGIN `+schema1+` UPDATE pollux.version SET version = 1; END $$`))
 		}))
 		records := st.Turns(2, 10)
+		// Today's Create fills a column that came later.
+		server.Admin(t, database, "ALTER TABLE pollux.sessions ADD turn text")
 		ref, store := st.Create(t, old, records...), open(t, url, "")
+		server.Admin(t, database, "ALTER TABLE pollux.sessions DROP turn")
 		st.Equal(t, st.Read(t, store, ref).Records, records)
 		st.Put(t, store.Blobs(), ref.ID, []byte("contents"))
 		st.Equal(t, st.Has(t, store.Blobs(), ref.ID, []byte("contents")), true)

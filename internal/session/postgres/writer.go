@@ -82,12 +82,13 @@ func (w *writer) write(change change) error {
 	summary := (&session.Log{Records: change.records}).Summary()
 	renames := slices.ContainsFunc(change.records, func(r *session.Record) bool { return r.GivenTitle() != "" })
 	prompts := slices.ContainsFunc(change.records, (*session.Record).IsPrompt)
+	state, stated := session.StateAfter(change.records...)
 	// The fence: nothing is written unless the session ends where this writer left it.
 	const text = `WITH fence AS (
 			UPDATE pollux.sessions SET seq = $2, writer = $3, drafting = $4,
 				updated = CASE WHEN $5 THEN updated ELSE $6 END,
 				title = CASE WHEN $7 OR title = '' THEN $8 ELSE title END,
-				listed = listed OR $9 AND parent = ''
+				listed = listed OR $9 AND parent = '', turn = CASE WHEN $13 THEN $14 ELSE turn END
 			WHERE key = $1 AND seq = $2 - 1 RETURNING key
 		), dropped AS (
 			DELETE FROM pollux.entries WHERE session = (SELECT key FROM fence) AND seq >= $10 AND draft
@@ -98,7 +99,7 @@ func (w *writer) write(change change) error {
 			return err
 		}
 		return w.fenced(ctx, c, sql(text, w.key, seq, w.token, draftFrom != 0, summary.Updated.IsZero(), summary.Updated,
-			renames, []byte(summary.Title), prompts, dropFrom, change.draft, change.lines))
+			renames, []byte(summary.Title), prompts, dropFrom, change.draft, change.lines, stated, string(state)))
 	})
 	if err == nil {
 		w.seq, w.draftFrom, w.written = seq, draftFrom, time.Now()
