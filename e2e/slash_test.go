@@ -1,6 +1,9 @@
 package e2e
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestSlashCommands(t *testing.T) {
 	w := newWorld(t)
@@ -49,4 +52,38 @@ func TestCommandIsReplayedBeforeItsCalls(t *testing.T) {
 	equal(t, []int{len(live), len(w.model.Last().Messages)}, []int{2, 1})
 	e.prompt(id, "/rewind 1")
 	lacks(t, w.editor().load(id).json(), "/who")
+}
+
+func TestNoCommandOfGeminiCLIReachesTheModel(t *testing.T) {
+	w := newWorld(t)
+	e := w.editor()
+	id := e.newSession()
+	for name := range strings.FieldsSeq(`about agents auth background bg bug bug-memory chat clear commands compact compress copy corgi dir directory docs
+		editor exit export-session extensions footer gemma help hooks ide mcp memory model new oncall permissions policies privacy profile quit restore
+		resume rewind settings setup-github shells shortcuts skills stats statusline summarize tasks terminal-setup theme tools upgrade usage vim voice ?`) {
+		for _, args := range []string{"", " list", " no such thing"} {
+			e.call("session/prompt", promptOf(id, "/"+name+args))
+		}
+	}
+	equal(t, len(w.model.Requests()), 0)
+}
+
+func TestCommandsThatChangeTheSession(t *testing.T) {
+	w := newWorld(t)
+	w.write("~/my lib/a.txt", "ALPHA")
+	e := w.editor()
+	id := e.newSession()
+	contains(t, e.fails("session/prompt", promptOf(id, "/dir add ~/my lib, nowhere")).Message, "none was added")
+	contains(t, e.prompt(id, "/directory add ~/my lib").text(), "my lib")
+	contains(t, e.use(id, readCall(w.path("~/my lib/a.txt"))), "ALPHA")
+
+	e.prompt(id, "/thinking low")
+	contains(t, e.prompt(id, "/plan the cart").json(), `"plan"`)
+	contains(t, w.model.Last().Prompt(), "the cart")
+	equal(t, w.model.Last().Thinking, "low")
+
+	contains(t, e.prompt(id, "/rename Cart work").json(), `"title":"Cart work"`)
+	e.prompt(id, "/export out.md")
+	contains(t, w.read("out.md"), "/plan the cart")
+	contains(t, e.fails("session/prompt", promptOf(id, "/export out.md")).Message, "another name")
 }

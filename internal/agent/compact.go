@@ -19,6 +19,10 @@ const (
 	// compaction leaves alone, and how low shedding must get to save a summary.
 	recentShare = 0.3
 	enoughShare = 0.6
+	// Less than this is not worth a summary, or the loss of the provider's cache.
+	leastGain = 0.25
+
+	mostExcess = 4 // of a provider's count over our estimate, as far as we believe it
 
 	bulkyTokens = 250
 )
@@ -40,18 +44,19 @@ func (c *compactor) allowance(model llm.Info, fixed int) int {
 
 // compactIfFull lets the turn go on when a summary fails, since the request may still fit.
 func (c *compactor) compactIfFull(ctx context.Context, model llm.Model, fixed int) error {
-	size := view(c.log.ledger, contextSize)
-	full := func() bool { return !c.failed && size-fixed >= c.allowance(model.Info(), fixed) }
-	if err := c.requests.askWindow(ctx, model, full()); err != nil || !full() {
+	size, info := view(c.log.ledger, contextSize), model.Info()
+	full := func(fixed int) bool { return !c.failed && size-fixed >= c.allowance(info, fixed) }
+	if err := c.requests.askWindow(ctx, model, full(fixed)); err != nil || !full(fixed) {
 		return err
 	}
+	// Some languages and tokenisers exceed our estimates by far, in the system prompt too.
 	history := c.log.context()
-	if c.promptIsTooLong(history, model.Info()) {
+	excess := min(max(float64(size)/float64(fixed+estimate(history...)+1), 1), mostExcess)
+	fixed = int(float64(fixed) * excess)
+	if !full(fixed) || c.promptIsTooLong(history, info) {
 		return nil
 	}
-	// The plan is in our estimates, which some languages and tokenisers exceed by far.
-	scale := min(1, max(0.25, float64(estimate(history...))/float64(max(size-fixed, 1))))
-	_, err := c.compact(ctx, planCompaction(history, int(float64(c.allowance(model.Info(), fixed))*scale), false), "")
+	_, err := c.compact(ctx, planCompaction(history, int(float64(c.allowance(info, fixed))/excess), size > c.requests.window(info)), "")
 	if err == nil || ctx.Err() != nil || errors.Is(err, errUnsaved) {
 		return err
 	}
@@ -69,8 +74,13 @@ func (c *compactor) promptIsTooLong(history []*session.Record, model llm.Info) b
 // mendOverflow shortens the history by half or more, whatever our estimate says.
 func (c *compactor) mendOverflow(ctx context.Context, model llm.Info, overflow error, attempt int) error {
 	history := c.log.context()
+	fixed := estimatePrefix(view(c.log.ledger, (*session.Conversation).Prefix))
+	noRoom := fmt.Errorf("%w (the instructions, context files and tools alone take about %d tokens; "+
+		"shorten the context files, turn off MCP servers or give the model a larger window)", overflow, fixed)
+	if fixed*3/4 > c.requests.window(model) {
+		return noRoom
+	}
 	if attempt <= overflowAttempts && !c.promptIsTooLong(history, model) {
-		fixed := estimatePrefix(view(c.log.ledger, (*session.Conversation).Prefix))
 		plan := planCompaction(history, min(c.allowance(model, fixed), estimate(history...)/2), true)
 		if changed, err := c.compact(ctx, plan, ""); err != nil {
 			return fmt.Errorf("the conversation no longer fits the model and could not be shortened; try again, another /model, or /rewind: %w", err)
@@ -78,12 +88,11 @@ func (c *compactor) mendOverflow(ctx context.Context, model llm.Info, overflow e
 			return nil
 		}
 	}
-	// Only the newest input is left to blame.
-	newest := withheld(false, unanswered(history))
-	if newest == nil {
-		return overflow
+	newest := slices.DeleteFunc(slices.Clone(unanswered(history)), (*session.Record).IsBriefing)
+	if estimate(newest...) < fixed/10 {
+		return noRoom
 	}
-	return cmp.Or(c.log.withhold(newest), fmt.Errorf("%w (this input will be left out of later requests; send less at a time)", overflow))
+	return cmp.Or(c.log.withhold(withheld(false, newest)), fmt.Errorf("%w (this input will be left out of later requests; send less at a time)", overflow))
 }
 
 // Compact replaces the model's history with a summary that pays most attention to Focus.
@@ -128,25 +137,29 @@ func planCompaction(history []*session.Record, allowance int, mustShrink bool) c
 		}
 	}
 	var plan compactionPlan
-	size := estimate(history...)
+	saved := 0
 	shed := func(records []*session.Record) {
 		for _, r := range records {
 			if tokens := estimate(r); r.Result() != nil && tokens > bulkyTokens {
-				plan.shed, size = append(plan.shed, r.ID), size-tokens+bulkyTokens/2
+				plan.shed, saved = append(plan.shed, r.ID), saved+tokens-bulkyTokens/2
 			} else if r.HasMedia() {
-				plan.shed, size = append(plan.shed, r.ID), size-min(tokens, mediaTokens)
+				plan.shed, saved = append(plan.shed, r.ID), saved+min(tokens, mediaTokens)
 			}
 		}
 	}
-	shed(history[:split])
+	// A summary and the briefings would come back.
+	old := slices.DeleteFunc(slices.Clone(history[:split]), func(r *session.Record) bool { return r.IsSummary() || r.IsBriefing() })
+	shed(old)
+	gain, least := estimate(old...)-saved, int(leastGain*float64(allowance))
 	if mustShrink && estimate(history[split:]...) > allowance && split+1 < len(history) {
 		shed(history[split+1:])
 	}
-	enough := len(plan.shed) > 0 && float64(size) <= enoughShare*float64(allowance)
-	// A lone summary is not worth summarising again.
-	worthwhile := slices.ContainsFunc(history[:split], func(r *session.Record) bool { return !r.IsSummary() && (!r.Hidden || r.Told == nil) })
-	if !enough && worthwhile && split < len(history) {
+	enough := len(plan.shed) > 0 && float64(estimate(history...)-saved) <= enoughShare*float64(allowance)
+	switch {
+	case !enough && len(old) > 0 && split < len(history) && (gain > least || mustShrink && len(plan.shed) == 0):
 		plan.old, plan.keepFrom = history[:split], history[split].ID
+	case saved < least && !mustShrink:
+		return compactionPlan{}
 	}
 	return plan
 }

@@ -2,11 +2,14 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"pollux/internal/llm"
+	"pollux/internal/session"
 	"pollux/internal/tool"
 )
 
@@ -87,4 +90,80 @@ func TestServerThatDropsInputIsNoticed(t *testing.T) {
 		r.prompt(r.open(), "Go.", append(script, say("Done."))...)
 		r.wantCount(r.notices(), "context window", warnings)
 	}
+}
+
+// serverOfWindow counts a token for each character outside ASCII, and refuses what does not fit.
+func serverOfWindow(window int, then step) step {
+	return func(ctx context.Context, request *llm.Request, onText func([]llm.Part) error) (*llm.Reply, error) {
+		text := textOf(request)
+		wide := (len(text) - utf8.RuneCountInString(text)) / 2
+		tokens := (len(text)-3*wide)/bytesPerToken + 2*wide
+		if !utf8.ValidString(text) {
+			return nil, errors.New("a character was cut in two")
+		} else if tokens > window {
+			return nil, &llm.Error{Class: llm.Overflow, Message: "too long", Limit: window}
+		}
+		reply, err := then(ctx, request, onText)
+		reply.Usage.Input = tokens
+		return reply, err
+	}
+}
+
+func TestSmallWindowIsNotSummarisedOverAndOver(t *testing.T) {
+	const window, steps = 16_000, 40
+	for name, c := range map[string]struct{ fixed, result, summary string }{
+		"huge results":          {"", strings.Repeat("x", 40_000), "Summary."},
+		"results over a window": {"", strings.Repeat("x", 100_000), "Summary."},
+		"Japanese results":      {"", "a" + strings.Repeat("語", 3000), "Summary."},
+		"a Japanese prompt":     {strings.Repeat("語", 4500), strings.Repeat("x", 600), "Summary."},
+		"a wordy summary":       {"", strings.Repeat("x", 900), strings.Repeat("z", 31_000)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			r.models["main"], r.aside = llm.Info{InputTokens: window}, serverOfWindow(window, say(c.summary))
+			r.addTool("look", tool.Read, gives(c.result)).Description = c.fixed
+			var script []step
+			for i := range steps {
+				script = append(script, serverOfWindow(window, use(fmt.Sprintf(`look {"n":%d}`, i))))
+			}
+			equal(t, r.prompt(r.open(), "Go.", append(script, say("Done."))...).Stop, session.EndTurn)
+			equal(t, r.notices(), "")
+			if n := r.asides(); n > 5 {
+				t.Errorf("%d summaries in %d steps", n, steps)
+			}
+		})
+	}
+}
+
+func TestPromptIsNotBlamedWhenTheToolsFillTheWindow(t *testing.T) {
+	r := newRig(t)
+	r.addTool("look", tool.Read, gives("seen")).Description = strings.Repeat("y", 40_000)
+	_, err := r.try(t.Context(), r.open(), words("UNHEARD"), serverOfWindow(4000, say("Done.")))
+	r.wantCount(fmt.Sprint(err), "tools alone take", 1)
+	r.setup.Model = "large"
+	r.prompt(r.open(), "Now?")
+	r.wantCount(r.last(), "UNHEARD", 1)
+}
+
+func TestSkillOverTheWindowDoesNotComeBack(t *testing.T) {
+	r := newRig(t)
+	r.addTool(skillTool, tool.Read, gives("TITLE\n"+strings.Repeat("rule ", 8000)))
+	done := serverOfWindow(8000, say("Done."))
+	r.prompt(r.open(), "Go.", use(skillTool), done)
+	r.prompt(r.open(), "On.", done)
+	r.wantCount(r.last(), "Too long to repeat", 1)
+}
+
+func TestDroppedInputIsNoticedAcrossShortTurnsAndProcesses(t *testing.T) {
+	r := newRig(t)
+	r.models["main"] = llm.Info{WindowGuessed: true}
+	for range 40 {
+		r.prompt(r.open(), strings.Repeat("word ", 160), func(ctx context.Context, request *llm.Request, onText func([]llm.Part) error) (*llm.Reply, error) {
+			reply, err := say("Done.")(ctx, request, onText)
+			reply.Usage.Input = min(reply.Usage.Input, 4096)
+			return reply, err
+		})
+	}
+	r.wantCount(r.notices(), "context window", 1)
+	equal(t, r.open().Status().Model.InputTokens, 4096)
 }

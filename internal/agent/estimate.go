@@ -57,12 +57,13 @@ type lastCount struct {
 	since   int             // about how many tokens came after it
 }
 
-func countOf(c *session.Conversation) (last lastCount) {
+// countOf passes over the counts that fewer than apart tokens have followed.
+func countOf(c *session.Conversation, apart int) (last lastCount) {
 	for _, r := range slices.Backward(c.Records()) {
 		if r.Note != nil && (r.Note.Compaction != nil || r.Note.Withheld != nil) {
 			break
 		}
-		if r.Usage.Input > 0 {
+		if r.Usage.Input > 0 && last.since >= apart {
 			last.message = r
 			break
 		}
@@ -73,7 +74,7 @@ func countOf(c *session.Conversation) (last lastCount) {
 
 // contextSize returns the provider's last count plus an estimate of what came since.
 func contextSize(c *session.Conversation) int {
-	if last := countOf(c); last.message != nil {
+	if last := countOf(c, 0); last.message != nil {
 		return last.message.Usage.Input + last.message.Usage.Output + last.since
 	}
 	return estimateAll(c)

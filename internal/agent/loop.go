@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"pollux/internal/guard/hook"
 	"pollux/internal/llm"
@@ -34,7 +35,6 @@ type loop struct {
 	unsent   bool // the history ends with a prompt that no request has carried yet
 	repeats  repeats
 	retries  hook.Retries
-	nudged   bool // the model was asked for the answer that it left out
 	sentBack bool // by a hook
 	called   bool // since it was last sent back
 }
@@ -98,9 +98,10 @@ func (l *loop) step(ctx context.Context, prompt *session.Record) (done bool, end
 		return !again && err == nil && l.turn.mayEnd(), ended, err
 	}
 	l.called = true
+	started := time.Now()
 	results, err := l.calls.run(ctx, newJobs(message, tools))
 	if err == nil && !l.setup.Limits.AllowLoops {
-		err = l.repeats.check(message, results)
+		err = l.repeats.check(message, results, time.Since(started))
 	}
 	return false, ended, err
 }

@@ -182,3 +182,14 @@ func TestAnswerThatDoesNotFitIsAskedForThreeTimes(t *testing.T) {
 	r.wantCount(fmt.Sprint(err), "does not fit", 1)
 	equal(t, len(r.requests), 5)
 }
+
+func TestPollingThatWaitsIsNotStoppedEarly(t *testing.T) {
+	call := &llm.Call{Name: "poll", Args: jsonx.Raw("{}")}
+	message, results := &session.Record{Content: []llm.Part{{Call: call}}}, []*session.Record{session.NewInterrupted(call, "")}
+	var r repeats
+	rounds := 1
+	for r.check(message, results, waitingStep) == nil {
+		rounds++
+	}
+	equal(t, rounds, sameCallRounds)
+}

@@ -29,25 +29,51 @@ func (l *loop) currentPrefix(tools []*tool.Tool) *session.Prefix {
 	return prefix
 }
 
-// settlePrefix returns the prefix to send, after telling the model what it does not know yet.
-func (l *loop) settlePrefix(ctx context.Context, current *session.Prefix, tools []*tool.Tool) (*session.Prefix, error) {
+// settlePrefix stores a prefix if none will do, and tells the model what it does not know yet.
+func (l *loop) settlePrefix(ctx context.Context, current *session.Prefix, tools []*tool.Tool) error {
 	var records []*session.Record
 	stored := view(l.log.ledger, (*session.Conversation).Prefix)
 	if stored == nil || !canServe(stored.Tools, current.Tools) {
 		stored, records = current, append(records, session.NewNote(session.Note{Prefix: current}))
 	} else if !l.unsent {
-		return stored, nil
+		return nil
 	}
-	sections := slices.Concat(current.System, l.state(ctx, tools))
-	if text, told := news(sectionsOf(stored), view(l.log.ledger, (*session.Conversation).Told), append(sections, descriptions(current, stored)...)); text != "" {
-		briefing := session.NewHidden(text)
-		briefing.Told, briefing.Joins = told, l.unsent
-		if l.unsent {
-			briefing.Content[0].Text = "\n\n" + briefing.Content[0].Text
+	sections := slices.Concat(current.System, l.state(ctx, current, tools), descriptions(current, stored))
+	return l.log.append(append(records, briefing(stored, view(l.log.ledger, (*session.Conversation).Told), sections, l.unsent)...)...)
+}
+
+// briefing returns the message, if any is needed, that brings the model up to date.
+func briefing(prefix *session.Prefix, told map[string]string, sections []session.Section, joins bool) []*session.Record {
+	text, digests := news(sectionsOf(prefix), told, sections)
+	if text == "" {
+		return nil
+	}
+	message := session.NewHidden(text)
+	if joins {
+		message.Content[0].Text = "\n\n" + message.Content[0].Text
+	}
+	message.Told, message.Joins = digests, joins
+	return []*session.Record{message}
+}
+
+// renewal returns the records that rid requests of every earlier version of the
+// system prompt and tools, or nil if they hold none. Without it, a context file
+// or a tool that a server refuses would be sent long after the user has mended it.
+func (l *loop) renewal(ctx context.Context, tools []*tool.Tool) []*session.Record {
+	current, briefings := l.currentPrefix(tools), new(session.Withheld)
+	sections := sectionsOf(current)
+	outdated := !slices.Equal(sections, sectionsOf(view(l.log.ledger, (*session.Conversation).Prefix)))
+	for _, r := range l.log.context() {
+		if r.IsBriefing() {
+			briefings.Messages = append(briefings.Messages, r.ID)
+			outdated = outdated || slices.ContainsFunc(sections, func(s session.Section) bool { return r.Told[s.Name] != "" })
 		}
-		records = append(records, briefing)
 	}
-	return stored, l.log.append(records...)
+	if !outdated {
+		return nil
+	}
+	notes := []*session.Record{session.NewNote(session.Note{Withheld: briefings}), session.NewNote(session.Note{Prefix: current})}
+	return append(notes, briefing(current, nil, l.state(ctx, current, tools), true)...)
 }
 
 // canServe reports whether the declared tools will do for the wanted ones. A tool
@@ -120,11 +146,20 @@ func digest(text string) string {
 }
 
 // state returns the sections that never go in the system prompt, because they change.
-func (l *loop) state(ctx context.Context, tools []*tool.Tool) []session.Section {
+func (l *loop) state(ctx context.Context, prefix *session.Prefix, tools []*tool.Tool) []session.Section {
 	told := view(l.log.ledger, (*session.Conversation).Told)
 	sections := append(l.setup.Context.State(ctx, func(name string) bool { return told[name] != "" }), l.tools.modeSections(tools)...)
-	if skills := view(l.log.ledger, droppedSkills); skills != "" {
-		sections = append(sections, session.Section{Name: "Skills that are still active", Text: skills})
+	if skills := view(l.log.ledger, droppedSkills); len(skills) > 0 {
+		// Instructions that fill the window would come back after every compaction.
+		room := (l.requests.window(l.requests.info()) - estimatePrefix(prefix)) * bytesPerToken / 2
+		for i, text := range slices.Backward(skills) {
+			if len(text) > room {
+				title, _, _ := strings.Cut(excerpt(text), "\n")
+				skills[i] = title + "\n(Too long to repeat. Read the parts that you need with " + recallName + ".)"
+			}
+			room -= len(skills[i])
+		}
+		sections = append(sections, session.Section{Name: "Skills that are still active", Text: strings.Join(skills, "\n\n")})
 	}
 	return sections
 }
@@ -132,7 +167,7 @@ func (l *loop) state(ctx context.Context, tools []*tool.Tool) []session.Section 
 const skillTool = "activate_skill"
 
 // droppedSkills returns the instructions of the active skills that compaction has taken from the history.
-func droppedSkills(c *session.Conversation) string {
+func droppedSkills(c *session.Conversation) []string {
 	texts := func(records []*session.Record) (texts []string) {
 		for _, r := range records {
 			if result := r.Result(); result != nil && result.Name == skillTool && result.Response.Output != "" && !slices.Contains(texts, result.Response.Output) {
@@ -142,10 +177,10 @@ func droppedSkills(c *session.Conversation) string {
 		return texts
 	}
 	if !wasCompacted(c) {
-		return ""
+		return nil
 	}
 	kept := texts(c.Context())
-	return strings.Join(slices.DeleteFunc(texts(recallable(c.Records())), func(text string) bool { return slices.Contains(kept, text) }), "\n\n")
+	return slices.DeleteFunc(texts(recallable(c.Records())), func(text string) bool { return slices.Contains(kept, text) })
 }
 
 func wasCompacted(c *session.Conversation) bool {

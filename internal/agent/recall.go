@@ -53,11 +53,11 @@ func recall(records []*session.Record, args recallArgs) (string, error) {
 		return "", fmt.Errorf("give a query, or a message from 1 to %d", len(messages))
 	}
 	text := recountOne(messages[args.Message-1], false)
-	start := min(max(args.Offset, 0), len(text))
-	if end := start + recallBytes; end < len(text) {
-		return strings.ToValidUTF8(text[start:end], "") + fmt.Sprintf("\n[Read on with offset %d, of %d.]", end, len(text)), nil
+	start := boundary(text, max(args.Offset, 0))
+	if end := boundary(text, start+recallBytes); end < len(text) {
+		return text[start:end] + fmt.Sprintf("\n[Read on with offset %d, of %d.]", end, len(text)), nil
 	}
-	return strings.ToValidUTF8(text[start:], ""), nil
+	return text[start:], nil
 }
 
 // recallable leaves out what a provider has rejected, which would fail the next request again.
@@ -87,7 +87,7 @@ func searchMessages(messages []*session.Record, words []string) string {
 		}
 		if total++; total <= recallMatches {
 			at := min(strings.Index(lower, words[0]), len(text))
-			around := strings.ToValidUTF8(text[max(at-100, 0):min(at+200, len(text))], "")
+			around := text[boundary(text, max(at-100, 0)):boundary(text, at+200)]
 			fmt.Fprintf(&found, "Message %d, near offset %d: %s\n", i+1, at, strings.Join(strings.Fields(around), " "))
 		}
 	}

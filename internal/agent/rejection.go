@@ -2,32 +2,96 @@ package agent
 
 import (
 	"cmp"
+	"context"
 	"fmt"
+	"net/http"
 	"slices"
 
 	"pollux/internal/llm"
 	"pollux/internal/session"
+	"pollux/internal/tool"
 )
 
 // blame looks for the input that a provider rejects, which it seldom names.
 // Each suspect is left out of one attempt, and for good only if that attempt passes.
 type blame struct {
-	rejection error
-	suspects  []*session.Withheld // the first is being left out
+	rejection *llm.Error
+	suspects  []suspect // the first is being left out
 }
 
-func (b *blame) history(c *session.Conversation) []*llm.Message {
-	if len(b.suspects) > 0 {
-		c = session.NewConversation(&session.Log{Records: append(c.Records(), session.NewNote(session.Note{Withheld: b.suspects[0]}))})
+// suspect is the records that leave something out. Without any, the request is simply repeated.
+type suspect struct {
+	records []*session.Record
+	what    string // for the user
+}
+
+// rejects reports whether a failure may be due to something that a request holds.
+func rejects(e *llm.Error) bool {
+	return e.Class == llm.BadMedia || e.Class == llm.Invalid || e.Class == llm.Filtered || e.Class == llm.Fatal && e.Status == http.StatusBadRequest
+}
+
+// apply returns the conversation without the present suspect.
+func (b *blame) apply(c *session.Conversation) *session.Conversation {
+	if len(b.suspects) == 0 {
+		return c
 	}
-	return c.History()
+	return session.NewConversation(&session.Log{Records: append(c.Records(), b.suspects[0].records...)})
+}
+
+// confirm leaves out for good the suspect that a request has just passed without.
+func (b *blame) confirm(log *recorder) error {
+	if len(b.suspects) == 0 || b.suspects[0].records == nil {
+		return nil
+	}
+	if err := log.append(b.suspects[0].records...); err != nil {
+		return err
+	}
+	log.warn(fmt.Sprintf("%s is now left out of requests. %s", b.suspects[0].what, b.rejection.Message))
+	return nil
+}
+
+// nextSuspect reports whether there is another to try without.
+func (l *loop) nextSuspect(ctx context.Context, b *blame, tools []*tool.Tool, rejection *llm.Error) bool {
+	if b.rejection != nil {
+		b.suspects = b.suspects[1:]
+		return len(b.suspects) > 0
+	}
+	add := func(all []*session.Withheld) {
+		for _, w := range all {
+			if w != nil {
+				b.suspects = append(b.suspects, suspect{[]*session.Record{session.NewNote(session.Note{Withheld: w})}, "Earlier input"})
+			}
+		}
+	}
+	b.rejection = rejection
+	if renewal := l.renewal(ctx, tools); renewal != nil && rejection.Class != llm.BadMedia {
+		b.suspects = append(b.suspects, suspect{renewal, "An earlier version of the instructions and tools"})
+	}
+	if history := l.log.context(); rejection.Class != llm.Fatal {
+		add(suspectMedia(history, rejection))
+		add(suspectWords(history, rejection))
+	}
+	// A refusal that gives no cause may be a passing fault, which would make the first suspect look guilty.
+	if len(b.suspects) > 0 && (rejection.Class == llm.Invalid || rejection.Status == http.StatusForbidden) {
+		b.suspects = slices.Insert(b.suspects, 0, suspect{})
+	}
+	return len(b.suspects) > 0
+}
+
+// giveUp returns the failure of a turn whose request was refused without each suspect too.
+func giveUp(log *recorder, rejection *llm.Error) error {
+	_, prompt := splitPrompt(log.context())
+	if attachment := withheld(true, prompt); rejection.Class == llm.BadMedia && attachment != nil {
+		return cmp.Or(log.withhold(attachment), fmt.Errorf("%w (the attachment will be left out of later requests)", rejection))
+	}
+	return rejection
 }
 
 // withheld names records, or those of them that have media. It is nil if there are none.
 func withheld(mediaOnly bool, records []*session.Record) *session.Withheld {
 	w := &session.Withheld{MediaOnly: mediaOnly}
 	for _, r := range records {
-		if !r.Joins && (!mediaOnly || r.HasMedia()) {
+		if !r.Joins && !r.IsBriefing() && (!mediaOnly || r.HasMedia()) {
 			w.Messages = append(w.Messages, r.ID)
 		}
 	}
@@ -37,69 +101,61 @@ func withheld(mediaOnly bool, records []*session.Record) *session.Withheld {
 	return w
 }
 
-// next returns nil if there is another suspect to try without. The prompt
-// being answered is never one: an answer to part of it would mislead.
-func (b *blame) next(log *recorder, rejection error) error {
-	history := log.context()
-	if b.rejection != nil {
-		b.suspects = b.suspects[1:]
-	} else {
-		b.rejection, b.suspects = rejection, suspects(history, llm.ClassOf(rejection))
+func suspectMedia(history []*session.Record, rejection *llm.Error) []*session.Withheld {
+	earlier, _ := splitPrompt(history)
+	input := unanswered(earlier)
+	old, fresh := withheld(true, earlier[:len(earlier)-len(input)]), withheld(true, input)
+	switch {
+	case rejection.Class != llm.BadMedia || old == nil:
+		return []*session.Withheld{fresh}
+	case fresh == nil: // there may be too much of it by now, or another model accepted it
+		return []*session.Withheld{old}
 	}
-	if len(b.suspects) > 0 {
-		return nil
-	}
-	_, prompt := splitPrompt(history)
-	if attachment := withheld(true, prompt); llm.ClassOf(rejection) == llm.BadMedia && attachment != nil {
-		return cmp.Or(log.withhold(attachment), fmt.Errorf("%w (the attachment will be left out of later requests)", rejection))
-	}
-	return rejection
+	return []*session.Withheld{old, fresh, withheld(true, earlier)}
 }
 
-// suspects returns what to try without, the least first.
-func suspects(history []*session.Record, class llm.Class) []*session.Withheld {
+// singleSuspects is the most messages that are tried one by one.
+const singleSuspects = 4
+
+// suspectWords returns what to try without, the least first. The prompt being
+// answered is never among it: an answer to part of it would mislead.
+func suspectWords(history []*session.Record, rejection *llm.Error) (all []*session.Withheld) {
 	earlier, prompt := splitPrompt(history)
 	input := unanswered(earlier)
 	accepted := earlier[:len(earlier)-len(input)]
-	all := []*session.Withheld{withheld(true, input)}
-	if old := withheld(true, accepted); class == llm.BadMedia && old != nil {
-		// There may be too much of it by now, or another model accepted it.
-		all = []*session.Withheld{old}
-		if fresh := withheld(true, input); fresh != nil {
-			all = append(all, fresh, withheld(true, earlier))
+	filtered, failedBefore := rejection.Class == llm.Filtered, prompt != nil && len(input) > 0
+	if !filtered && !failedBefore {
+		return nil
+	}
+	if w := withheld(false, input); w != nil && len(w.Messages) > 1 {
+		for _, id := range w.Messages[:min(len(w.Messages), singleSuspects)] {
+			all = append(all, &session.Withheld{Messages: []string{id}})
 		}
 	}
-	if prompt != nil || class == llm.Filtered {
-		all = append(all, withheld(false, input)) // with a prompt, it failed in an earlier turn too
+	all = append(all, withheld(false, input))
+	n := len(accepted)
+	if n == 0 || rejection.Class == llm.BadMedia {
+		return all
 	}
-	// No request that passed has carried the model's own last message.
-	if n := len(accepted); n > 0 && accepted[n-1].Type == session.TypeModel && (class == llm.Filtered || class == llm.Invalid && prompt != nil && len(input) > 0) {
+	// No request that passed has carried the model's own last message, or a new summary.
+	if accepted[n-1].Type == session.TypeModel || filtered {
 		all = append(all, withheld(false, accepted[n-1:]))
 		if len(input) > 0 {
 			all = append(all, withheld(false, earlier[n-1:]))
 		}
-	} else if n > 0 && accepted[n-1].IsSummary() && class == llm.Filtered {
-		all = append(all, withheld(false, earlier))
 	}
-	return slices.DeleteFunc(all, func(w *session.Withheld) bool { return w == nil })
+	// A filter that names itself, and refuses a second prompt, may be stricter than what passed the older messages.
+	if filtered && rejection.Status != 0 && rejection.Otherwise == "" && failedBefore && n > 1 {
+		notPrompts := slices.DeleteFunc(slices.Clone(earlier), (*session.Record).IsPrompt)
+		all = append(all, withheld(false, notPrompts), withheld(false, earlier))
+	}
+	return all
 }
 
-// withholdSuspect leaves out for good the suspect that a request has just passed without.
-func (b *blame) withholdSuspect(log *recorder) error {
-	if len(b.suspects) == 0 {
-		return nil
-	}
-	if err := log.withhold(b.suspects[0]); err != nil {
-		return err
-	}
-	log.warn(fmt.Sprintf("Earlier input is now left out of requests. %v", b.rejection))
-	return nil
-}
-
-// splitPrompt parts a history from the prompt that ends it, if one does, with its briefing.
+// splitPrompt parts a history from the prompt that ends it, if one does, with what we have added to it.
 func splitPrompt(history []*session.Record) (earlier, prompt []*session.Record) {
 	i := len(history) - 1
-	for i >= 0 && history[i].Joins {
+	for i >= 0 && history[i].Hidden && history[i].Result() == nil {
 		i--
 	}
 	if i < 0 || !history[i].IsPrompt() {

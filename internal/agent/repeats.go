@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"hash/maphash"
 	"strings"
+	"time"
 	"unicode"
 
 	"pollux/internal/session"
@@ -12,7 +13,8 @@ import (
 
 const (
 	longestCycle = 12 // in steps
-	// Polling repeats calls too, so those whose results keep changing get longer.
+	// Polling repeats calls too, so those that wait, or whose results keep changing, get longer.
+	waitingStep      = time.Second
 	sameResultRounds = 5
 	sameCallRounds   = 25
 	sameCallSteps    = 60
@@ -24,7 +26,7 @@ type repeats struct {
 	calls, results []uint64 // of each step
 }
 
-func (r *repeats) check(message *session.Record, results []*session.Record) error {
+func (r *repeats) check(message *session.Record, results []*session.Record, took time.Duration) error {
 	r.hash.Reset()
 	for _, call := range message.ToolCalls() {
 		args := call.Args.Clone()
@@ -34,6 +36,9 @@ func (r *repeats) check(message *session.Record, results []*session.Record) erro
 	r.calls = append(r.calls, r.hash.Sum64())
 	for _, result := range results {
 		maphash.WriteComparable(&r.hash, result.Result().Response)
+	}
+	if took >= waitingStep {
+		maphash.WriteComparable(&r.hash, len(r.results)) // unlike any other step's
 	}
 	r.results = append(r.results, r.hash.Sum64())
 	for period := 1; period <= longestCycle; period++ {

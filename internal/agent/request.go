@@ -54,22 +54,33 @@ func (r *requester) attempt(ctx context.Context, model llm.Model, request *llm.R
 	info, started := model.Info(), time.Now()
 	server := r.server(info)
 	request.CacheKey, request.Learned = r.log.ref.ID, llm.Learned(server.Learned)
+	var wasted llm.Usage
+	request.Wasted = func(usage llm.Usage) { wasted = wasted.Plus(usage) }
 	reply, err := model.Stream(ctx, request, onText)
 	latency := time.Since(started)
 	slog.Debug("request", "model", info.ID, "messages", len(request.Messages), "tools", len(request.Tools), "took", latency, "error", err)
 
-	failure, _ := errors.AsType[*llm.Error](err)
-	switch {
-	case err == nil:
-		server.Learned = cmp.Or(string(reply.Learned), server.Learned)
-	case failure != nil:
+	failure, failed := errors.AsType[*llm.Error](err)
+	if failed {
 		server.Learned, server.Window = cmp.Or(string(failure.Learned), server.Learned), cmp.Or(failure.Limit, server.Window)
-		if err := r.meter.count(info.ID, failure.Usage, "failed attempt"); err != nil {
+	} else if err == nil {
+		server.Learned = cmp.Or(string(reply.Learned), server.Learned)
+	}
+	if failed || wasted.Total() > 0 {
+		if err := r.waste(info, wasted, latency, failed); err != nil {
 			return nil, latency, err
 		}
-		_ = r.log.show(Requested{Model: info.ID, Usage: failure.Usage, Latency: latency, Failed: true})
 	}
 	return reply, latency, cmp.Or(r.remember(server), err)
+}
+
+// waste accounts for an attempt that gave no whole message.
+func (r *requester) waste(model llm.Info, usage llm.Usage, latency time.Duration, failed bool) error {
+	if err := r.meter.count(model.ID, usage, "unfinished attempt"); err != nil {
+		return err
+	}
+	_ = r.log.show(Requested{Model: model.ID, Usage: usage, Latency: latency, Failed: failed})
+	return nil
 }
 
 // count accounts for a reply. One with no purpose is a message of the conversation.

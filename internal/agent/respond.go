@@ -22,13 +22,16 @@ type mending struct {
 	blame     blame
 	overflows int
 	measured  string // the model whose window the history was last held against
+	afterWork bool   // the message answers the results of calls
+	nudged    bool   // the model was asked for the answer that it left out
 }
 
 // respond gets the model's next message, saved and shown, through whatever
 // failures can be mended.
 func (l *loop) respond(ctx context.Context, tools []*tool.Tool) (*session.Record, session.Ended, error) {
-	m := &mending{backoff: l.requests.newBackoff()}
-	if last := view(l.log.ledger, lastMessage); last.Type == session.TypeModel && last.Usage.Total() == 0 {
+	last := view(l.log.ledger, lastMessage)
+	m := &mending{backoff: l.requests.newBackoff(), afterWork: last.Result() != nil}
+	if last.Type == session.TypeModel && last.Usage.Total() == 0 {
 		m.cuts = []string{llm.Text(last.Content)} // by the death of its process
 	}
 	for ctx.Err() == nil {
@@ -38,17 +41,11 @@ func (l *loop) respond(ctx context.Context, tools []*tool.Tool) (*session.Record
 		}
 		s := newStream(l.log, model.Info(), m.cuts, l.setup.Limits.AllowLoops)
 		reply, latency, err := l.requests.attempt(ctx, model, request, s.show)
-		if err == nil && s.fellShort(reply) {
-			err = &llm.Error{Class: llm.BadReply, Message: "The model did not finish an answer that was cut off."}
-		}
 		if err == nil {
-			err = s.showRest(reply)
-		}
-		if err == nil {
-			if err := m.blame.withholdSuspect(l.log); err != nil {
-				return nil, session.Ended{}, err
+			if err = l.checkReply(ctx, m, s, reply, tools); err == nil {
+				return s.message, endingOf(reply), l.accept(s, reply, tools, latency)
 			}
-			return s.message, endingOf(reply), l.accept(s, reply, tools, latency)
+			err = cmp.Or(l.requests.waste(s.info, reply.Usage, latency, true), err)
 		}
 		// What the user saw stays, and the next attempt continues it.
 		if failed := s.keepShown(); failed != nil || errors.Is(err, errUnsaved) || ctx.Err() != nil {
@@ -57,15 +54,52 @@ func (l *loop) respond(ctx context.Context, tools []*tool.Tool) (*session.Record
 		if text := llm.Text(s.shown); text != "" {
 			m.cuts = append(m.cuts, text)
 		}
-		if llm.ClassOf(err) == llm.Empty && l.nudged {
+		if llm.ClassOf(err) == llm.Empty && m.afterWork && m.nudged {
 			l.log.warn("The model ended its work without a word.")
 			return s.message, session.Ended{Stop: session.EndTurn}, nil
 		}
-		if err := l.mend(ctx, m, model.Info(), err); err != nil {
+		if err := l.mend(ctx, m, model.Info(), tools, err); err != nil {
 			return nil, session.Ended{}, err
 		}
 	}
 	return nil, session.Ended{}, ctx.Err()
+}
+
+// errNextSuspect discards a reply in favour of an attempt without the next suspect.
+var errNextSuspect = errors.New("the request was blocked again")
+
+// checkReply returns nil if a reply is to be the message.
+func (l *loop) checkReply(ctx context.Context, m *mending, s *stream, reply *llm.Reply, tools []*tool.Tool) error {
+	if s.fellShort(reply) {
+		return &llm.Error{Class: llm.BadReply, Message: "The model did not finish an answer that was cut off."}
+	}
+	if !blocked(reply) {
+		if err := s.showRest(reply); err != nil {
+			return err
+		}
+		return m.blame.confirm(l.log)
+	}
+	// Leaving out the last turn's input has not helped, so a filter may object to the model's own words.
+	rejection := &llm.Error{Class: llm.Filtered, Message: endingOf(reply).Reason}
+	if view(l.log.ledger, refusedLastTurn) && l.nextSuspect(ctx, &m.blame, tools, rejection) {
+		return errNextSuspect
+	}
+	return nil
+}
+
+func blocked(reply *llm.Reply) bool {
+	return reply.Stop == llm.StopRefusal && llm.Text(reply.Parts) == ""
+}
+
+func refusedLastTurn(c *session.Conversation) bool {
+	for _, r := range slices.Backward(c.Records()) {
+		if r.Note != nil && r.Note.Ended != nil {
+			return r.Note.Ended.Stop == session.Refusal
+		} else if r.Result() != nil {
+			break
+		}
+	}
+	return false
 }
 
 func lastMessage(c *session.Conversation) *session.Record {
@@ -85,7 +119,7 @@ func (l *loop) newRequest(ctx context.Context, m *mending, tools *[]*tool.Tool) 
 	}
 	current := l.currentPrefix(*tools)
 	if name := model.Info().Name; m.measured != name {
-		m.measured = name
+		m.measured, m.blame = name, blame{} // that another model accepts a request says nothing of a suspect
 		if err := l.compactor.compactIfFull(ctx, model, estimatePrefix(current)); err != nil {
 			return nil, nil, err
 		}
@@ -94,41 +128,69 @@ func (l *loop) newRequest(ctx context.Context, m *mending, tools *[]*tool.Tool) 
 		*tools = l.tools.all()
 		current = l.currentPrefix(*tools)
 	}
-	prefix, err := l.settlePrefix(ctx, current, *tools)
+	if err := l.settlePrefix(ctx, current, *tools); err != nil {
+		return nil, nil, err
+	}
 	l.unsent = false
 	l.turn.log.warn(l.setup.Toolbox.Problems()...)
 
-	request := &llm.Request{System: systemPrompt(prefix), Messages: view(l.log.ledger, m.blame.history), Thinking: l.turn.thinking()}
-	for _, declared := range prefix.Tools {
-		request.Tools = append(request.Tools, llm.ToolSpec(declared))
-	}
+	request := view(l.log.ledger, func(c *session.Conversation) *llm.Request { return requestOf(m.blame.apply(c)) })
+	request.Thinking = l.turn.thinking()
 	if l.spec != nil {
 		request.Tuning = l.spec.Tuning
 	}
-	return l.setup.Hooks.Model(model, l.setup.Models(), func(o hook.Outcome) { l.log.tell(o) }), request, err
+	return l.setup.Hooks.Model(model, l.setup.Models(), func(o hook.Outcome) { l.log.tell(o) }), request, nil
+}
+
+func requestOf(c *session.Conversation) *llm.Request {
+	request := &llm.Request{System: systemPrompt(c.Prefix()), Messages: c.History()}
+	for _, declared := range c.Prefix().Tools {
+		request.Tools = append(request.Tools, llm.ToolSpec(declared))
+	}
+	return request
 }
 
 // mend returns nil if another attempt may succeed.
-func (l *loop) mend(ctx context.Context, m *mending, model llm.Info, failure error) error {
-	switch llm.ClassOf(failure) {
-	case llm.Overflow:
+func (l *loop) mend(ctx context.Context, m *mending, model llm.Info, tools []*tool.Tool, err error) error {
+	failure, ok := errors.AsType[*llm.Error](err)
+	switch {
+	case errors.Is(err, errNextSuspect):
+		return nil
+	case !ok:
+		return err
+	case failure.Class == llm.Overflow:
+		m.blame = blame{}
+		if renewal := l.renewal(ctx, tools); renewal != nil {
+			return l.log.append(renewal...)
+		}
 		m.overflows++
-		return l.compactor.mendOverflow(ctx, model, failure, m.overflows)
-	case llm.BadMedia, llm.Invalid, llm.Filtered:
-		return m.blame.next(l.log, failure)
-	case llm.Empty:
-		// After finished work this can be deterministic, so the same request would not help.
-		if view(l.log.ledger, lastMessage).Result() != nil {
-			l.nudged = true
-			return l.log.commit(session.NewHidden("Your reply was empty. Go on with the task, or say briefly what you did."))
+		return l.compactor.mendOverflow(ctx, model, err, m.overflows)
+	case rejects(failure):
+		if l.nextSuspect(ctx, &m.blame, tools, failure) {
+			return nil
+		}
+		return giveUp(l.log, failure)
+	case failure.Class == llm.Empty && m.afterWork:
+		m.nudged = true
+	default:
+		if err := l.requests.retry(ctx, m.backoff, err, true); err != nil {
+			return err
 		}
 	}
-	return l.requests.retry(ctx, m.backoff, failure, true)
+	// The same request may well get the same reply.
+	switch failure.Class {
+	case llm.Empty:
+		return l.log.commit(session.NewHidden("Your reply was empty. Go on with the task, or say briefly what you did."))
+	case llm.BadCall:
+		return l.log.commit(session.NewHidden("Your tool call could not be read, so nothing ran. Call one of the declared tools, " +
+			"with valid JSON as its arguments, and split a long one up.\n" + excerpt(failure.Message)))
+	default:
+		return nil
+	}
 }
 
 // accept saves and shows a whole reply.
 func (l *loop) accept(s *stream, reply *llm.Reply, tools []*tool.Tool, latency time.Duration) error {
-	l.nudged = false
 	l.requests.watchWindow(s.info, reply.Usage.Input)
 	message := s.message
 	message.Usage = reply.Usage
@@ -143,7 +205,7 @@ func (l *loop) accept(s *stream, reply *llm.Reply, tools []*tool.Tool, latency t
 		message.Content = append(message.Content, part)
 	}
 	err := s.finish()
-	if err == nil && reply.Stop == llm.StopRefusal && llm.Text(message.Content) == "" {
+	if err == nil && blocked(reply) {
 		// Sent again, the same input would block every later turn too.
 		err = l.log.withhold(withheld(false, unanswered(l.log.context())))
 	}

@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"pollux/internal/llm"
 	"pollux/internal/session"
@@ -17,19 +18,22 @@ var summaryPrompt string
 const (
 	excerptBytes  = 2000 // of each tool call and result
 	smallestSlice = 1000 // bytes
+
+	longestSummary = 4000 // words
 )
 
 // summarise returns a summary of records, or "" if there are none. The model
 // reads them as plain text, in as many slices as its window needs.
 func (c *compactor) summarise(ctx context.Context, records []*session.Record, focus string) (string, error) {
-	system := summaryPrompt
+	window := c.requests.window(c.requests.info())
+	system := summaryPrompt + fmt.Sprintf("Use at most %d words.\n", min(window/25, longestSummary))
 	if focus != "" {
 		system += "\nThe user asks you to pay most attention to: " + focus
 	}
 	text, summary := recount(records), ""
-	slice := c.requests.window(c.requests.info()) * bytesPerToken / 2
+	slice := max(window*bytesPerToken/2, smallestSlice)
 	for text != "" {
-		n := min(slice, len(text))
+		n := boundary(text, slice)
 		input := "<transcript>\n" + text[:n] + "\n</transcript>\nWrite the summary now."
 		if summary != "" {
 			input = "<summary_so_far>\n" + summary + "\n</summary_so_far>\n" + input
@@ -53,13 +57,26 @@ func excerpt(text string) string {
 	if len(text) <= excerptBytes {
 		return text
 	}
-	return text[:excerptBytes/2] + " […] " + text[len(text)-excerptBytes/2:]
+	return text[:boundary(text, excerptBytes/2)] + " […] " + text[boundary(text, len(text)-excerptBytes/2):]
+}
+
+// boundary returns the start of the character at an offset, or the end of a shorter text.
+func boundary(text string, offset int) int {
+	if offset >= len(text) {
+		return len(text)
+	}
+	for at := offset; at >= max(offset-utf8.UTFMax+1, 0); at-- {
+		if utf8.RuneStart(text[at]) {
+			return at
+		}
+	}
+	return offset
 }
 
 func recount(records []*session.Record) string {
 	var text strings.Builder
 	for _, r := range records {
-		if !r.Hidden || r.Told == nil { // a briefing is given again afterwards
+		if !r.IsBriefing() { // it is given again afterwards
 			text.WriteString(recountOne(r, true))
 		}
 	}

@@ -55,17 +55,21 @@ func (r *requester) watchWindow(model llm.Info, counted int) {
 	if model.Origin == llm.OriginGemini || counted < smallestWindow {
 		return
 	}
-	last := view(r.log.ledger, countOf)
+	last := view(r.log.ledger, func(c *session.Conversation) lastCount { return countOf(c, noticeableGrowth) })
 	if last.message == nil || last.message.Model != model.ID {
 		return
 	}
 	before := last.message.Usage.Input
 	held := max(before, counted)
-	if last.since < noticeableGrowth || counted-before >= last.since/8 || held >= r.window(model) {
+	if counted-before >= last.since/8 || held >= r.window(model) {
 		return
 	}
 	if sent := view(r.log.ledger, estimateAll); held < sent*3/4 {
 		r.windows.Store(model.Name, held)
+		if server := r.server(model); model.WindowGuessed {
+			server.Window = held   // for later processes, until the server tells another
+			_ = r.remember(server) // saving the message reports a failure
+		}
 		r.log.warn(fmt.Sprintf("The server counted %d of about %d tokens, so it drops what does not fit its context window. "+
 			"Pollux now keeps within that; give the server a larger one (for Ollama, OLLAMA_CONTEXT_LENGTH).", counted, sent))
 	}

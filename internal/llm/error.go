@@ -2,6 +2,7 @@ package llm
 
 import (
 	"errors"
+	"strings"
 	"time"
 )
 
@@ -17,6 +18,7 @@ const (
 	BadMedia               // the provider blames an image, sound or document
 	Invalid                // the provider refuses the request without blaming media
 	Empty                  // like BadReply, for a whole reply without an answer or a call, which may mean that the work is done
+	BadCall                // like BadReply, for a tool call that the server could not read and does not pass on
 	Quota                  // use another model: a daily quota, spent credit, a spending cap
 	Filtered               // a content filter refuses something in the request, which may be the model's own words
 )
@@ -26,15 +28,15 @@ const (
 type Error struct {
 	Class       Class
 	Message     string
+	Otherwise   string        // for Filtered, what to check if it is no filter after all
 	Status      int           // of HTTP, if there was one
 	RetryAfter  time.Duration // the wait that the server asked for
 	Limit       int           // for Overflow, the window in tokens if the server stated it
 	Unreachable bool          // no connection could be made
-	Usage       Usage         // for Empty, what the attempt cost
 	Learned     Learned       // replaces [Request.Learned] unless it is ""
 }
 
-func (e *Error) Error() string { return e.Message }
+func (e *Error) Error() string { return strings.TrimSpace(e.Message + " " + e.Otherwise) }
 
 // ClassOf returns err's class, which is Fatal for errors from elsewhere.
 func ClassOf(err error) Class {

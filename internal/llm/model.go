@@ -73,6 +73,8 @@ type Request struct {
 	Tuning   Tuning
 	CacheKey string  // the same for requests that extend one another, such as a session's id
 	Learned  Learned // the latest that this model gave in this conversation
+	// Wasted, if set, is given what the server had counted of a reply that failed or was cancelled.
+	Wasted func(Usage)
 }
 
 // Learned is what a provider found out about its server, such as the fields that

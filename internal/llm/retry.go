@@ -27,7 +27,7 @@ type Backoff struct {
 // or false if there should be none.
 func (b *Backoff) Next(err error) (time.Duration, bool) {
 	e, ok := errors.AsType[*Error](err)
-	if !ok || e.Class != Transient && e.Class != BadReply && e.Class != Empty {
+	if !ok || e.Class != Transient && e.Class != BadReply && e.Class != Empty && e.Class != BadCall {
 		return 0, false
 	}
 	b.failures++
@@ -49,20 +49,5 @@ func Sleep(ctx context.Context, d time.Duration) error {
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()
-	}
-}
-
-// Complete returns a whole reply, with retries, for requests that nobody watches.
-func Complete(ctx context.Context, model Model, req *Request) (*Reply, error) {
-	var backoff Backoff
-	for {
-		reply, err := model.Stream(ctx, req, func([]Part) error { return nil })
-		delay, again := backoff.Next(err)
-		if !again {
-			return reply, err
-		}
-		if err := Sleep(ctx, delay); err != nil {
-			return nil, err
-		}
 	}
 }

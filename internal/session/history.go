@@ -16,7 +16,7 @@ const (
 	continueText = "Your last message was cut off. Continue from exactly where it stopped, repeating nothing."
 	lostText     = "(The start of this conversation is missing.)"
 	withheldText = "(Left out, because the model's API rejected it.)"
-	shedText     = "\n(The rest was dropped to save space. Fetch it again if it is needed.)"
+	shedText     = "\n(The rest was dropped to save space. If it is needed, fetch it again in smaller parts.)"
 	summaryText  = "The earlier part of this conversation was replaced by this summary:\n\n"
 
 	shedKeeps = 400 // bytes
@@ -78,6 +78,7 @@ func (c *Conversation) Context() []*Record {
 			context = compact(context, r.Note.Compaction)
 			stale = len(context)
 		case r.Note.Withheld != nil:
+			context = slices.DeleteFunc(context, func(m *Record) bool { return m.IsBriefing() && slices.Contains(r.Note.Withheld.Messages, m.ID) })
 			rewrite(context, r.Note.Withheld.Messages, r.Note.Withheld.apply)
 			stale = len(context)
 		case r.Note.Prefix != nil:
@@ -120,6 +121,9 @@ func (r *Record) IsSummary() bool {
 	return r.Hidden && len(r.Content) == 1 && strings.HasPrefix(r.Content[0].Text, summaryText)
 }
 
+// IsBriefing reports whether r only tells the model of changes to its instructions, tools or surroundings.
+func (r *Record) IsBriefing() bool { return r.Hidden && r.Told != nil }
+
 func compact(context []*Record, c *Compaction) []*Record {
 	rewrite(context, c.Shed, shed)
 	start := len(context)
@@ -156,7 +160,9 @@ func shed(part llm.Part) llm.Part {
 	if part.Media != nil {
 		return llm.Part{Text: "[" + part.Media.MIME + "]" + shedText}
 	}
-	return changeResponse(part, func(text string) string { return text[:min(len(text), shedKeeps)] + shedText })
+	return changeResponse(part, func(text string) string {
+		return strings.ToValidUTF8(text[:min(len(text), shedKeeps)], "") + shedText
+	})
 }
 
 func (w *Withheld) apply(part llm.Part) llm.Part {

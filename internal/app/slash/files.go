@@ -38,7 +38,7 @@ func directory(_ context.Context, turn *agent.Turn, args string) (string, error)
 		if err := turn.AddDirectories(dirs); err != nil {
 			return "", err
 		}
-	} else if args != "" && args != "show" {
+	} else if args != "" && args != "show" && args != "list" {
 		return "", fmt.Errorf("/directory takes show, or add and folders separated by commas, not %q", args)
 	}
 	return "The workspace:\n\n" + termtext.Fence(strings.Join(turn.Workspace(), "\n")), nil

@@ -79,7 +79,7 @@ func permissions(ctx context.Context, turn *agent.Turn, args string) (string, er
 }
 
 func jobs(_ context.Context, turn *agent.Turn, args string) (string, error) {
-	if args != "" {
+	if args != "" && args != "list" {
 		word, ok := strings.CutPrefix(args, "stop")
 		pid, err := strconv.Atoi(strings.TrimSpace(word))
 		if !ok || err != nil {

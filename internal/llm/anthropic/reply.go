@@ -145,7 +145,7 @@ func (d *decoder) finish(p *piece, reply *remote.Draft) error {
 	case "pause_turn": // to be sent again and continued, as a cut reply is
 		return remote.Errorf(llm.Transient, "The model paused its reply.")
 	case "schema_enforcement_failed":
-		return remote.Errorf(llm.BadReply, "The model's reply did not fit its schema.")
+		return remote.Errorf(llm.BadCall, "The model's reply did not fit its schema.")
 	default:
 		reply.Stop = llm.StopEnd
 	}

@@ -52,7 +52,7 @@ var serverErrors = []struct {
 	{503, "", llm.Error{Class: llm.Transient}},
 	{200, "{\n  \"error\": {\n    \"code\": 503,\n    \"message\": \"Overloaded.\"\n  }\n}\n", llm.Error{Class: llm.Transient}},
 	{200, `data: [{"error":{"code":429,"message":"Please retry in 2s"}}]`, llm.Error{Class: llm.Transient, RetryAfter: 2 * time.Second}},
-	{200, `data: {"error":{"message":"Failed to call a function.","code":"tool_use_failed"}}`, llm.Error{Class: llm.BadReply}},
+	{200, `data: {"error":{"message":"Failed to call a function.","code":"tool_use_failed"}}`, llm.Error{Class: llm.BadCall}},
 
 	{400, says("Unable to process input image. Please retry."), llm.Error{Class: llm.BadMedia}},
 	{400, says("The document has no pages."), llm.Error{Class: llm.BadMedia}},
@@ -95,7 +95,8 @@ func TestABareForbiddenLaterInASessionIsNotBlamedOnTheKey(t *testing.T) {
 		req := ask("Hi")
 		step(t, model, req)
 		server.Queue(llmtest.Raw(403, ""), llmtest.Raw(403, ""), llmtest.Fail(403, "Your account has been suspended."))
-		equal(t, strings.Contains(fail(t, model, req, llm.Filtered).Message, "check"), false)
+		failure := fail(t, model, req, llm.Filtered)
+		equal(t, []bool{strings.Contains(failure.Message, "check"), strings.Contains(failure.Otherwise, "check")}, []bool{false, true})
 		fail(t, model, ask("Hi"), llm.Fatal, "; check ")
 		fail(t, model, req, llm.Fatal, "; check ")
 	})

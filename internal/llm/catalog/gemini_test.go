@@ -75,7 +75,8 @@ func TestGeminiFinishReasons(t *testing.T) {
 		equal(t, reply, &llm.Reply{Parts: []llm.Part{{Text: "So"}}, Stop: llm.StopRefusal, Reason: reason, Usage: reply.Usage})
 	}
 	for class, reasons := range map[llm.Class]string{
-		llm.BadReply: "MALFORMED_FUNCTION_CALL MALFORMED_RESPONSE MISSING_THOUGHT_SIGNATURE",
+		llm.BadCall:  "MALFORMED_FUNCTION_CALL",
+		llm.BadReply: "MALFORMED_RESPONSE MISSING_THOUGHT_SIGNATURE",
 		llm.Fatal:    "TOO_MANY_TOOL_CALLS PUP_LIMITED_DISABLED NO_IMAGE OTHER",
 	} {
 		for reason := range strings.FieldsSeq(reasons) {
@@ -86,7 +87,7 @@ func TestGeminiFinishReasons(t *testing.T) {
 	ending("UNEXPECTED_TOOL_CALL")
 	equal(t, succeed(t, model, ask("Hi")).Parts[1].Call.Name, "read_file")
 	server.Queue(llmtest.Finish("UNEXPECTED_TOOL_CALL", ""))
-	fail(t, model, ask("Hi"), llm.BadReply)
+	fail(t, model, ask("Hi"), llm.BadCall)
 	ending("CONTINUATION")
 	equal(t, succeed(t, model, ask("Hi")).Stop, llm.StopMaxTokens)
 	server.Queue(events(`{"promptFeedback":{"blockReason":"JAILBREAK"}}`))

@@ -137,7 +137,7 @@ func TestAnthropicStopReasonsAndBlocks(t *testing.T) {
 		server.Queue(llmtest.Finish(reason, "So"))
 		equal(t, succeed(t, model, ask("Hi")).Stop, stop)
 	}
-	for reason, class := range map[string]llm.Class{"pause_turn": llm.Transient, "schema_enforcement_failed": llm.BadReply, "model_context_window_exceeded": llm.Overflow} {
+	for reason, class := range map[string]llm.Class{"pause_turn": llm.Transient, "schema_enforcement_failed": llm.BadCall, "model_context_window_exceeded": llm.Overflow} {
 		server.Queue(llmtest.Finish(reason, ""))
 		fail(t, model, ask("Hi"), class)
 	}

@@ -102,8 +102,10 @@ func (c *candidate) finish(reply *remote.Draft) error {
 			reply.Stop = llm.StopEnd
 			return nil
 		}
-		class = llm.BadReply
-	case "MALFORMED_FUNCTION_CALL", "MALFORMED_RESPONSE", "MISSING_THOUGHT_SIGNATURE":
+		class = llm.BadCall
+	case "MALFORMED_FUNCTION_CALL":
+		class = llm.BadCall
+	case "MALFORMED_RESPONSE", "MISSING_THOUGHT_SIGNATURE":
 		class = llm.BadReply
 	default:
 		blocks := []string{"SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "ESCALATION", "MODEL_ARMOR"}

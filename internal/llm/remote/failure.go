@@ -54,9 +54,9 @@ func (a *attempt) notAStream(what string) error {
 func (a *attempt) classify(p problem, status int, header http.Header) error {
 	e := &llm.Error{Status: cmp.Or(status, p.code)}
 	e.Class = p.class(cmp.Or(e.Status, p.impliedStatus()), slices.ContainsFunc(a.Request.Messages, hasMedia))
-	// A firewall seldom says why. Where a model has answered before, the content is the likelier cause.
-	answered := slices.ContainsFunc(a.Request.Messages, func(m *llm.Message) bool { return m.Role == llm.RoleModel })
-	if e.Class == llm.Fatal && e.Status == http.StatusForbidden && !p.blamesAccount() && (answered || p.mentions("blocked")) {
+	// A firewall seldom says why, so only a request without the suspects can tell it from a revoked key.
+	suspects := len(a.Request.Messages) > 1 || p.mentions("blocked")
+	if e.Class == llm.Fatal && e.Status == http.StatusForbidden && suspects && !p.blamesAccount() && !p.blamesModel() && !p.blamesSetup() {
 		e.Class = llm.Filtered
 	}
 	from, advice := a.Name, ""
@@ -68,6 +68,9 @@ func (a *attempt) classify(p problem, status int, header http.Header) error {
 	case e.Class == llm.Quota:
 		advice = "; this quota will not return soon, so raise it or choose another model"
 	case e.Class == llm.Filtered:
+		if e.Status == http.StatusForbidden && !p.filtered() && !p.mentions("blocked") {
+			e.Otherwise = "(Unless a filter refuses something in the conversation, check " + a.Advice.Credential + ".)"
+		}
 	case e.Class == llm.Auth, e.Status == http.StatusForbidden:
 		advice = "; check " + a.Advice.Credential
 	case e.Class != llm.Fatal:

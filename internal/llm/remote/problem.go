@@ -93,7 +93,7 @@ func (p problem) class(status int, hasMedia bool) llm.Class {
 	case p.filtered() && slices.Contains([]int{http.StatusBadRequest, http.StatusForbidden, http.StatusUnprocessableEntity, http.StatusUnavailableForLegalReasons}, status):
 		return llm.Filtered
 	case status == http.StatusUnauthorized, p.mentions("api_key_invalid", "invalid_api_key", "api key not valid", "incorrect api key"),
-		status == http.StatusForbidden && p.mentions("api key"):
+		status == http.StatusForbidden && p.mentions("api key", `"api_key_`):
 		return llm.Auth
 	case p.mentions("request too large") && p.mentions("tokens per min"): // more than a minute's quota, so waiting is no use
 		return llm.Overflow
@@ -114,7 +114,7 @@ func (p problem) class(status int, hasMedia bool) llm.Class {
 		}
 		return llm.Overflow
 	case p.mentions("tool_use_failed", "failed to parse tool call", "error parsing tool call"):
-		return llm.BadReply
+		return llm.BadCall
 	case status == http.StatusBadRequest, status == http.StatusUnprocessableEntity, p.mentions("must alternate"):
 		return llm.Invalid
 	case status == http.StatusRequestTimeout, status == 499, // Google's CANCELLED
@@ -146,7 +146,8 @@ func (p problem) spent() bool {
 func (p problem) filtered() bool {
 	return p.mentions("content filter", "content_filter", "content policy", "content_policy", "content management policy", "usage policy", "usage policies",
 		"moderation", "flagged", "guardrail", "invalid_prompt", "policy_violation", "bio_policy", "data_inspection_failed", "content exists risk",
-		"inappropriate content", "prohibited content", "prohibited_content", "safety filter", "safety system", "model armor", "prompt injection")
+		"inappropriate content", "prohibited content", "prohibited_content", "safety filter", "safety system", "model armor", "prompt injection",
+		"sensitive data", "sensitive information", "sensitive content", "data loss prevention", "firewall")
 }
 
 // blamesAccount reports a message about who asks, and not about what is asked.

@@ -46,6 +46,14 @@ type stream struct {
 }
 
 func (s *stream) read(ctx context.Context) (*llm.Reply, error) {
+	reply, err := s.readEvents(ctx)
+	if err != nil && s.Request.Wasted != nil {
+		s.Request.Wasted(s.reply.Usage)
+	}
+	return reply, err
+}
+
+func (s *stream) readEvents(ctx context.Context) (*llm.Reply, error) {
 	err := sse.Read(s, maxEvent, s.event)
 	_, classed := errors.AsType[*llm.Error](err)
 	switch {
@@ -64,7 +72,7 @@ func (s *stream) read(ctx context.Context) (*llm.Reply, error) {
 		err = s.cut()
 	}
 	// What the caller has seen of a failed reply must not depend on how it was split into packets.
-	if llm.ClassOf(err) != llm.BadReply && s.reply.checkLimits() == nil && s.pass() != nil {
+	if class := llm.ClassOf(err); class != llm.BadReply && class != llm.BadCall && s.reply.checkLimits() == nil && s.pass() != nil {
 		return nil, s.consumerErr
 	}
 	return nil, err
@@ -167,7 +175,7 @@ func (s *stream) finish() (*llm.Reply, error) {
 		if s.unstreamed() {
 			return nil, s.notAStream(s.mediaType)
 		}
-		return nil, &llm.Error{Class: llm.Empty, Message: "The model's reply was empty: it held no answer and no tool call.", Usage: reply.Usage}
+		return nil, Errorf(llm.Empty, "The model's reply was empty: it held no answer and no tool call.")
 	}
 	return new(reply.Reply), nil
 }
