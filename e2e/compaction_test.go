@@ -24,7 +24,7 @@ func TestConversationOutlivesASmallWindow(t *testing.T) {
 	w.allowRejections = true
 	w.write("a.txt", strings.Repeat("file text ", 150))
 	w.model.Set(summarising(func(request *llmtest.Request, response *llmtest.Response) {
-		if len(request.Results()) == 0 {
+		if strings.LastIndex(request.Body, "Question") > strings.LastIndex(request.Body, "functionResponse") {
 			response.Use(readCall("a.txt"))
 		} else {
 			response.Say(strings.Repeat("answer ", 500))
