@@ -69,6 +69,15 @@ func (s *Session) findCommand(blocks []session.Block) (*Command, string) {
 	return nil, ""
 }
 
+// IsCommand reports whether a prompt of these blocks would run a slash command.
+func (s *Session) IsCommand(blocks []session.Block) bool {
+	if len(blocks) == 0 || !looksLikeCommand(blocks) {
+		return false
+	}
+	command, _ := s.findCommand(blocks)
+	return command != nil
+}
+
 // commandFirst moves a command that follows piped input before it, where it is looked for.
 func (s *Session) commandFirst(blocks []session.Block) []session.Block {
 	if len(blocks) != 1 || blocks[0].Piped == 0 {
@@ -76,10 +85,8 @@ func (s *Session) commandFirst(blocks []session.Block) []session.Block {
 	}
 	text, piped := blocks[0].Text, blocks[0].Piped
 	parted := []session.Block{{Text: strings.TrimSpace(text[piped:])}, {Text: "\n\n" + text[:piped], Piped: piped + 2}}
-	if looksLikeCommand(parted) {
-		if command, _ := s.findCommand(parted); command != nil {
-			return parted
-		}
+	if s.IsCommand(parted) {
+		return parted
 	}
 	return blocks
 }
