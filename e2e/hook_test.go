@@ -137,3 +137,12 @@ func TestAMissingHookDoesNotSendTheModelBack(t *testing.T) {
 	contains(t, got.stderr, "could not run", "absent.sh")
 	equal(t, len(w.model.Requests()), 1)
 }
+
+func TestHookDenialHoldsInOtherForms(t *testing.T) {
+	w := newWorld(t)
+	for _, script := range []string{`echo '{"decision":"deny"}'; kill -9 $$`, `echo '{"hookSpecificOutput":{"permissionDecision":"deny"}}'`} {
+		w.hooks(map[string]string{"BeforeTool": script})
+		e := w.editor("--yolo")
+		contains(t, e.use(e.newSession(), writeCall("a.txt", "A")), "A hook blocked")
+	}
+}

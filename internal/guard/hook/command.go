@@ -64,18 +64,24 @@ func (r *Runner) execute(ctx context.Context, h Hook, in input) (answer, error) 
 	defer cancel()
 	err = proc.Run(ctx, cmd)
 	_, exited := errors.AsType[*exec.ExitError](err)
+	// A refusal holds, whatever goes wrong after it.
+	refusal := func() answer {
+		code := cmd.ProcessState.ExitCode()
+		if code < 0 || errors.Is(err, context.DeadlineExceeded) {
+			code = 0 // the status is of our making
+		}
+		a := interpret(h.Event, code, stdout, stderr)
+		return answer{Decision: a.Decision, Continue: a.Continue, Reason: a.Reason, StopReason: a.StopReason}
+	}
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
-		return answer{}, fmt.Errorf("was ended after its timeout of %v", timeout)
+		return refusal(), fmt.Errorf("was ended after its timeout of %v", timeout)
 	case err != nil && !exited:
 		return broken(h.Event, err.Error()), nil
 	case proc.Signal(cmd.ProcessState) != "":
-		return answer{}, fmt.Errorf("was ended by %s", proc.Signal(cmd.ProcessState))
+		return refusal(), fmt.Errorf("was ended by %s", proc.Signal(cmd.ProcessState))
 	case len(stdout) == outputLimit:
-		// A refusal that came before the flood still holds.
-		a := interpret(h.Event, cmd.ProcessState.ExitCode(), stdout, stderr)
-		a = answer{Decision: a.Decision, Continue: a.Continue, Reason: a.Reason, StopReason: a.StopReason}
-		return a, fmt.Errorf("printed more than %d MiB, which is ignored", outputLimit>>20)
+		return refusal(), fmt.Errorf("printed more than %d MiB, which is ignored", outputLimit>>20)
 	}
 	return interpret(h.Event, cmd.ProcessState.ExitCode(), stdout, stderr), nil
 }

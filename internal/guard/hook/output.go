@@ -149,5 +149,15 @@ func decode(object []byte) answer {
 		decision, _ := fields["decision"].(string)
 		a = answer{Decision: decision, Continue: new(fields["continue"] != false), warning: "printed a field of the wrong type: " + err.Error()}
 	}
+	// Guards that were written for Claude Code refuse in this form.
+	var other struct {
+		Specific struct {
+			Decision string `json:"permissionDecision"`
+			Reason   string `json:"permissionDecisionReason"`
+		} `json:"hookSpecificOutput"`
+	}
+	if jsonx.Unmarshal(object, &other) == nil && (answer{Decision: other.Specific.Decision}).strictness() > a.strictness() {
+		a.Decision, a.Reason = other.Specific.Decision, cmp.Or(a.Reason, other.Specific.Reason)
+	}
 	return a
 }
