@@ -43,10 +43,21 @@ func (c *callCase) decideCommand(line string) Decision {
 	if c.Mode == Plan {
 		return decideInPlan(reaches, byPart, ruled)
 	}
+	for i, p := range parts {
+		if exact := exactChoice(c.dir(), line); byMode && ruled.Verdict != Ask && byPart[i] == nil && p.cleansIgnored() && !c.granted(exact.Grants...) {
+			return Decision{Verdict: Ask, Reason: "This deletes the files that git ignores, which cannot be undone.", Always: []Choice{exact}}
+		}
+	}
 	if byMode || ruled.Verdict == Ask {
 		return stricter(Decision{Verdict: Allow}, ruled)
 	}
 	return c.byGrants(line, parts, reaches, byPart)
+}
+
+// cleansIgnored reports whether a part deletes local data and settings wholesale, without naming them.
+func (p part) cleansIgnored() bool {
+	with := func(flag string) bool { return p.resembles([]string{"git", "clean", flag}) }
+	return (with("-x") || with("-X")) && !with("-n") && !with("--dry-run")
 }
 
 func (c *callCase) survey(parts []part) []reach {

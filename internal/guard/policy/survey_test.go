@@ -187,3 +187,10 @@ func TestNoCommandNamesASecretUnasked(t *testing.T) {
 	expect(t, named, Situation{Mode: Default}, Allow, command("cat .env"))
 	expect(t, named, Situation{Mode: Default}, Deny, command("cat .env .env.production"))
 }
+
+func TestAutoAsksBeforeIgnoredFilesGo(t *testing.T) {
+	r := newRepository(t, Options{})
+	auto := Situation{Mode: Auto, Isolated: true, CanAsk: true}
+	expect(t, r.Policy, auto, Ask, commands("git clean -fdx", "make && git -C src clean -X -f")...)
+	expect(t, r.Policy, auto, Allow, commands("git clean -fd", "git clean -ndx", "git cherry-pick -x a")...)
+}
