@@ -1,9 +1,13 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
+	"path/filepath"
 	"testing"
+
+	"pollux/internal/llm/llmtest"
 )
 
 func TestSecretsDeepInABigTreeAreMasked(t *testing.T) {
@@ -45,4 +49,21 @@ func TestSecretsThatHooksPrintAreMasked(t *testing.T) {
 	e.exit()
 	contains(t, w.model.Last().Body, "API_TOKEN=[secret masked]")
 	lacks(t, w.model.Last().Body+e.shown().json()+e.stderr.String()+string(must(os.ReadFile(w.log(id)))), "made-up")
+}
+
+func TestSecretsInUnsavedBuffersAndPartsOfKeysAreMasked(t *testing.T) {
+	w := newWorld(t)
+	const keyLine = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7made0up0line"
+	buffers := map[string]string{".env": "API_TOKEN=made-up-0001\n", "deploy": "-----BEGIN PRIVATE KEY-----\n" + keyLine + "\n"}
+	e := w.editorWith(obj{"fs": obj{"readTextFile": true}})
+	e.handle("fs/read_text_file", func(raw json.RawMessage) (any, *rpcError) {
+		return obj{"content": buffers[filepath.Base(decode[struct{ Path string }](raw).Path)]}, nil
+	})
+	answerWith(e, "proceed_once")
+	id := e.newSession()
+	for name := range buffers {
+		w.write(name, "saved\n")
+	}
+	equal(t, e.use(id, readCall(".env")), "API_TOKEN=[secret masked]\n")
+	contains(t, e.use(id, llmtest.Call{Name: "read_file", Args: obj{"file_path": "deploy", "start_line": 2}}), "]\n[secret masked]\n")
 }

@@ -45,6 +45,12 @@ func (p *project) Mask(text string) string {
 	return p.files().Mask(text, slices.Concat(p.secrets(), p.loginSecrets())...)
 }
 
+// MaskFile is [project.Mask] for the text of a file, which may have secrets that are on no disk.
+func (p *project) MaskFile(uri, text string) string {
+	p.files().ExpectEmbedded(uri, text)
+	return p.Mask(text)
+}
+
 // ExpectSecrets prepares [project.Mask] for what an action that is about to run may print.
 func (p *project) ExpectSecrets(action *tool.Action) { p.files().ExpectSecrets(action) }
 

@@ -39,10 +39,12 @@ func TestFilesComeBackMasked(t *testing.T) {
 		"a.env":  "SENTRY_DSN=https://«k3Jd8sPq2LmZx7Vb4NtR»@example.com/1\nHOOK=https://example.com/«kQzXwRtYpLmNbVcD7aSdFgHj»\n",
 		"/a/.git/config": "url = https://«ghp_madeup00000000000001»@example.com/r\nextraheader = AUTHORIZATION: basic «eDptYWRldXAwMDAx»\n" +
 			"merge = refs/heads/a1b2c3d4e5f6a7b8c9d0\nsigningkey = 0A1B2C3D4E5F6A7B\n",
-		".netrc":       "machine example.com login me password «hunter2»\n",
-		".pgpass":      "db:5432:app:me:«tr0ub4dor&3»\n",
-		".npmrc":       "save-exact=true\n//example.com/:_authToken=«npm_madeup00001»\n",
-		".vault-token": "«hvs.madeup000001»\n",
+		"secrets.yaml":    "password: >\n  «k3Jd8sPq2LmZx7Vb4NtR»\nkeys:\n  - «zq8Xk2Lm9Pv4Rt7Yw1Nb»\n  - an-ordinary-name-of-a-thing\n",
+		"credentials.csv": "User,Secret access key\nme,«wJal7XUtnFEMI/K7MDENG/bPxRf1CY»\n",
+		".netrc":          "machine example.com login me password «hunter2»\n",
+		".pgpass":         "db:5432:app:me:«tr0ub4dor&3»\n",
+		".npmrc":          "save-exact=true\n//example.com/:_authToken=«npm_madeup00001»\n",
+		".vault-token":    "«hvs.madeup000001»\n",
 	} {
 		text := strings.NewReplacer("«", "", "»", "").Replace(marked)
 		var want strings.Builder
@@ -86,6 +88,14 @@ func TestPrivateKeysAreMaskedAmongOtherText(t *testing.T) {
 		if got := new(Masker).Mask(text + keyLine); got != strings.ReplaceAll(text, keyLine, Mark)+keyLine {
 			t.Error(got)
 		}
+	}
+}
+
+func TestPatchesOfSecretFilesAreMasked(t *testing.T) {
+	const text = "diff --git a/.env b/.env\n--- a/.env\n+++ /dev/null\n@@ -1 +0,0 @@\n-API_TOKEN=made-up-0001\n\ncommit a1b2c3d4e5f6a7b8c9d0a1b2\n" +
+		"diff --git a/a.py b/a.py\n@@ -1 +1 @@\n+token = read_token(0)\n"
+	if got := NewWatcher(nil, "", nil).Mask(text); got != strings.Replace(text, "made-up-0001", Mark, 1) {
+		t.Error(got)
 	}
 }
 

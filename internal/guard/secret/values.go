@@ -10,7 +10,7 @@ import (
 	"unicode"
 )
 
-var patterns = sync.OnceValue(func() (p struct{ setting, netrc, pgpass, userinfo, tokenUser, header, token, keyBlock, keyLine, fullLine *regexp.Regexp }) {
+var patterns = sync.OnceValue(func() (p struct{ setting, netrc, pgpass, userinfo, tokenUser, header, token, loneToken, keyBlock, keyLine, fullLine *regexp.Regexp }) {
 	p.setting = regexp.MustCompile(`([\w.-]+)["']?[ \t]*[=:][ \t]*("(?:[^"\\]|\\.)*"|'[^']*'|[^\s{\[][^\r\n]*)`)
 	p.netrc = regexp.MustCompile(`\bpassword\s+(\S+)`)
 	p.pgpass = regexp.MustCompile(`(?m)^(?:[^:\n]*:){4}([^\r\n]+)`)
@@ -18,6 +18,7 @@ var patterns = sync.OnceValue(func() (p struct{ setting, netrc, pgpass, userinfo
 	p.tokenUser = regexp.MustCompile(`://([\w-]{20,})(?::[^\s/@]*)?@`)
 	p.header = regexp.MustCompile(`(?i)authorization: *\w+ +([^\s"']+)`)
 	p.token = regexp.MustCompile(`[\w+-]{20,}`)
+	p.loneToken = regexp.MustCompile(`[\w+/-]{20,}`)
 	// The end is optional, since output may be cut before it.
 	p.keyBlock = regexp.MustCompile(`BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----((?:\s|\\[nr]|[\w-]+: [^\n]*\n)*(?:[A-Za-z0-9+/=]{16,}(?:\s|\\[nr])*)+(?:[A-Za-z0-9+/=]+(?:\s|\\[nr])*-----END)?)`)
 	p.keyLine = regexp.MustCompile(`(?:\\[nr]|\s)*(?:-----END|[\w-]+: [^\n]*|([A-Za-z0-9+/=]+))`)
@@ -29,10 +30,7 @@ var patterns = sync.OnceValue(func() (p struct{ setting, netrc, pgpass, userinfo
 // such as NODE_ENV=production does not.
 func (m *Masker) AddFile(path, text string) {
 	p := patterns()
-	for _, line := range privateKeyLines(text) {
-		// Keys are long, and many in some trees. They leave room for what cannot be told by its form.
-		m.add(entry{text: text[line.start:line.end]}, maxKnown/2)
-	}
+	m.AddKeys(text)
 	for _, user := range p.tokenUser.FindAllStringSubmatch(text, -1) {
 		if !isOrdinary(user[1]) {
 			m.addValue(user[1])
@@ -56,8 +54,47 @@ func (m *Masker) AddFile(path, text string) {
 	for _, at := range p.setting.FindAllStringSubmatchIndex(text, -1) {
 		m.addSetting(text[at[2]:at[3]], text[at[0]:at[4]], text[at[4]:at[5]])
 	}
+	if !strings.Contains(text, "-----BEGIN") { // the lines of a certificate are public
+		for _, rest := range p.setting.Split(text, -1) { // items of a list, cells of a table, a value on its own line
+			for _, token := range p.loneToken.FindAllString(rest, -1) {
+				if isRandom(token) {
+					m.addValue(token)
+				}
+			}
+		}
+	}
 	if bare := strings.TrimSpace(text); !strings.ContainsAny(strings.TrimRight(bare, "="), " \n=:") && !isOrdinary(bare) {
 		m.addValue(bare) // the file is one token
+	}
+}
+
+// AddKeys adds the PEM private keys in a text, so that a line of one is known without its header.
+func (m *Masker) AddKeys(text string) {
+	for _, line := range privateKeyLines(text) {
+		// Keys are long, and many in some trees. They leave room for what cannot be told by its form.
+		m.add(entry{text: text[line.start:line.end]}, maxKnown/2)
+	}
+}
+
+// addPatches adds what git's patches quote of secret files, which may be on no disk any more.
+func (m *Masker) addPatches(text string) {
+	_, patches, _ := strings.Cut(text, "diff --git ")
+	for patch := range strings.SplitSeq(patches, "diff --git ") {
+		header, rest, _ := strings.Cut(patch, "\n")
+		name := strings.Trim(header[strings.LastIndexByte(header, ' ')+1:], "\"\r")
+		if !IsFile(name) {
+			continue
+		}
+		var quoted strings.Builder
+		_, hunks, _ := strings.Cut(rest, "\n@@")
+		for line := range strings.Lines("@@" + hunks) {
+			if strings.ContainsAny(line[:1], "+- ") {
+				quoted.WriteString(line[1:])
+			} else if !strings.ContainsAny(line[:1], `@\`) {
+				break
+			}
+		}
+		m.AddFile(name, quoted.String())
 	}
 }
 

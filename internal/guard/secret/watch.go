@@ -12,11 +12,13 @@ import (
 
 // The search for secret files goes breadth first and stops at either limit.
 const (
-	maxFolders  = 1000
-	maxEntries  = 30_000
-	maxFiles    = 500
-	maxFileSize = 1 << 20
+	maxFolders = 1000
+	maxEntries = 30_000
+	maxFiles   = 500
 )
+
+// MaxFileSize is the size of the largest file whose secrets are learnt.
+const MaxFileSize = 1 << 20
 
 // Watcher is a [Masker] that learns the values of the secret files in some
 // folders as they appear and change. After its first search it looks again
@@ -112,14 +114,14 @@ func (w *Watcher) Refresh(files ...string) {
 		}
 	}
 	for _, file := range w.files.paths {
-		if info := w.files.changed(file); info != nil && info.Mode().IsRegular() && info.Size() <= maxFileSize {
+		if info := w.files.changed(file); info != nil && info.Mode().IsRegular() && info.Size() <= MaxFileSize {
 			w.learn(file)
 		}
 	}
 }
 
 func (w *Watcher) learn(file string) {
-	if text, err := w.read(file); err == nil && len(text) <= maxFileSize {
+	if text, err := w.read(file); err == nil && len(text) <= MaxFileSize {
 		w.AddFile(file, string(text))
 	}
 }
@@ -159,11 +161,12 @@ func IsGenerated(folder string) bool {
 	return slices.Contains([]string{".git", "node_modules", "site-packages", "__pycache__", ".venv", ".cache", "target", "vendor"}, folder)
 }
 
-// Mask is [Masker.Mask] after a [Watcher.Refresh].
+// Mask is [Masker.Mask] after a [Watcher.Refresh]. It also learns from the patches in text.
 func (w *Watcher) Mask(text string) string {
 	if len(text) < window {
 		return text
 	}
 	w.Refresh()
+	w.addPatches(text)
 	return w.Masker.Mask(text)
 }

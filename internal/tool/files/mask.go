@@ -1,6 +1,7 @@
 package files
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"os"
@@ -32,6 +33,23 @@ func (f *Files) newWatcher() *secret.Watcher {
 func (f *Files) Mask(text string, credentials ...string) string {
 	f.secrets().Add(credentials...)
 	return f.secrets().Mask(text)
+}
+
+// learnSecrets takes a file as it is about to be shown. An editor's buffer may hold what the disk does not.
+func (f *Files) learnSecrets(path string, data []byte) {
+	data = data[:min(len(data), secret.MaxFileSize)]
+	if isSecretPath(path) {
+		f.secrets().AddFile(path, string(data))
+	} else if bytes.Contains(data, []byte("PRIVATE KEY")) {
+		f.secrets().AddKeys(string(data))
+	}
+}
+
+// ExpectEmbedded learns the secrets in a file whose text an editor has put in a prompt.
+func (f *Files) ExpectEmbedded(uri, text string) {
+	if name, _, err := parseFileURI(uri); err == nil {
+		f.learnSecrets(name, []byte(text))
+	}
 }
 
 // ExpectSecrets learns the secret files before an action can move them, and also

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"pollux/internal/fs/workspace"
+	"pollux/internal/guard/secret"
 	"pollux/internal/llm"
 	"pollux/internal/tool"
 )
@@ -104,8 +105,13 @@ func (f *Files) open(ctx context.Context, p workspace.Path, use func(*source) er
 	}
 	defer file.Close()
 	var sum digest
-	s := &source{raw: bufio.NewReaderSize(io.TeeReader(interruptible{ctx, file}, &sum), binaryProbe)}
-	head, _ := s.raw.Peek(binaryProbe) // an error comes again with the next read
+	probe := binaryProbe
+	if isSecretPath(p.Abs) {
+		probe = secret.MaxFileSize
+	}
+	s := &source{raw: bufio.NewReaderSize(io.TeeReader(interruptible{ctx, file}, &sum), probe)}
+	head, _ := s.raw.Peek(probe) // an error comes again with the next read
+	f.learnSecrets(p.Abs, head)
 	s.media = mediaFormatOf(head)
 	var text io.Reader = transform.NewReader(s.raw, unicode.BOMOverride(transform.Nop))
 	if s.media == nil && isNotebook(p.Rel) {

@@ -76,6 +76,7 @@ func (f *Files) workOut(ctx context.Context, name string, p workspace.Path, work
 	if err != nil && !isMissing(err) {
 		return nil, err
 	}
+	f.learnSecrets(p.Abs, before)
 	e := &edit{Change: tool.Change{Path: p.Real(), Before: before, Created: err != nil}, path: p, name: f.ws.Short(name)}
 	if err := work(e); err != nil {
 		return nil, err
