@@ -230,3 +230,5 @@ func (rigContext) Attached(context.Context, []session.Block) tool.Attached    { 
 func (rigContext) Mask(text string) string                                    { return strings.ReplaceAll(text, "s3cret", "[masked]") }
 func (rigContext) ExpectSecrets(*tool.Action)                                 {}
 func (rigContext) Instructions(_, _ []string) (string, []string)              { return "", nil }
+
+func (c rigContext) MaskFile(_, text string) string { return c.Mask(text) }
