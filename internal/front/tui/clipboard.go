@@ -2,6 +2,7 @@ package tui
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/base64"
 	"encoding/hex"
@@ -28,12 +29,12 @@ import (
 type copied struct{ text string }
 
 func (a *app) copy(ctx context.Context, what string) error {
-	text := lastAnswer(a.session().Records())
+	text := lastAnswer(a.session().Records(), what == "code")
 	switch {
 	case what != "" && what != "code":
-		return errors.New("/copy takes the last answer, and /copy code its code")
+		return errors.New("/copy takes the last answer, and /copy code the last code")
 	case text == "":
-		return errors.New("there is no answer to copy yet")
+		return errors.New("there is no " + cmp.Or(what, "answer") + " to copy yet")
 	case what == "code":
 		var err error
 		if text, err = a.chooseCode(ctx, codeBlocks(text)); err != nil {
@@ -47,9 +48,12 @@ func (a *app) copy(ctx context.Context, what string) error {
 
 func remark(text string) replay { return replay{events: []session.Event{agent.Notice{Text: text}}} }
 
-func lastAnswer(records []*session.Record) string {
+func lastAnswer(records []*session.Record, withCode bool) string {
 	for _, r := range slices.Backward(records) {
-		if text := strings.Trim(llm.Text(r.Content), "\n"); r.Type == session.TypeModel && !r.Hidden && strings.TrimSpace(text) != "" {
+		if r.Type != session.TypeModel || r.Hidden {
+			continue
+		}
+		if text := strings.Trim(llm.Text(r.Content), "\n"); strings.TrimSpace(text) != "" && (!withCode || len(codeBlocks(text)) > 0) {
 			return text
 		}
 	}
@@ -69,9 +73,7 @@ func codeBlocks(answer string) (blocks []string) {
 }
 
 func (a *app) chooseCode(ctx context.Context, blocks []string) (string, error) {
-	if len(blocks) == 0 {
-		return "", errors.New("the last answer has no code block")
-	} else if len(blocks) == 1 {
+	if len(blocks) == 1 {
 		return blocks[0], nil
 	}
 	d := &dialog{title: "Copy which code?"}

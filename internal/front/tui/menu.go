@@ -249,8 +249,9 @@ func (m *menu) rows(width, height int) pane {
 	case last-first < len(m.matches) && m.onChoice():
 		keys = fmt.Sprintf("%d of %d · %s", m.selected+1, len(m.matches), keys)
 	}
-	if len(p.rows)+chromeRows <= height {
-		p.add("", margin+ink.Faint.Paint(keys))
+	if rows := ink.Wrap(width-len(margin), ink.Faint.Span(keys)); len(p.rows)+len(rows)+chromeRows <= height {
+		p.add("")
+		p.add(ink.Indent(margin, margin, rows)...)
 	}
 	return p
 }

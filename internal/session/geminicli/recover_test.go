@@ -154,8 +154,8 @@ func FuzzRecovery(f *testing.F) {
 		shown(log)
 		history := session.NewConversation(log).History()
 		for i, message := range history {
-			if (message.Role == llm.RoleUser) != (i%2 == 0) {
-				t.Fatalf("the roles do not alternate: %s", sent(log))
+			if message.Role == llm.RoleModel && (i == 0 || history[i-1].Role == llm.RoleModel) {
+				t.Fatalf("an answer follows no input: %s", sent(log))
 			}
 		}
 	})

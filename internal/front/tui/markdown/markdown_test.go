@@ -107,7 +107,7 @@ func TestLittleIsHeldBack(t *testing.T) {
 func TestLongBlocksGoOn(t *testing.T) {
 	for _, c := range []struct{ opening, line, closing, first, row, last string }{
 		{"```\n", "# a\n\n", "```\n*b*", "", "  # a\n  \n", "\nb"},
-		{"1. a\n    - b\n      ```\n", "      # c\n", "      ```\n2. d", "1. a\n   • b\n\n", "       # c\n", "2. d"},
+		{"1. a\n    - b\n      ```\n", "      # c\n", "      ```\n2. d", "1. a\n   • b\n\n", "       # c\n", "\n2. d"},
 		{"- a\n  - b\n", "    - c\n", "- d", "• a\n  • b\n", "    • c\n", "• d"},
 		{"> ```\n", "> # a\n", "\nb", "", "│   # a\n", "\nb"},
 		{"|a|b|\n|-|-|\n", "|1|2|\n", "\nc", "a   b\n──  ──\n", "1   2\n", "\nc"},

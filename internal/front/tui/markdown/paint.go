@@ -57,6 +57,9 @@ func hasGap(node ast.Node, source []byte) bool {
 	if previous == nil || start == 0 {
 		return false
 	}
+	for previous.Kind() == ast.KindList && previous.HasChildren() || previous.Kind() == ast.KindListItem && previous.HasChildren() {
+		previous = previous.LastChild()
+	}
 	return node.Kind() == ast.KindCodeBlock || previous.Kind() == ast.KindCodeBlock ||
 		len(bytes.Trim(source[lineStart(source, start-1):start], " >\t\n")) == 0
 }
