@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"pollux/internal/llm/llmtest"
+	"pollux/internal/session/postgres/pgtest"
 )
 
 func TestScreenRestoresTheTerminalAfterASignal(t *testing.T) {
@@ -136,4 +137,17 @@ func TestScreenTracesToAFile(t *testing.T) {
 	s := w.screen("--debug")
 	lacks(t, s.send("hello", "The trace goes to", "OK"), "level=DEBUG")
 	contains(t, w.read(must(filepath.Glob(folder + "/pollux-trace-*"))[0]), "level=DEBUG")
+}
+
+func TestScreenEchoesKeysWhileTheStoreIsSilent(t *testing.T) {
+	w := newPostgresWorld(t)
+	proxy := pgtest.NewProxy(t, w.server.Address)
+	w.connectTo(proxy.Address)
+	s := w.screen()
+	proxy.Inject(pgtest.Vanish)
+	s.press(keyShiftTab, "first", keyEnter)
+	s.wait("❯ first", "Working")
+	s.press("typed on")
+	s.wait("❯ first", "Working", "❯ typed on")
+	equal(t, len(w.model.Requests()), 0)
 }
