@@ -166,7 +166,7 @@ func (s *screen) exited() int {
 		s.t.Errorf("the terminal's settings were %v and are %v", s.before, after)
 	}
 	if s.modes[ansi.ModeBracketedPaste] || s.modes[ansi.ModeFocusEvent] || s.emulator.CursorHidden() || s.emulator.CursorPosition().X != 0 {
-		s.t.Errorf("left with the modes %v, and the cursor at %v or hidden", s.modes, s.emulator.CursorPosition())
+		s.t.Errorf("left with the modes %v, and the cursor at %v or hidden, after %q", s.modes, s.emulator.CursorPosition(), s.raw()[max(0, len(s.raw())-400):])
 	}
 	return s.cmd.ProcessState.ExitCode()
 }

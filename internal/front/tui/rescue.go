@@ -37,24 +37,36 @@ func (d *display) shutWith(last string) {
 
 // rescue notes the terminal's state, and returns a function that brings it back
 // when the process must end without waiting for [Run].
-func rescue(options Options) func() {
+//
+// The console gets a chance to close by itself, because only it knows which of
+// its queries the terminal has yet to answer. A late answer would be typed into the shell.
+func rescue(options Options, closeConsole func()) func() {
 	fd := int(options.In.Fd())
 	state, err := term.GetState(fd)
 	return func() {
-		if !options.Plain {
-			written := make(chan struct{})
-			go func() {
-				defer close(written)
-				options.display.shutWith(ansi.ResetStyle + ansi.ResetModifyOtherKeys + ansi.PopKittyKeyboard(1) + ansi.ResetModeUnicodeCore +
-					ansi.ResetModeBracketedPaste + ansi.ResetModeFocusEvent + ansi.SetCursorStyle(0) + ansi.ShowCursor + restoreTitle + "\r" + ansi.EraseScreenBelow)
-			}()
-			select {
-			case <-written:
-			case <-time.After(time.Second): // a terminal that takes no output may be why Run is late
-			}
+		last := ansi.ResetStyle + ansi.ResetModifyOtherKeys + ansi.PopKittyKeyboard(1) + ansi.ResetModeUnicodeCore + ansi.ResetModeBracketedPaste +
+			ansi.ResetModeFocusEvent + ansi.SetCursorStyle(0) + ansi.ShowCursor + restoreTitle + "\r" + ansi.EraseScreenBelow
+		if inTime(closeConsole) || options.Plain {
+			last = ""
 		}
+		inTime(func() { options.display.shutWith(last) })
 		if err == nil {
 			_ = term.Restore(fd, state)
 		}
+	}
+}
+
+// inTime stops waiting for f after a while: a terminal that takes no output may be why Run is late.
+func inTime(f func()) bool {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		f()
+	}()
+	select {
+	case <-done:
+		return true
+	case <-time.After(time.Second):
+		return false
 	}
 }

@@ -84,7 +84,11 @@ func Run(ctx context.Context, options Options) error {
 	inner, cancel := context.WithCancel(ctx)
 	a := &app{leave: cancel, asking: make(chan struct{}, 1)}
 	options.display = &display{File: options.Out}
-	options.Rescue(rescue(options))
+	ready := make(chan struct{})
+	options.Rescue(rescue(options, func() {
+		<-ready
+		_ = a.console.close()
+	}))
 	options.interject = func(input string) { a.interject(inner, input) }
 	options.report = func(events ...any) { a.console.show(events...) }
 	a.Options = options
@@ -93,6 +97,7 @@ func Run(ctx context.Context, options Options) error {
 	} else {
 		a.console = newScreen(inner, cancel, options)
 	}
+	close(ready)
 	a.Started(func(text string) { a.console.show(agent.Notice{Text: text, Warning: true}) })
 	err := func() (err error) {
 		defer func() { err = errors.Join(err, a.console.close()) }() // after a panic too
