@@ -95,7 +95,7 @@ func TestTextStaysText(t *testing.T) {
 		pages := []string{render(t, (*Source).HTML, c)}
 		for _, viewer := range viewers() {
 			var rendered bytes.Buffer
-			_ = unsafe.New(unsafe.WithUnsafe(), unsafe.WithExtensions(extension.TableHTMLRenderer)).Render(&rendered, []byte(markdown), viewer.Parse([]byte(markdown)))
+			_ = unsafe.New(unsafe.WithUnsafe(), unsafe.WithExtensions(extension.NewTableHTMLRenderer())).Render(&rendered, []byte(markdown), viewer.Parse([]byte(markdown)))
 			pages = append(pages, rendered.String())
 		}
 		for _, page := range pages {

@@ -20,7 +20,7 @@ const highlightedBytes = 1 << 20
 func (p *page) answer(text string) {
 	if p.markdown == nil {
 		p.markdown = html.New(html.WithHardWraps(),
-			html.WithExtensions(extension.TableHTMLRenderer, extension.StrikethroughHTMLRenderer, extension.TaskListItemHTMLRenderer),
+			html.WithExtensions(extension.NewTableHTMLRenderer(), extension.NewStrikethroughHTMLRenderer(), extension.NewTaskListItemHTMLRenderer()),
 			html.WithNodeRendererDecorators(map[ast.NodeKind]html.NodeRendererDecorator{
 				ast.KindCodeBlock: func(html.NodeRenderer) html.NodeRenderer { return html.NodeRendererFunc(p.codeBlock) },
 				ast.KindLink:      onlyToTheWeb,

@@ -15,7 +15,7 @@ import (
 
 // viewers read Markdown as others will. A table's cell ends a code span, so one with tables can see tags that one without does not.
 var viewers = sync.OnceValue(func() []parser.Parser {
-	return []parser.Parser{parser.New(), parser.New(parser.WithExtensions(extension.TableParser))}
+	return []parser.Parser{parser.New(), parser.New(parser.WithExtensions(extension.NewTableParser()))}
 })
 
 // contained returns an answer with its code blocks closed, and with nothing that

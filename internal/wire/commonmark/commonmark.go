@@ -36,7 +36,7 @@ var newParser = sync.OnceValue(func() parser.Parser {
 			util.Prioritized(parser.NewRawHTMLParser(), 400),
 			util.Prioritized(parser.NewEmphasisParser(parser.WithParseDelimiterFunc(delimiter)), 500)),
 		parser.WithParagraphTransformers(util.Prioritized(parser.LinkReferenceParagraphTransformer, 100)),
-		parser.WithExtensions(extension.TableParser, extension.TaskListItemParser, extension.StrikethroughParser))
+		parser.WithExtensions(extension.NewTableParser(), extension.NewTaskListItemParser(), extension.NewStrikethroughParser()))
 })
 
 // Parse returns a tree with tables, task lists and strikethrough, in which

@@ -126,7 +126,8 @@ func (s *Stream) add(line string) []string {
 	if last != nil && last.Kind() == ast.KindList && last.ChildCount() > 1 {
 		last = last.LastChild()
 	}
-	if last != nil && last.PreviousSibling() != nil && lineStart(source, last.Pos()) > s.drawn && !full {
+	// Goldmark can put an underlined heading after a table that follows it.
+	if last != nil && last.PreviousSibling() != nil && last.PreviousSibling().Pos() < last.Pos() && lineStart(source, last.Pos()) > s.drawn && !full {
 		opening := filler
 		if hasGap(last, source) {
 			opening += "\n"

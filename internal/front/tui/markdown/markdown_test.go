@@ -1,6 +1,8 @@
 package markdown
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"regexp"
 	"slices"
 	"strconv"
@@ -144,5 +146,31 @@ func BenchmarkRender(b *testing.B) {
 				Render(strings.Repeat(answer, n), 80)
 			}
 		})
+	}
+}
+
+func TestNoWordIsLost(t *testing.T) {
+	starts := []string{"", "", "", "  ", "    ", "\t", "- ", "1. ", "> ", "# ", "- [x] ", "| a | "}
+	whole := []string{"", "", "```", "  ```", "~~~", "---", "===", "|-|-|", "-", ">"}
+	random, words := rand.New(rand.NewPCG(1, 1)), regexp.MustCompile(`w\d+`)
+	sorted := func(text string) []string {
+		return slices.Compact(slices.Sorted(slices.Values(words.FindAllString(text, -1))))
+	}
+	for range 200 {
+		var source strings.Builder
+		for n := range 40 {
+			start := starts[random.IntN(len(starts))] + starts[random.IntN(len(starts)-1)]
+			if random.IntN(3) == 0 {
+				source.WriteString(whole[random.IntN(len(whole))] + "\n")
+			} else if random.IntN(40) == 0 {
+				source.WriteString(strings.Repeat(start+"filler\n", maxLines))
+			} else if !strings.Contains(start, "|") { // a table drops the cells that its heading lacks
+				fmt.Fprintf(&source, "%sw%d\n", start, n)
+			}
+		}
+		shown := ansi.Strip(strings.Join(Render(source.String(), 60), "\n"))
+		if diff := cmp.Diff(sorted(source.String()), sorted(shown)); diff != "" {
+			t.Fatalf("%s\nin %q", diff, source.String())
+		}
 	}
 }
