@@ -27,7 +27,7 @@ import (
 // completedFiles is how many paths @ chooses from.
 const completedFiles = 200_000
 
-func runInteractive(ctx context.Context, a *program) error {
+func runInteractive(ctx context.Context, a *program, amendments ...func(*tui.Options)) error {
 	if !isTerminal(a.stdin) || !isTerminal(a.stdout) {
 		return badInput("-i needs a terminal for input and output; -p answers without one")
 	}
@@ -38,6 +38,9 @@ func runInteractive(ctx context.Context, a *program) error {
 	options, err := a.screenOptions(settings)
 	if err != nil {
 		return err
+	}
+	for _, amend := range amendments {
+		amend(&options)
 	}
 	var trace *os.File
 	if a.flags.debug && isTerminal(a.stderr) {

@@ -37,7 +37,11 @@ func (a *app) resume(ctx context.Context, id string) error {
 			return found
 		}
 		for _, s := range others {
-			d.choices = append(d.choices, choice{s.Title, a.Age(s.Updated) + " · " + s.ID[:min(len(s.ID), 8)]})
+			detail := a.Age(s.Updated) + " · " + s.ID[:min(len(s.ID), 8)]
+			if s.State != "" {
+				detail = string(s.State) + " · " + detail
+			}
+			d.choices = append(d.choices, choice{s.Title, detail})
 		}
 		picked, err := a.choose(ctx, d)
 		if err != nil {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"os"
 	"slices"
 	"strings"
@@ -16,6 +17,7 @@ import (
 
 	"pollux/internal/agent"
 	"pollux/internal/host"
+	"pollux/internal/host/follow"
 	"pollux/internal/llm"
 	"pollux/internal/session"
 )
@@ -34,6 +36,10 @@ type Options struct {
 	// Rescue is given the way to restore the terminal, for a process that must end before [Run] does.
 	Rescue func(restore func())
 	Client *host.Client
+	// Followed is a turn that another process runs in the first session. Finish
+	// carries that session's interrupted turn on, and leaves at its end.
+	Followed *follow.Turn
+	Finish   bool
 
 	// Untrusted, if not empty, lists what the folder has that only trust would
 	// bring into use. The user is then asked, and Trust is told the answer.
@@ -67,8 +73,12 @@ type app struct {
 	Options
 	console console
 	current atomic.Pointer[agent.Session]
+	watched atomic.Pointer[follow.Turn] // Followed, until it has ended
 	leave   context.CancelFunc
 	asking  chan struct{} // holds a value while a question is open
+
+	// steered is closed when the latest words for a watched turn have had their reply.
+	steered atomic.Pointer[chan struct{}]
 
 	// Of the latest turn:
 	saved   atomic.Bool // the session has its input
@@ -92,6 +102,7 @@ func Run(ctx context.Context, options Options) error {
 	options.interject = func(input string) { a.interject(inner, input) }
 	options.report = func(events ...any) { a.console.show(events...) }
 	a.Options = options
+	a.watched.Store(options.Followed)
 	if options.Plain {
 		a.console = newPlain(options)
 	} else {
@@ -107,7 +118,9 @@ func Run(ctx context.Context, options Options) error {
 		}
 		return err
 	}()
-	if s := a.session(); s != nil && len(s.Prompts()) > 0 {
+	if t := a.watched.Load(); t != nil {
+		fmt.Fprintf(a.display, "\nThe turn goes on. To join it again:\npollux attach %s\n", t.SessionID())
+	} else if s := a.session(); s != nil && len(s.Prompts()) > 0 {
 		fmt.Fprintf(a.display, "\nTo go on with this session:\n%s\n", resumeCommand(s))
 	}
 	if ctx.Err() != nil {
@@ -122,7 +135,11 @@ func (a *app) converse(ctx context.Context) error {
 	if err := a.start(ctx); err != nil {
 		return err
 	}
-	if strings.TrimSpace(a.Prompt) != "" {
+	if a.Finish {
+		return a.finish(ctx, "")
+	} else if a.Followed != nil {
+		a.watch(ctx, a.Followed)
+	} else if strings.TrimSpace(a.Prompt) != "" {
 		a.prompt(ctx, a.Prompt)
 	}
 	for {
@@ -178,14 +195,14 @@ func (a *app) enter(s *agent.Session) {
 		a.Client.Submit(previous.ID(), host.Close{}, func(host.Result, error) {})
 	}
 	a.current.Store(s)
-	events, earlier := lastTurns(s)
+	events, earlier := lastTurns(a.past(s))
 	if earlier > 0 {
 		a.console.show(agent.Notice{Text: count(earlier, "earlier prompt") + "; /transcript shows everything."})
 	}
 	a.locate()
 	a.console.show(opened{s}, replay{events: events})
-	if s.Unfinished() {
-		a.console.show(agent.Notice{Text: "The last turn has not ended. /finish carries it on, unless another process is on it."})
+	if s.Unfinished() && a.watched.Load() == nil && !a.Finish {
+		a.console.show(agent.Notice{Text: "The last turn has not ended. /finish carries it on; if another process is on it, `pollux attach` joins that."})
 	}
 	for _, notice := range s.Notices() {
 		a.console.show(notice)
@@ -198,8 +215,8 @@ func (a *app) locate() {
 }
 
 // lastTurns returns the end of the transcript, and how many prompts come before it.
-func lastTurns(s *agent.Session) (events []session.Event, earlier int) {
-	events = slices.Collect(s.Transcript(context.Background()))
+func lastTurns(transcript iter.Seq[session.Event]) (events []session.Event, earlier int) {
+	events = slices.Collect(transcript)
 	start, turns, size := 0, 0, 0
 	for i, event := range slices.Backward(events) {
 		switch e := event.(type) {

@@ -55,7 +55,7 @@ func (a *app) interject(ctx context.Context, input string) {
 		}()
 		return
 	}
-	a.Client.Submit(a.session().ID(), host.Steer{Blocks: []session.Block{{Text: input}}}, func(_ host.Result, err error) {
+	a.steer(ctx, input, func(err error) {
 		if errors.Is(err, agent.ErrNotSteerable) {
 			a.console.show(deferred{input})
 		} else if err != nil {
