@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"pollux/internal/llm/llmtest"
 )
@@ -141,6 +142,23 @@ func TestSettingsReturnOnLoad(t *testing.T) {
 	equal(t, len(e.asked()), 1)
 	equal(t, w.model.Last().System, before) // requests only grow
 	contains(t, fmt.Sprint(w.model.Last().Messages), "ONLY THIS")
+}
+
+func TestRoutineNoticesStayOffStandardError(t *testing.T) {
+	w := newWorld(t)
+	w.write("a.txt", "x")
+	w.model.Queue(llmtest.RateLimit(time.Millisecond))
+	e := w.editor()
+	id := e.newSession()
+	e.prompt(id, "See @a.txt and @missing.txt")
+	e.stall(id, "More.", "Half")
+	e.kill()
+	again := w.editor()
+	again.ok("session/list", obj{})
+	again.load(id)
+	again.prompt(id, "Go on.")
+	again.exit()
+	equal(t, e.stderr.String()+again.stderr.String(), "")
 }
 
 func TestListingTitlesAndPaging(t *testing.T) {

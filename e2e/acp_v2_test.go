@@ -210,6 +210,8 @@ func TestV2KeyHoldsAcrossProcesses(t *testing.T) {
 	equal(t, first.ok("session/prompt", prompt).messageID(), messageID)
 	equal(t, second.ok("session/prompt", prompt).messageID(), messageID)
 
+	equal(t, w.editorV2().resume(id).states(id), []string{"unknown"})
+
 	held := second.send("session/prompt", keyedPrompt(id, "Next.", "K"))
 	open()
 	equal(t, second.await(held).Error, nil)
@@ -223,6 +225,21 @@ func TestV2KeyHoldsAcrossProcesses(t *testing.T) {
 	third.exit()
 	equal(t, len(w.model.Requests()), 2)
 	equal(t, w.model.Last().Transcript(), []string{"user: Go.", "model: One.", "user: Next."})
+}
+
+func TestV2KeyOfAnInterruptedTurn(t *testing.T) {
+	w := newWorld(t)
+	e := w.editorV2()
+	id := e.newSession()
+	reached, _ := w.gated(llmtest.Say("Never."))
+	messageID := e.ok("session/prompt", keyedPrompt(id, "Go.", "k")).messageID()
+	reached()
+	e.kill()
+
+	e = w.editorV2()
+	equal(t, e.resume(id).states(id), []string{"idle"})
+	equal(t, e.ok("session/prompt", keyedPrompt(id, "Go.", "k")).messageID(), messageID)
+	equal(t, len(e.resume(id, fromStart()).of("user_message")), 1)
 }
 
 func TestV2SubagentAndQuestion(t *testing.T) {

@@ -40,6 +40,7 @@ type server struct {
 	sessions    *host.Client
 	running     sync.WaitGroup // the requests that the host does not keep track of
 	watchesAuth atomic.Bool
+	toldDamage  sync.Map // what listings have logged, as editors list often
 
 	mu       sync.Mutex
 	stopping bool

@@ -163,6 +163,8 @@ func (c *chat) catchUp(opened host.Result, replays bool) error {
 	}
 	if opened.Running {
 		return c.enter(stateUpdate{State: running})
+	} else if c.client.v2 && c.runsElsewhere() {
+		return c.enter(stateUpdate{State: unknown}) // we will not see it end
 	}
 	return c.enter(stateUpdate{State: idle})
 }
@@ -230,7 +232,9 @@ func (s *server) list(ctx context.Context, p listParams) (*listResult, error) {
 		return nil, err
 	}
 	for _, damage := range listing.Damage {
-		s.log(damage.String())
+		if _, told := s.toldDamage.LoadOrStore(damage.String(), true); !told {
+			s.log(damage.String())
+		}
 	}
 	result := new(listResult)
 	for _, found := range listing.Sessions[:min(len(listing.Sessions), pageSize)] {

@@ -1,7 +1,10 @@
 package acp
 
 import (
+	"context"
+
 	"pollux/internal/host"
+	"pollux/internal/host/follow"
 	"pollux/internal/session"
 	"pollux/internal/wire/jsonrpc"
 )
@@ -11,6 +14,7 @@ const (
 	idle           = "idle"
 	running        = "running"
 	requiresAction = "requires_action"
+	unknown        = "unknown"
 )
 
 // stateUpdate is an update of version 2, and in both versions the state of a subagent.
@@ -33,6 +37,16 @@ func (c *chat) reportState(id string, state stateUpdate, send sender) error {
 	}
 	state.Kind = "state_update"
 	return send.update(id, &state)
+}
+
+// runsElsewhere reports whether another process is running the session's turn.
+func (c *chat) runsElsewhere() bool {
+	store, followable := c.Host.Agent.Store.(interface{ Relay() session.Relay })
+	if !followable || !c.session.Unfinished() || store.Relay() == nil {
+		return false
+	}
+	turn, err := follow.Join(context.Background(), store.Relay(), session.Ref{ID: c.session.ID()})
+	return err == nil && turn.Live()
 }
 
 // noticeAnswer reports that the work goes on, if the question that held it is settled.
