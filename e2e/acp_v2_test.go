@@ -172,6 +172,7 @@ func TestV2CancelEndsTheTurnAndWhatIsHeld(t *testing.T) {
 	id := e.newSession()
 	e.ok("session/prompt", promptOf(id, "Go."))
 	e.awaitStates(id, "running", "requires_action")
+	contains(t, string(e.ok("session/list", obj{}).Result), `"pollux/state":"waiting"`)
 	held := e.send("session/prompt", promptOf(id, "/stats"))
 	e.ok("session/set_title", obj{"sessionId": id, "title": "Behind the command"})
 	e.cancel(id)
@@ -237,6 +238,7 @@ func TestV2KeyOfAnInterruptedTurn(t *testing.T) {
 	e.kill()
 
 	e = w.editorV2()
+	contains(t, string(e.ok("session/list", obj{}).Result), `"pollux/state":"interrupted"`)
 	equal(t, e.resume(id).states(id), []string{"idle"})
 	equal(t, e.ok("session/prompt", keyedPrompt(id, "Go.", "k")).messageID(), messageID)
 	equal(t, len(e.resume(id, fromStart()).of("user_message")), 1)

@@ -195,10 +195,15 @@ type listResult struct {
 }
 
 type sessionInfo struct {
-	SessionID string    `json:"sessionId"`
-	Cwd       string    `json:"cwd,omitzero"`
-	Title     string    `json:"title,omitzero"`
-	UpdatedAt time.Time `json:"updatedAt"`
+	SessionID string      `json:"sessionId"`
+	Cwd       string      `json:"cwd,omitzero"`
+	Title     string      `json:"title,omitzero"`
+	UpdatedAt time.Time   `json:"updatedAt"`
+	Meta      sessionMeta `json:"_meta,omitzero"`
+}
+
+type sessionMeta struct {
+	State session.State `json:"pollux/state,omitzero"`
 }
 
 func (s *server) listSessions(r *jsonrpc.Request, p listParams) error {
@@ -240,7 +245,7 @@ func (s *server) list(ctx context.Context, p listParams) (*listResult, error) {
 	for _, found := range listing.Sessions[:min(len(listing.Sessions), pageSize)] {
 		// The protocol wants an absolute folder even where damage or age has hidden it.
 		cwd := cmp.Or(p.Cwd, found.Project, string(filepath.Separator))
-		result.Sessions = append(result.Sessions, sessionInfo{found.ID, cwd, found.Title, found.Updated.UTC()})
+		result.Sessions = append(result.Sessions, sessionInfo{found.ID, cwd, found.Title, found.Updated.UTC(), sessionMeta{found.State}})
 	}
 	if len(listing.Sessions) > pageSize {
 		last := result.Sessions[pageSize-1]
