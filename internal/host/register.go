@@ -83,7 +83,7 @@ func (e *entry) save() error {
 	if err := os.MkdirAll(filepath.Dir(e.path), 0o700); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(filepath.Dir(e.path), "*.tmp")
+	file, err := os.OpenFile(e.path+"~", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -21,7 +22,7 @@ func (l *live) routeServices(options *agent.Options) {
 		if m == nil || m.options.Editor.ReadText == nil || onlyReads(m.options.Editor) != savesItself {
 			return "", tool.ErrNoEditor
 		}
-		err = m.request(ctx, tool.ErrNoEditor, func(ctx context.Context) error {
+		err = l.promptly(ctx, m, func(ctx context.Context) error {
 			text, err = m.options.Editor.ReadText(ctx, path)
 			return err
 		})
@@ -51,13 +52,30 @@ func (l *live) currentEditor(ctx context.Context) *member {
 	if m == nil || m.options.Terminal == nil && m.options.Editor.ReadText == nil && m.options.Editor.WriteText == nil {
 		return nil
 	}
-	if m.request(ctx, tool.ErrNoEditor, func(ctx context.Context) error {
+	if l.promptly(ctx, m, func(ctx context.Context) error {
 		m.outboxes.await(ctx, l.session.ID(), 0)
-		return m.subscribed.Err()
+		return cmp.Or(m.subscribed.Err(), ctx.Err())
 	}) != nil {
 		return nil
 	}
 	return m
+}
+
+// promptly is [member.request] for what no person is asked about. An editor
+// that takes too long has frozen, and the rest of the turn does without it.
+func (l *live) promptly(ctx context.Context, m *member, call func(context.Context) error) error {
+	limited, cancel := context.WithTimeout(ctx, l.host.sharing.Patience)
+	defer cancel()
+	err := m.request(limited, tool.ErrNoEditor, call)
+	if err == nil || limited.Err() == nil || ctx.Err() != nil {
+		return err
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.editor == m {
+		l.editor = nil
+	}
+	return tool.ErrNoEditor
 }
 
 // request runs call until the member goes, and then returns gone.
@@ -75,7 +93,7 @@ func (m *member) request(ctx context.Context, gone error, call func(context.Cont
 func (l *live) writeText(ctx context.Context, path, text string) error {
 	m := l.currentEditor(ctx)
 	if m == nil || m.options.Editor.WriteText == nil {
-		return tool.ErrNoEditor
+		return cmp.Or(ctx.Err(), tool.ErrNoEditor)
 	}
 	return m.request(ctx, tool.ErrNoEditor, func(ctx context.Context) error { return m.options.Editor.WriteText(ctx, path, text) })
 }
@@ -83,7 +101,7 @@ func (l *live) writeText(ctx context.Context, path, text string) error {
 func (l *live) startTerminal(ctx context.Context, command tool.TerminalCommand) (tool.Process, error) {
 	m := l.currentEditor(ctx)
 	if m == nil || m.options.Terminal == nil {
-		return nil, tool.ErrNoEditor
+		return nil, cmp.Or(ctx.Err(), tool.ErrNoEditor)
 	}
 	p := editorProcess{member: m}
 	err := m.request(ctx, errTerminalGone, func(ctx context.Context) (err error) {

@@ -21,6 +21,8 @@ var ErrLeft = errors.New("the client has left the session, whose turn goes on")
 type Sharing struct {
 	// Idle is how long a session stays in memory with no client, turn or background command.
 	Idle time.Duration
+	// Patience is how long an editor may take to give the text of a file.
+	Patience time.Duration
 	// Register is the private folder that lists the running turns, for [Host.Recover].
 	Register string
 	// Warn tells whoever runs the host of what no client is there to see.

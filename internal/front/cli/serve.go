@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -19,9 +20,6 @@ import (
 	"pollux/internal/host"
 	"pollux/internal/setup/config"
 )
-
-// idleSession is how long a server keeps a session in memory that nobody uses.
-const idleSession = time.Minute
 
 type serveFlags struct{ listen, cert, key string }
 
@@ -58,7 +56,8 @@ func (a *program) serve(ctx context.Context, f serveFlags) error {
 	}
 	// Each store has a register of its own, since a server sees only its own store's sessions.
 	store := sha256.Sum256([]byte(storeName(os.Getenv("POLLUX_STORE")) + "\x00" + os.Getenv("POLLUX_NAMESPACE")))
-	h.Share(host.Sharing{Idle: idleSession, Register: filepath.Join(homes.Pollux, "serve", fmt.Sprintf("%x", store[:6]), "running-turns"), Warn: a.warn})
+	register := filepath.Join(homes.Pollux, "serve", fmt.Sprintf("%x", store[:6]), "running-turns")
+	h.Share(host.Sharing{Idle: time.Minute, Patience: 30 * time.Second, Register: register, Warn: a.warn})
 
 	scheme := "ws"
 	if f.cert != "" {
@@ -100,7 +99,7 @@ func (a *program) bridge(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if f := &a.flags; f.mode != "" || f.model != "" || f.sandbox != nil || len(f.policies)+len(f.adminPolicies)+len(f.allowedTools)+len(f.allowedServers)+len(f.extensions)+len(f.directories)+f.tokenBudget+f.maxSteps > 0 {
+	if a.flags.setUpSessions() {
 		return serve.Refuse(a.stdin, a.stdout, badInput("the flags that set up a session do nothing with --connect; give them to `pollux serve`"))
 	}
 	remote, err := serve.NewRemote(a.flags.connect, os.Getenv(serve.TokenVariable), serve.TokenFile(homes.Pollux))
@@ -108,4 +107,10 @@ func (a *program) bridge(ctx context.Context) error {
 		return serve.Refuse(a.stdin, a.stdout, exitError{exitInput, err})
 	}
 	return serve.Bridge(ctx, a.stdin, a.stdout, remote, a.warn)
+}
+
+// setUpSessions reports whether any flag was given that a bridge would have to drop.
+func (f *flags) setUpSessions() bool {
+	lists := slices.Concat(f.directories, f.policies, f.adminPolicies, f.allowedTools, f.allowedServers, f.extensions)
+	return len(lists) > 0 || f.mode != "" || f.model != "" || f.appendSystemPrompt != "" || f.sandbox != nil || f.tokenBudget+f.maxSteps > 0
 }
