@@ -228,3 +228,19 @@ func TestServeGivesUpATurnThatKeepsCrashingIt(t *testing.T) {
 	s.model.Set(llmtest.Say("Fine."))
 	equal(t, e.prompt(id, "Try something else.").text(), "Fine.")
 }
+
+func TestBridgeHidesARestartInVersion2(t *testing.T) {
+	s := newWorld(t).serve()
+	e := s.editorV2("--connect", s.url)
+	id := e.newSession()
+	s.model.Queue(llmtest.UseAll(shellCall("echo ran >> n")), llmtest.Stall("One, "), llmtest.Say("two."))
+	e.ok("session/prompt", promptOf(id, "Work."))
+	e.awaitText("One, ")
+	s.restart(syscall.SIGKILL)
+	eventually(t, "the turn to end", func() bool { return strings.Contains(e.shown().json(), "end_turn") })
+	s.cut()
+	e.ok("session/list", obj{})
+	shown := e.shown()
+	equal(t, []any{shown.text(), len(shown.of("user_message")), len(shown.of("replay_complete")), len(e.asked()), s.read("n")}, []any{"One, two.", 1, 0, 1, "ran\n"})
+	equal(t, strings.Count(shown.json(), `"completed"`), 1)
+}

@@ -3,6 +3,7 @@
 package serve
 
 import (
+	"bufio"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -144,7 +145,7 @@ func (s *Server) handle(ctx context.Context, w http.ResponseWriter, r *http.Requ
 		}
 		lines.close()
 	})
-	s.Speak(client, lines, lines)
+	s.Speak(client, bufio.NewReader(lines), lines)
 	client.Leave()
 	watching.Wait()
 }

@@ -63,8 +63,13 @@ type Conn struct {
 }
 
 // NewConn returns a connection that refuses lines of more than lineLimit bytes.
+// An input that has a buffer is not given a larger one.
 func NewConn(in io.Reader, out io.Writer, lineLimit int) *Conn {
-	return &Conn{in: bufio.NewReaderSize(in, bufferSize), lineLimit: lineLimit, out: out, waiting: map[int64]chan *incoming{}}
+	buffered, ok := in.(*bufio.Reader)
+	if !ok {
+		buffered = bufio.NewReaderSize(in, bufferSize)
+	}
+	return &Conn{in: buffered, lineLimit: lineLimit, out: out, waiting: map[int64]chan *incoming{}}
 }
 
 const bufferSize = 64 << 10
