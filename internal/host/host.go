@@ -15,6 +15,7 @@ import (
 	"sync"
 
 	"pollux/internal/agent"
+	"pollux/internal/session"
 )
 
 // ErrNotOpen is the error of an operation on a session that its client has not opened.
@@ -25,6 +26,7 @@ type Host struct {
 	Agent *agent.Agent
 
 	sharing *Sharing // nil unless the host is shared
+	relay   session.Relay
 	inboxes queues
 	turns   sync.WaitGroup
 	// life is the parent of every turn's context.
@@ -39,7 +41,7 @@ type Host struct {
 
 // New returns a host with no session open.
 func New(a *agent.Agent) *Host {
-	h := &Host{Agent: a, live: map[string]*live{}, prompts: map[string][]*call{}}
+	h := &Host{Agent: a, relay: relayOf(a.Store), live: map[string]*live{}, prompts: map[string][]*call{}}
 	h.life, h.suspend = context.WithCancelCause(context.Background())
 	return h
 }

@@ -130,6 +130,9 @@ func (l *live) owns(m *member, event session.Event) bool {
 	default:
 		return false
 	}
+	if l.turn.remote.said(l.session, id) {
+		return false
+	}
 	return !l.host.Shared() || l.turn.authors[id] == m.Client || drawnBy(m.drawn, l.session.Records())[id]
 }
 

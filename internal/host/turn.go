@@ -21,6 +21,7 @@ type turn struct {
 	accept    func() // lets the inbox go on
 	steerable chan struct{}
 	ended     chan struct{}
+	remote    remote
 
 	// These need live.mu.
 	over     bool
@@ -58,6 +59,7 @@ func (l *live) run(k *call, work agent.Work, key string, unbegun func(error) err
 		}
 		t.entry.close(errors.Is(context.Cause(k.ctx), agent.ErrSuspended) && outcome.Stop == session.Cancelled || errors.Is(err, agent.ErrSuspended))
 		k.cancel(nil) // the client's next prompt may arrive as soon as it has this result
+		t.remote.close()
 		t.end(TurnEnded{outcome, err})
 	})
 	<-accepted
@@ -125,6 +127,7 @@ func (t *turn) Show(event session.Event) error {
 		if !t.isPrompt {
 			defer t.accept()
 		}
+		t.remote.open(t, t.host.relay)
 		if err := t.register(); err != nil {
 			return err
 		}

@@ -87,7 +87,9 @@ func (a *program) run(ctx context.Context, cancel context.CancelCauseFunc, args 
 		return a.listModels()
 	case f.listExtensions:
 		return a.listExtensions()
-	case f.interactive || !f.headless && !f.finish && isTerminal(os.Stdin) && isTerminal(os.Stdout):
+	case f.finish:
+		return a.runFinish(ctx)
+	case f.interactive || !f.headless && isTerminal(os.Stdin) && isTerminal(os.Stdout):
 		return runInteractive(ctx, a)
 	}
 	return a.runHeadless(ctx)

@@ -30,7 +30,7 @@ func (a *program) commands() *cobra.Command {
 	root.SetOut(a.stdout)
 	root.SetErr(io.Discard)
 	root.SetFlagErrorFunc(flagError)
-	root.AddCommand(a.sessionsCommand(), a.serveCommand(),
+	root.AddCommand(a.sessionsCommand(), a.attachCommand(), a.serveCommand(),
 		a.mcpCommand(), a.extensionsCommand(), a.skillsCommand(), a.trustCommand(), a.doctorCommand(), a.adoptCommand(),
 		a.completionCommand(),
 		command("version", "Print the version", 0, 0, func(context.Context, []string) error { return a.print(version + "\n") }))

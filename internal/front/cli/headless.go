@@ -43,7 +43,7 @@ func (a *program) runHeadless(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	id, open, err := a.firstSession(ctx, agent.Options{})
+	id, open, err := a.firstSession(ctx, a.unattended)
 	if err != nil || a.flags.finish && open.How != host.Load {
 		return err
 	}

@@ -15,9 +15,6 @@ import (
 func (a *program) scriptWork(ctx context.Context) (agent.Work, error) {
 	f := &a.flags
 	if f.finish {
-		if f.resume == "" || f.prompt != "" || f.outputSchema != "" {
-			return nil, badInput("--finish needs --resume to name the session, and takes no prompt or schema")
-		}
 		return agent.Finish{}, nil
 	}
 	var prompt agent.Prompt
