@@ -27,13 +27,13 @@ func TestInteropTypeScriptWebSocket(t *testing.T) {
 	verify, s := w.fixThenContinue(), w.serve()
 	w.setenv("POLLUX_SERVE_TOKEN=" + s.token())
 	out := w.outside("node", must(filepath.Abs("testdata/websocket.mjs")), filepath.Join(schemaDir, "..", ".."), s.url)
-	methods, shown := map[string]string{}, ""
+	methods, shown, speaks := map[string]string{}, "", new(protocol)
 	for line := range strings.Lines(out) {
 		direction, text, _ := strings.Cut(line, " ")
 		if m := decode[message](text); direction == "sent" && m.Method != "" {
 			methods[string(m.ID)] = m.Method
 		} else if direction == "received" {
-			if err := validate(m, methods[string(m.ID)]); err != nil {
+			if err := speaks.validate(m, methods[string(m.ID)]); err != nil {
 				t.Errorf("%s breaks the schema: %v", text, err)
 			}
 			shown += text
