@@ -3,10 +3,11 @@
 // Bench times the built program wherever a user waits, at a usual size and at
 // ten times that, against a model that answers at once. It prints a Markdown table.
 //
-//	go run ./bench [-binary PATH] [-runs N] [PATTERN]
+//	go run ./bench [-binary PATH] [-runs N] [-peers] [PATTERN]
 //
-// Workloads beside a peer need rg or gemini on PATH, and those on PostgreSQL a
-// database in POLLUX_BENCH_STORE.
+// With -peers it installs other agents with npm, and compares the program with
+// them instead. Without it, workloads beside a peer need rg or gemini on PATH,
+// and those on PostgreSQL a database in POLLUX_BENCH_STORE.
 package main
 
 import (
@@ -31,20 +32,25 @@ type workload struct {
 func main() {
 	binary := flag.String("binary", "", "the program to time, instead of a new build")
 	runs := flag.Int("runs", 5, "how many runs to take the median of")
+	peers := flag.Bool("peers", false, "compare with other agents, which npm installs in the user's cache folder")
 	flag.Parse()
 	pattern := regexp.MustCompile(flag.Arg(0))
 	scratch := must(os.MkdirTemp("", "pollux-bench"))
 	defer os.RemoveAll(scratch)
 	if *binary == "" {
 		*binary = filepath.Join(scratch, "pollux")
-		build := exec.Command("go", "build", "-ldflags=-s -w", "-o", *binary, "pollux/cmd/pollux")
+		build := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", *binary, "pollux/cmd/pollux")
 		build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
 		check(build.Run())
 	}
 	*binary = must(filepath.Abs(*binary))
+	if *peers {
+		compare(append([]contender{pollux(*binary)}, installPeers()...), scratch, pattern, *runs)
+		return
+	}
 
 	fmt.Println("| Workload | N | ms | MB | ms at 10 N | MB at 10 N |\n|---|--:|--:|--:|--:|--:|")
-	for _, load := range slices.Concat(sessionWorkloads(), toolWorkloads(), frontEndWorkloads()) {
+	for _, load := range slices.Concat(sessionWorkloads(), toolWorkloads(), undoWorkloads(), frontEndWorkloads(), remoteWorkloads()) {
 		if !pattern.MatchString(load.name) {
 			continue
 		}
@@ -75,12 +81,16 @@ func measure(binary, scratch string, load workload, n, runs int) string {
 	w.watching = true
 	run()
 	w.watching = false
+	return fmt.Sprintf("%.1f | %d", medianMS(run, runs), w.peakKB>>10)
+}
+
+func medianMS(run func() time.Duration, runs int) float64 {
 	times := make([]time.Duration, runs)
 	for i := range times {
 		times[i] = run()
 	}
 	slices.Sort(times)
-	return fmt.Sprintf("%.1f | %d", times[runs/2].Seconds()*1000, w.peakKB>>10)
+	return times[runs/2].Seconds() * 1000
 }
 
 func timed(f func()) time.Duration {

@@ -61,9 +61,18 @@ func (w *world) compaction() *session.Record {
 
 // geminiSession writes a session as Gemini CLI 0.53 leaves one that it has erased.
 func (w *world) geminiSession(turns int, more ...any) string {
-	id := session.NewHeader("", "").ID
+	header := w.geminiHeader()
+	erasure := obj{"$set": obj{"messages": []obj{{"id": "b", "type": "user", "content": []obj{{"text": "<session_context>"}}}}}}
+	return w.geminiFile(header, turns, append(more, header, erasure)...)
+}
+
+func (w *world) geminiHeader() obj {
 	now := time.Now().UTC()
-	header := obj{"sessionId": id, "projectHash": session.ProjectHash(w.project), "startTime": now, "lastUpdated": now, "kind": "main"}
+	return obj{"sessionId": session.NewHeader("", "").ID, "projectHash": session.ProjectHash(w.project), "startTime": now, "lastUpdated": now, "kind": "main"}
+}
+
+func (w *world) geminiFile(header obj, turns int, more ...any) string {
+	id, now := fmt.Sprint(header["sessionId"]), time.Now().UTC()
 	var text strings.Builder
 	add := func(record any) { check(json.NewEncoder(&text).Encode(record)) }
 	add(header)
@@ -76,8 +85,6 @@ func (w *world) geminiSession(turns int, more ...any) string {
 	for _, record := range more {
 		add(record)
 	}
-	add(header)
-	add(obj{"$set": obj{"messages": []obj{{"id": "b", "type": "user", "content": []obj{{"text": "<session_context>"}}}}}})
 	write(w.home+"/.gemini/tmp/project/.project_root", w.project)
 	write(w.home+"/.gemini/tmp/project/chats/session-"+now.Format("2006-01-02T15-04-")+id[:8]+".jsonl", text.String())
 	return id
@@ -98,6 +105,13 @@ func sessionWorkloads() []workload {
 		{"The same with N MB of tool calls and images", 10, func(w *world, n int) func() time.Duration { return w.coldTurn(w.store(w.heavy(n))) }},
 		{"The same after compaction", 10, func(w *world, n int) func() time.Duration {
 			return w.coldTurn(w.store(append(w.heavy(n), w.compaction())))
+		}},
+		{"The same through `session/resume`", 10, func(w *world, n int) func() time.Duration {
+			id := w.store(append(w.heavy(n), w.compaction()))
+			return w.session(func(c *client) {
+				c.call("session/resume", w.where(id))
+				c.prompt(id, "Next.")
+			})
 		}},
 		{"First turn in an erased Gemini CLI session of N turns", 200, func(w *world, n int) func() time.Duration {
 			return func() time.Duration { return w.coldTurn(w.geminiSession(n))() }
@@ -165,6 +179,14 @@ func sessionWorkloads() []workload {
 			}
 		}},
 	}
+	for _, api := range []string{"anthropic", "responses", "chat"} {
+		loads = append(loads, workload{"Spawn, load N turns, one turn, with the API `" + api + "`", 200, func(w *world, n int) func() time.Duration {
+			provider := obj{"api": api, "baseUrl": w.model.URL + "/v1", "contextWindow": 2_000_000}
+			write(w.home+"/.pollux/settings.json", string(must(json.Marshal(obj{"providers": obj{"p": provider}}))))
+			w.acp = append(w.acp, "-m", "p/model")
+			return w.coldTurn(w.store(w.talk(n)))
+		}})
+	}
 	return append(loads, commandWorkloads()...)
 }
 
@@ -208,21 +230,21 @@ func manySessions(w *world, n int) func() time.Duration {
 }
 
 func commandWorkloads() (loads []workload) {
-	for _, command := range []string{"list", "search needle", "search return", "verify", "prune --older-than 30d"} {
-		loads = append(loads, workload{"`sessions " + command + "`, N sessions of 100 KB", 1000, func(w *world, n int) func() time.Duration {
+	for _, line := range []string{"list", "search needle", "search return", "verify", "prune --older-than 30d"} {
+		loads = append(loads, workload{"`sessions " + line + "`, N sessions of 100 KB", 1000, func(w *world, n int) func() time.Duration {
 			records := w.talk(80)
 			for range n {
 				w.store(records)
 			}
 			w.store([]*session.Record{session.NewPrompt([]session.Block{{Text: "needle"}})})
-			return w.pollux(strings.Fields("sessions " + command)...)
+			return w.pollux(strings.Fields("sessions " + line)...)
 		}})
 	}
-	for _, command := range []string{"show ID", "path ID", "rename ID title", "fork ID", "export ID --format markdown", "export ID --format html", "export ID --format jsonl", "delete ID"} {
-		loads = append(loads, workload{"`sessions " + command + "`, N turns", 200, func(w *world, n int) func() time.Duration {
+	for _, line := range []string{"show ID", "path ID", "rename ID title", "fork ID", "export ID --format markdown", "export ID --format html", "export ID --format jsonl", "delete ID"} {
+		loads = append(loads, workload{"`sessions " + line + "`, N turns", 200, func(w *world, n int) func() time.Duration {
 			records := w.talk(n)
 			return func() time.Duration {
-				return w.pollux(strings.Fields("sessions " + strings.Replace(command, "ID", w.store(records), 1))...)()
+				return w.pollux(strings.Fields("sessions " + strings.Replace(line, "ID", w.store(records), 1))...)()
 			}
 		}})
 	}

@@ -12,17 +12,26 @@ import (
 	"pollux/internal/llm/llmtest"
 )
 
+// script has the model make one of the calls in each step, and then answer.
+func (w *world) script(calls ...llmtest.Call) {
+	var step atomic.Int32
+	w.model.Canned(func(_ *llmtest.Request, r *llmtest.Response) {
+		if i := int(step.Add(1)) - 1; i < len(calls) {
+			r.Use(calls[i])
+		} else {
+			r.Say("Done.")
+		}
+	})
+}
+
+func command(line string) llmtest.Call {
+	return llmtest.Call{Name: "run_shell_command", Args: llmtest.Args{"command": line, "description": "A step"}}
+}
+
 // calling times a turn, in a live process, whose steps each make one of the calls.
 func (w *world) calling(calls ...llmtest.Call) func() time.Duration {
 	return func() time.Duration {
-		var step atomic.Int32
-		w.model.Canned(func(_ *llmtest.Request, r *llmtest.Response) {
-			if i := int(step.Add(1)) - 1; i < len(calls) {
-				r.Use(calls[i])
-			} else {
-				r.Say("Done.")
-			}
-		})
+		w.script(calls...)
 		c := w.spawn()
 		defer c.end()
 		id := c.newSession()
@@ -58,7 +67,7 @@ func toolWorkloads() []workload {
 				calls = append(calls, []llmtest.Call{
 					{Name: "write_file", Args: llmtest.Args{"file_path": path, "content": w.text(2000)}},
 					{Name: "read_file", Args: llmtest.Args{"file_path": path}},
-					{Name: "run_shell_command", Args: llmtest.Args{"command": "wc " + path}},
+					command("wc " + path),
 				}[i%3])
 			}
 			return w.calling(calls...)
@@ -71,7 +80,19 @@ func toolWorkloads() []workload {
 			return w.calling(edit("BEFORE", "AFTER"), edit("AFTER", "BEFORE"))
 		}},
 		{"A command that prints N MB", 100, func(w *world, n int) func() time.Duration {
-			return w.calling(llmtest.Call{Name: "run_shell_command", Args: llmtest.Args{"command": fmt.Sprintf("yes a line of output | head -c %dM", n)}})
+			return w.calling(command(fmt.Sprintf("yes a line of output | head -c %dM", n)))
+		}},
+		{"The same with 100 secrets to mask", 100, func(w *world, n int) func() time.Duration {
+			var dotenv strings.Builder
+			for i := range 100 {
+				fmt.Fprintf(&dotenv, "SERVICE%d_API_KEY=%x%x\n", i, w.random.Uint64(), w.random.Uint64())
+			}
+			write(w.project+"/.env", dotenv.String())
+			return w.calling(command(fmt.Sprintf("yes a line of output | head -c %dM", n)))
+		}},
+		{"N commands in the sandbox of `auto`", 5, func(w *world, n int) func() time.Duration {
+			w.acp = []string{"--acp", "--approval-mode", "auto"}
+			return w.calling(appends(n)...)
 		}},
 		{"Spawn and a first turn among N files", 10_000, func(w *world, n int) func() time.Duration {
 			w.tree(n)

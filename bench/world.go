@@ -3,16 +3,14 @@
 package main
 
 import (
-	"bufio"
 	"bytes"
-	"encoding/json"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -22,6 +20,8 @@ import (
 // world is a home, a project and a model.
 type world struct {
 	binary, home, project string
+	acp                   []string // the arguments that make the binary an editor's agent
+	login                 string   // the method to authenticate with, if it needs that
 	env                   []string
 	model                 *llmtest.Server
 	random                *rand.Rand
@@ -34,6 +34,7 @@ type world struct {
 func newWorld(binary, scratch string) *world {
 	root := must(filepath.EvalSymlinks(must(os.MkdirTemp(scratch, ""))))
 	w := &world{binary: binary, home: root + "/home", project: root + "/project", random: rand.New(rand.NewPCG(rand.Uint64(), 0))}
+	w.acp = []string{"--acp", "--yolo"}
 	w.model = llmtest.NewServer(llmtest.Options{})
 	w.model.Canned(llmtest.Say("OK"))
 	w.closers = []func(){w.model.Close, func() { _ = os.RemoveAll(root) }}
@@ -76,13 +77,25 @@ func (w *world) command(program string, args ...string) *exec.Cmd {
 }
 
 // notePeak reads a live process's peak memory. The figure from wait4 would include ours.
-func (w *world) notePeak(process *os.Process) {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", process.Pid))
-	if _, rest, ok := bytes.Cut(status, []byte("VmHWM:")); ok {
-		var kB int
-		must(fmt.Sscan(string(rest), &kB))
-		w.peakKB = max(w.peakKB, kB)
+func (w *world) notePeak(process *os.Process) { w.peakKB = max(w.peakKB, status(process.Pid, "VmHWM")) }
+
+// groupPeakKB adds up the peak memory of a process group, since some agents run in a child.
+func groupPeakKB(leader int) (kB int) {
+	for _, entry := range must(os.ReadDir("/proc")) {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil && status(pid, "NSpgid") == leader {
+			kB += status(pid, "VmHWM")
+		}
 	}
+	return kB
+}
+
+// status returns a number from a process's status, or 0 if it has ended.
+func status(pid int, field string) (n int) {
+	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	if _, rest, ok := strings.Cut(string(text), "\n"+field+":"); ok {
+		must(fmt.Sscan(rest, &n))
+	}
+	return n
 }
 
 // run times a program that must succeed.
@@ -104,93 +117,4 @@ func (w *world) run(program string, args ...string) time.Duration {
 
 func (w *world) pollux(args ...string) func() time.Duration {
 	return func() time.Duration { return w.run(w.binary, args...) }
-}
-
-// client is an editor that costs as little as it can.
-type client struct {
-	*world
-	cmd     *exec.Cmd
-	in      io.WriteCloser
-	out     *bufio.Scanner
-	updates int
-}
-
-type obj = map[string]any
-
-func (w *world) spawn(args ...string) *client {
-	c := &client{world: w, cmd: w.command(w.binary, append([]string{"--acp", "--yolo"}, args...)...)}
-	c.in, c.out = must(c.cmd.StdinPipe()), bufio.NewScanner(must(c.cmd.StdoutPipe()))
-	c.out.Buffer(make([]byte, 1<<16), 1<<30)
-	check(c.cmd.Start())
-	c.call("initialize", obj{"protocolVersion": 1})
-	return c
-}
-
-func (c *client) send(method string, params obj) {
-	check(json.NewEncoder(c.in).Encode(obj{"jsonrpc": "2.0", "id": 1, "method": method, "params": params}))
-}
-
-// until returns the next line whose start holds text. The bytes last until the next call.
-func (c *client) until(text string) []byte {
-	for c.out.Scan() {
-		line := c.out.Bytes()
-		start := line[:min(len(line), 300)]
-		expect(!bytes.Contains(start, []byte(`"id":1,"error"`)), "%s", start)
-		if bytes.Contains(start, []byte(text)) {
-			return line
-		}
-		c.updates++
-	}
-	panic("the agent ended")
-}
-
-func (c *client) response() []byte { return c.until(`"id":1,"result"`) }
-
-func (c *client) call(method string, params obj) []byte {
-	c.send(method, params)
-	return c.response()
-}
-
-func (c *client) newSession() string {
-	var created struct{ Result struct{ SessionID string } }
-	check(json.Unmarshal(c.call("session/new", obj{"cwd": c.project}), &created))
-	return created.Result.SessionID
-}
-
-func (c *client) load(id string) { c.call("session/load", obj{"sessionId": id, "cwd": c.project}) }
-
-func promptOf(id, text string) obj {
-	return obj{"sessionId": id, "prompt": []obj{{"type": "text", "text": text}}}
-}
-
-func (c *client) prompt(id, text string) {
-	response := c.call("session/prompt", promptOf(id, text))
-	expect(bytes.Contains(response, []byte("end_turn")), "%s", response)
-}
-
-func (c *client) end() {
-	if c.watching {
-		c.notePeak(c.cmd.Process)
-	}
-	check(c.in.Close())
-	check(c.cmd.Wait())
-}
-
-// session times a new process doing work.
-func (w *world) session(work func(*client)) func() time.Duration {
-	return func() time.Duration {
-		var c *client
-		defer func() { c.end() }()
-		return timed(func() {
-			c = w.spawn()
-			work(c)
-		})
-	}
-}
-
-func (w *world) coldTurn(id string) func() time.Duration {
-	return w.session(func(c *client) {
-		c.load(id)
-		c.prompt(id, "Next.")
-	})
 }
