@@ -19,9 +19,16 @@ func (s *Store) Blobs() session.Blobs { return blobs{s} }
 // Secrets implements [session.Store].
 func (s *Store) Secrets() session.Blobs { return s.LocalSecrets }
 
-// write commits statements that are safe to repeat.
-func (b blobs) write(ctx context.Context, statements ...statement) error {
-	return b.explain(b.retry(ctx.Done(), func(ctx context.Context, c *conn) error { return c.commit(ctx, statements...) }))
+// write commits statements that are safe to repeat. A cancelled turn's are saved too.
+func (b blobs) write(ctx context.Context, id string, statements ...statement) error {
+	cancelled := b.writers.cancelOf(ctx, id)
+	return b.retry(cancelled, func() error {
+		return b.attempt(context.Background(), cancelled, func(ctx context.Context, c *conn) error { return c.commit(ctx, statements...) })
+	})
+}
+
+func (b blobs) read(ctx context.Context, id string, op operation) error {
+	return b.explain(b.attempt(ctx, b.writers.cancelOf(ctx, id), op))
 }
 
 func (b blobs) Put(ctx context.Context, id string, all ...session.Blob) error {
@@ -32,25 +39,25 @@ func (b blobs) Put(ctx context.Context, id string, all ...session.Blob) error {
 			INSERT INTO pollux.holds SELECT $1, $2, key FROM locked ON CONFLICT DO NOTHING`,
 			b.namespace, id, blob.Key, blob.Compressed))
 	}
-	return b.write(ctx, statements...)
+	return b.write(ctx, id, statements...)
 }
 
 func (b blobs) Hold(ctx context.Context, id string, keys ...string) ([]string, error) {
 	valid := slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return !session.ValidKey(key) })
 	held := map[string]bool{}
-	err := b.write(ctx, sql(`WITH locked AS (
+	err := b.write(ctx, id, sql(`WITH locked AS (
 			SELECT key FROM pollux.blobs WHERE namespace = $1 AND key = ANY (string_to_array($3, ',')) ORDER BY key FOR SHARE
 		), held AS (INSERT INTO pollux.holds SELECT $1, $2, key FROM locked ON CONFLICT DO NOTHING)
 		SELECT key FROM locked`, b.namespace, id, strings.Join(valid, ",")).each(func(r row) { held[string(r[0])] = true }))
 	return slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return held[key] }), err
 }
 
-func (b blobs) Get(ctx context.Context, _, key string) (data []byte, err error) {
+func (b blobs) Get(ctx context.Context, id, key string) (data []byte, err error) {
 	if !session.ValidKey(key) {
 		return nil, session.ErrNoBlob
 	}
 	found := false
-	err = b.do(ctx, func(ctx context.Context, c *conn) error {
+	err = b.read(ctx, id, func(ctx context.Context, c *conn) error {
 		return c.commit(ctx, sql(`SELECT data FROM pollux.blobs WHERE namespace = $1 AND key = $2`, b.namespace, key).
 			each(func(r row) { data, found = bytes.Clone(r[0]), true }))
 	})
@@ -61,7 +68,7 @@ func (b blobs) Get(ctx context.Context, _, key string) (data []byte, err error) 
 }
 
 func (b blobs) Keys(ctx context.Context, id string) (keys []string, err error) {
-	err = b.do(ctx, func(ctx context.Context, c *conn) error {
+	err = b.read(ctx, id, func(ctx context.Context, c *conn) error {
 		keys = nil
 		return c.commit(ctx, sql(`SELECT key FROM pollux.holds WHERE namespace = $1 AND id = $2 ORDER BY key`, b.namespace, id).
 			each(func(r row) { keys = append(keys, string(r[0])) }))
@@ -70,7 +77,7 @@ func (b blobs) Keys(ctx context.Context, id string) (keys []string, err error) {
 }
 
 func (b blobs) Release(ctx context.Context, id string) error {
-	return b.write(ctx, b.release([]string{id})...)
+	return b.write(ctx, id, b.release([]string{id})...)
 }
 
 // release is two statements, since only one that starts after the rows are locked sees every hold.

@@ -3,54 +3,131 @@ package postgres
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io/fs"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// conn is a connection and the session locks that it holds.
+// conn is a connection and the sessions' advisory locks that it holds.
 //
-// The locks are advisory locks of a transaction that stays open, which makes a
-// pooler keep this client on one server connection and end that with the
-// client. Writes commit on the same connection with COMMIT AND CHAIN, so that a
-// process never waits for a second connection while it holds a first.
+// While it holds any, a transaction stays open, which makes a pooler keep this
+// client on one server connection and end that with the client. Writes commit
+// on the same connection with COMMIT AND CHAIN, so that a process never waits
+// for a second connection while it holds a first.
+//
+// A lock is taken for the transaction, so that a refusal or an error frees it.
+// The next commit hands it to the connection, after which it costs nothing.
 type conn struct {
 	pg       *pgconn.PgConn
 	limits   *limits
 	watchdog *watchdog
-	locks    []int64
+	locks    map[int64]bool // by key; true once it is the connection's
+	fresh    []int64        // those that are still the transaction's
+	freed    []int64        // no longer in locks, but the connection's until the next commit
+}
+
+// keep makes a lock that this transaction has taken outlast it.
+func (c *conn) keep(key int64) {
+	if i := slices.Index(c.freed, key); i >= 0 {
+		c.freed, c.locks[key] = slices.Delete(c.freed, i, i+1), true
+	} else if !c.holds(key) {
+		c.fresh, c.locks[key] = append(c.fresh, key), false
+	}
+}
+
+func (c *conn) holds(key int64) bool {
+	_, held := c.locks[key]
+	return held
+}
+
+// free gives a lock up at the next commit.
+func (c *conn) free(key int64) {
+	if c.locks[key] {
+		c.freed = append(c.freed, key)
+	} else {
+		c.fresh = slices.DeleteFunc(c.fresh, func(fresh int64) bool { return fresh == key })
+	}
+	delete(c.locks, key)
+}
+
+// look runs statements that only read, and starts no transaction for them.
+func (c *conn) look(ctx context.Context, statements ...statement) error {
+	if c.inTransaction() {
+		return c.query(ctx, statements...)
+	}
+	_, err := c.roundTrip(ctx, statements...)
+	return err
 }
 
 // query runs statements in one round trip and leaves the transaction open.
 func (c *conn) query(ctx context.Context, statements ...statement) error {
-	if !c.inTransaction() {
-		statements = slices.Concat([]statement{sql(`BEGIN ISOLATION LEVEL READ COMMITTED`), c.settings()}, statements)
-	}
-	err := c.roundTrip(ctx, statements...)
-	if err != nil {
-		c.close() // the locks went with the transaction
-	}
-	return err
+	return c.transact(ctx, statements)
 }
 
 // commit runs statements and commits, in one round trip. It keeps the locks
 // named in c.locks and frees any other.
 func (c *conn) commit(ctx context.Context, statements ...statement) error {
-	if len(c.locks) == 0 {
-		return c.query(ctx, append(statements, sql(`COMMIT`))...)
+	var ending []statement
+	if len(c.freed) > 0 {
+		ending = append(ending, sql(`SELECT count(pg_advisory_unlock(key)) FROM unnest($1) key`, c.freed))
 	}
-	// Locks of the connection bridge the instant between two transactions.
-	var before, after []statement
-	for _, key := range c.locks {
-		before = append(before, sql(`SELECT pg_advisory_lock($1)`, key))
-		after = append(after, sql(`SELECT pg_advisory_xact_lock($1), pg_advisory_unlock($1)`, key))
+	if len(c.fresh) > 0 {
+		ending = append(ending, sql(`SELECT count(pg_advisory_lock(key)) FROM unnest($1) key`, c.fresh))
 	}
-	return c.query(ctx, slices.Concat(statements, before, []statement{sql(`COMMIT AND CHAIN`), c.settings()}, after)...)
+	if len(c.locks) > 0 {
+		ending = append(ending, sql(`COMMIT AND CHAIN`), c.settings())
+	} else {
+		ending = append(ending, sql(`COMMIT`))
+	}
+	if err := c.transact(ctx, statements, ending...); err != nil {
+		return err
+	}
+	for _, key := range c.fresh {
+		c.locks[key] = true
+	}
+	c.fresh, c.freed = nil, nil
+	return nil
+}
+
+// rejection is the server's error for one of the statements that a caller gave.
+type rejection struct {
+	error
+	index int
+}
+
+func (r rejection) Unwrap() error { return r.error }
+
+// transact keeps the connection's locks after a [rejection]. After any other
+// failure they are in doubt, and go with the connection.
+func (c *conn) transact(ctx context.Context, statements []statement, ending ...statement) error {
+	var opening []statement
+	if !c.inTransaction() {
+		opening = []statement{sql(`BEGIN ISOLATION LEVEL READ COMMITTED`), c.settings()}
+	}
+	completed, err := c.roundTrip(ctx, slices.Concat(opening, statements, ending)...)
+	if err == nil {
+		return nil
+	}
+	if index := completed - len(opening); 0 <= index && index < len(statements) && rejected(err) {
+		err = rejection{err, index}
+		for _, key := range c.fresh {
+			delete(c.locks, key)
+		}
+		if c.fresh = nil; len(c.locks) > 0 {
+			if _, failed := c.roundTrip(ctx, sql(`ROLLBACK AND CHAIN`), c.settings()); failed == nil {
+				return err
+			}
+		}
+	}
+	c.close()
+	return err
+}
+
+func rejected(err error) bool {
+	_, answered := errors.AsType[*pgconn.PgError](err)
+	return answered && !transient(err)
 }
 
 // settings last for one transaction, so none reaches a pooler's other clients.
@@ -62,31 +139,31 @@ func (c *conn) settings() statement {
 
 func (c *conn) inTransaction() bool { return c.pg.TxStatus() != 'I' }
 
-func (c *conn) roundTrip(ctx context.Context, statements ...statement) error {
+// roundTrip returns how many of the statements succeeded.
+func (c *conn) roundTrip(ctx context.Context, statements ...statement) (completed int, err error) {
 	var batch pgconn.Batch
 	size := 0
-	for _, s := range statements {
-		s.addTo(&batch)
-		for _, arg := range s.args {
-			if data, ok := arg.([]byte); ok {
-				size += len(data)
-			}
-		}
+	for i, s := range statements {
+		s.addTo(&batch, i > 0 && s.text == statements[i-1].text)
+		size += s.size()
 	}
-	return c.watchdog.watch(ctx, c.limits.silence, size, func(ctx context.Context, heard func()) error {
+	err = c.watchdog.watch(ctx, c.limits.silence, size, func(ctx context.Context, heard func()) error {
 		results := c.pg.ExecBatch(ctx, &batch)
-		for i := 0; results.NextResult(); i++ {
+		for results.NextResult() {
 			rows := results.ResultReader()
 			for rows.NextRow() {
-				if onRow := statements[i].onRow; onRow != nil {
+				if onRow := statements[completed].onRow; onRow != nil {
 					onRow(rows.Values())
 					heard()
 				}
 			}
-			_, _ = rows.Close() // its error is also that of results
+			if _, err := rows.Close(); err == nil { // its error is also that of results
+				completed++
+			}
 		}
 		return results.Close()
 	})
+	return completed, err
 }
 
 func (c *conn) close() {
@@ -95,30 +172,5 @@ func (c *conn) close() {
 	_ = c.pg.Close(ctx)
 	// After an error the driver closes in the background, which may take long.
 	_ = c.pg.Conn().Close()
-	c.locks = nil
-}
-
-// IsURL reports whether text is meant as the URL of a PostgreSQL database.
-func IsURL(text string) bool {
-	return strings.HasPrefix(text, "postgres://") || strings.HasPrefix(text, "postgresql://")
-}
-
-// parseURL never quotes the URL: where a malformed one has its password is anyone's guess.
-func parseURL(url string) (*pgconn.Config, error) {
-	const form = "postgres://USER:PASSWORD@HOST:PORT/DATABASE?OPTION=VALUE, with special characters percent-encoded"
-	_, rest, _ := strings.Cut(url, "://")
-	// A raw @ or / would turn a part of the password into the host's name.
-	if at := strings.LastIndexByte(rest, '@'); !IsURL(url) || at >= 0 && strings.ContainsAny(rest[:at], "@/?") {
-		return nil, errors.New("the PostgreSQL URL must have the form " + form)
-	}
-	config, err := pgconn.ParseConfig(url)
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, fmt.Errorf("the PostgreSQL URL names a file that cannot be read: %s", pathErr.Error())
-	} else if err != nil {
-		return nil, errors.New("the PostgreSQL URL or one of its options is not valid; it must have the form " + form)
-	}
-	if config.RuntimeParams["application_name"] == "" {
-		config.RuntimeParams["application_name"] = "pollux"
-	}
-	return config, nil
+	c.locks, c.fresh, c.freed = nil, nil, nil
 }

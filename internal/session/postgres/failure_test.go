@@ -40,6 +40,7 @@ func inScenes(t *testing.T, tests map[string]func(scene)) {
 					s := scene{T: t, proxy: pgtest.NewProxy(t, address)}
 					s.store, s.rival = open(t, pgtest.URL(s.proxy.Address, database), ""), open(t, pgtest.URL(address, database), "")
 					s.store.limits.lease, s.rival.limits.lease = shortLease, shortLease
+					s.store.limits.idle = time.Hour
 					s.ref = st.Create(t, s.rival)
 					test(s)
 				})
@@ -191,7 +192,6 @@ func cancelsASilence(s scene) {
 	wantMessage(s.T, w.Append(st.Answer("Never shown.")), "the session store at")
 	st.Equal(s, ctx.Err() != nil, true) // it waited until the cancel
 	st.Must(s, w.Close())
-	st.Equal(s, s.store.watchdog.cancelled.Load(), 0)
 	s.wantRecords(saved)
 }
 

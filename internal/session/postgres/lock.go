@@ -15,20 +15,20 @@ func (s *Store) Lock(ctx context.Context, ref session.Ref, seen session.Position
 	if !session.ValidID(ref.ID) {
 		return nil, nil, session.ErrNotFound
 	}
-	w := &writer{store: s, token: rand.Int64(), cancelled: ctx.Done()}
+	w := &writer{store: s, id: ref.ID, token: rand.Int64(), cancelled: ctx.Done()}
 	var entries *logReader
 	err := s.do(ctx, func(ctx context.Context, c *conn) (err error) {
 		if entries, err = w.take(ctx, c, ref.ID, seen); err != nil {
 			return err
 		}
-		c.locks, s.writers[w.key] = append(c.locks, w.key), true
+		w.firstSeq = w.seq
+		c.keep(w.key)
+		s.writers.add(w)
 		return nil
 	})
 	if err != nil {
 		return nil, nil, err
 	}
-	w.unheed = s.watchdog.heed(ctx)
-	w.startHeartbeat()
 	if entries == nil {
 		return w, nil, nil
 	}
@@ -75,7 +75,7 @@ func (w *writer) take(ctx context.Context, c *conn, id string, seen session.Posi
 		return nil, err
 	case key == 0 || w.key != key:
 		refusal = session.ErrNotFound
-	case !locked || s.writers[key]:
+	case !locked || s.writers.has(key):
 		refusal = session.ErrBusy
 	case header.Version > session.Version:
 		refusal = session.ErrNewer
@@ -92,8 +92,8 @@ func (w *writer) take(ctx context.Context, c *conn, id string, seen session.Posi
 // again if it could free one of those.
 //
 // The server ends a writer that is silent for a whole lease, except one that
-// stopped in the middle of sending or receiving. That one is ended here. A
-// live writer is never taken for it, as each heartbeat starts a transaction.
+// stopped in the middle of sending or receiving, or after an error. That one is
+// ended here. A live writer is never taken for it, as each heartbeat starts a transaction.
 func (c *conn) tryTwice(ctx context.Context, try func() (taken []int64, err error)) error {
 	taken, err := try()
 	if err != nil || len(taken) == 0 {
@@ -105,7 +105,7 @@ func (c *conn) tryTwice(ctx context.Context, try func() (taken []int64, err erro
 		evictions = append(evictions, sql(`SELECT pg_terminate_backend(pid, 1000) FROM pg_locks l JOIN pg_stat_activity a USING (pid)
 			WHERE locktype = 'advisory' AND (classid::bigint, objid::bigint, objsubid) = ($1 >> 32, $1 & 4294967295, 1)
 				AND datname = current_database() AND usename = current_user AND pid <> pg_backend_pid()
-				AND xact_start < clock_timestamp() - $2 * interval '1 millisecond'`,
+				AND coalesce(xact_start, state_change) < clock_timestamp() - $2 * interval '1 millisecond'`,
 			key, c.limits.lease.Milliseconds()).each(func(row) { freed = true }))
 	}
 	if err = c.query(ctx, evictions...); err == nil && freed {
@@ -145,7 +145,7 @@ func (s *Store) Delete(ctx context.Context, ref session.Ref) error {
 			return c.commit(ctx)
 		case len(keys) == 0:
 			return cmp.Or(c.commit(ctx), session.ErrNotFound)
-		case len(taken) > 0 || slices.ContainsFunc(keys, func(key int64) bool { return s.writers[key] }):
+		case len(taken) > 0 || slices.ContainsFunc(keys, s.writers.has):
 			return cmp.Or(c.commit(ctx), session.ErrBusy)
 		}
 		deletions := s.release(ids)

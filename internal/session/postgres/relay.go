@@ -46,14 +46,6 @@ type attendant struct {
 // Relay returns a way to the turns of other processes, on any machine. A process needs only one.
 func (s *Store) Relay() session.Relay { return &relay{store: s, attendants: map[string]*attendant{}} }
 
-// look runs statements that only read. It does not commit, which would cost statements for each lock.
-func (c *conn) look(ctx context.Context, statements ...statement) error {
-	if c.inTransaction() {
-		return c.query(ctx, statements...)
-	}
-	return c.roundTrip(ctx, statements...)
-}
-
 func (r *relay) Attend(id string, handle func([]byte) []byte) (leave func(), err error) {
 	a := &attendant{handle: handle, taken: map[int64]bool{}}
 	r.mu.Lock()
@@ -74,20 +66,17 @@ func (r *relay) Attend(id string, handle func([]byte) []byte) (leave func(), err
 	}, nil
 }
 
-// poll leaves it to the writers to connect again, and to report an outage.
+// poll leaves it to the writers to report an outage.
 func (r *relay) poll() {
-	s := r.store
-	s.turn <- struct{}{}
-	if !s.closed && s.connected() && len(s.conn.locks) > 0 {
-		_ = s.conn.look(context.Background(), sql(`SELECT ticket, key, id, request FROM pollux.requests JOIN pollux.sessions ON key = session
-			WHERE reply = '' AND sent > clock_timestamp() - $1 * interval '1 millisecond'`, requestLife.Milliseconds(),
-		).each(func(found row) {
-			if s.writers[found.int(1)] {
-				r.take(string(found[2]), found.int(0), bytes.Clone(found[3]))
-			}
-		}))
-	}
-	<-s.turn
+	writers := &r.store.writers
+	find := sql(`SELECT ticket, key, id, request FROM pollux.requests JOIN pollux.sessions ON key = session
+		WHERE reply = '' AND sent > clock_timestamp() - $1 * interval '1 millisecond'`, requestLife.Milliseconds(),
+	).each(func(found row) {
+		if key := found.int(1); writers.has(key) && r.store.conn.holds(key) {
+			r.take(string(found[2]), found.int(0), bytes.Clone(found[3]))
+		}
+	})
+	_ = writers.submit(nil, &job{statement: find})
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.timer = nil; len(r.attendants) > 0 {
@@ -106,8 +95,15 @@ func (r *relay) take(id string, ticket int64, request []byte) {
 	a.handling.Go(func() {
 		reply := sql(`UPDATE pollux.requests SET reply = $2 WHERE ticket = $1`, ticket, a.handle(request))
 		// The sender reports a reply that never comes.
-		_ = r.store.do(context.Background(), func(ctx context.Context, c *conn) error { return c.commit(ctx, reply) })
+		r.store.tryCommit(reply)
 	})
+}
+
+// tryCommit is for what is not worth a wait on a server that has stalled.
+func (s *Store) tryCommit(statement statement) {
+	atOnce := make(chan struct{})
+	close(atOnce)
+	_ = s.attempt(context.Background(), atOnce, func(ctx context.Context, c *conn) error { return c.commit(ctx, statement) })
 }
 
 func (r *relay) Send(ctx context.Context, id string, request []byte) (reply []byte, err error) {
@@ -120,13 +116,7 @@ func (r *relay) Send(ctx context.Context, id string, request []byte) (reply []by
 	if err != nil {
 		return nil, err
 	}
-	defer func() {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
-		defer cancel()
-		_ = s.do(ctx, func(ctx context.Context, c *conn) error { // or a later sender does
-			return c.commit(ctx, sql(`DELETE FROM pollux.requests WHERE ticket = $1`, ticket))
-		})
-	}()
+	defer s.tryCommit(sql(`DELETE FROM pollux.requests WHERE ticket = $1`, ticket)) // or a later sender does
 	return r.await(ctx, ticket)
 }
 

@@ -28,7 +28,7 @@ var errNewerSchema = errors.New("the database was set up by a newer Pollux; upgr
 func (c *conn) checkSchema(ctx context.Context) error {
 	const undefinedTable = "42P01"
 	var version int64
-	err := c.roundTrip(ctx, readVersion(&version))
+	err := c.look(ctx, readVersion(&version))
 	if pgErr, ok := errors.AsType[*pgconn.PgError](err); err != nil && (!ok || pgErr.Code != undefinedTable) {
 		return err
 	}

@@ -26,20 +26,35 @@ func (s statement) each(onRow func(row)) statement {
 
 // Types and the binary format, as PostgreSQL's protocol numbers them.
 const (
-	typeBool, typeBytes, typeInt, typeText, typeTime = 16, 17, 20, 25, 1184
+	typeBool, typeBytes, typeInt, typeText, typeInts, typeTime = 16, 17, 20, 25, 1016, 1184
 
 	binaryFormat = 1
 	// epoch is the start of 2000 in Unix microseconds, from which timestamps count.
 	epoch = 946684800e6
 )
 
-func (s statement) addTo(batch *pgconn.Batch) {
+// size is about how many bytes the statement sends.
+func (s statement) size() (size int) {
+	for _, arg := range s.args {
+		if data, ok := arg.([]byte); ok {
+			size += len(data)
+		}
+	}
+	return size
+}
+
+// addTo spares the server from parsing and planning a text that it has just had.
+func (s statement) addTo(batch *pgconn.Batch, repeated bool) {
 	values, types := make([][]byte, len(s.args)), make([]uint32, len(s.args))
 	for i, arg := range s.args {
 		values[i], types[i] = encode(arg)
 	}
 	formats := []int16{binaryFormat}
-	batch.ExecParams(s.text, values, types, formats, formats)
+	if repeated {
+		batch.ExecPrepared("", values, formats, formats)
+	} else {
+		batch.ExecParams(s.text, values, types, formats, formats)
+	}
 }
 
 // encode never returns nil, which would be NULL.
@@ -57,6 +72,16 @@ func encode(arg any) ([]byte, uint32) {
 		return arg, typeBytes
 	case int64:
 		return binary.BigEndian.AppendUint64(nil, uint64(arg)), typeInt
+	case []int64:
+		var data []byte
+		// One dimension, no NULL, the elements' type, their number and the first index.
+		for _, field := range []uint32{1, 0, typeInt, uint32(len(arg)), 1} {
+			data = binary.BigEndian.AppendUint32(data, field)
+		}
+		for _, n := range arg {
+			data = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint32(data, 8), uint64(n))
+		}
+		return data, typeInts
 	case string:
 		return []byte(arg), typeText
 	case time.Time:

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"net"
 	"slices"
 	"strconv"
@@ -29,6 +30,7 @@ type limits struct {
 	connect time.Duration // unless the URL has connect_timeout
 	outage  time.Duration // a write is tried again for this long
 	fresh   time.Duration // a write proves the lock for this long
+	idle    time.Duration // a connection without locks is kept this long
 }
 
 // Store is a [session.Store] in a database.
@@ -40,12 +42,14 @@ type Store struct {
 	namespace string
 	limits    limits
 	watchdog  watchdog
+	writers   writers
+	followed  followed
 
-	turn    chan struct{} // holds a value while the fields below are in use
+	turn    chan struct{} // whoever takes its value may use the fields below
 	conn    *conn         // nil before first use
+	idle    *time.Timer   // likewise
 	checked bool          // the schema is known to be current
 	closed  bool
-	writers map[int64]bool // by key; the server cannot tell one connection's writers apart
 }
 
 // New returns the store at a postgres:// URL. It sees only the sessions of one
@@ -56,23 +60,37 @@ func New(url, namespace string) *Store {
 		namespace: namespace,
 		limits: limits{
 			lease: 30 * time.Second, silence: 30 * time.Second, connect: 10 * time.Second,
-			hurried: 2 * time.Second, outage: 10 * time.Second, fresh: 10 * time.Millisecond,
+			hurried: time.Second, outage: 10 * time.Second, fresh: 10 * time.Millisecond, idle: 2 * time.Second,
 		},
-		turn:    make(chan struct{}, 1),
-		writers: map[int64]bool{},
+		turn: make(chan struct{}, 1),
 	}
-	s.watchdog.limits = &s.limits
+	s.watchdog.limits, s.watchdog.stalled = &s.limits, make(chan struct{})
+	s.writers.store, s.writers.open = s, map[int64]*writer{}
+	s.turn <- struct{}{}
 	return s
 }
 
 // Close ends the connection, which frees every session.
 func (s *Store) Close() error {
-	s.turn <- struct{}{}
-	defer func() { <-s.turn }()
+	<-s.turn
+	defer func() { s.turn <- struct{}{} }()
 	if s.closed = true; s.conn != nil {
+		s.idle.Stop()
 		s.conn.close()
 	}
 	return nil
+}
+
+// closeIdle leaves the server's connections to processes that have a use for them.
+func (s *Store) closeIdle() {
+	select {
+	case <-s.turn:
+		if s.connected() && len(s.conn.locks) == 0 {
+			s.conn.close()
+		}
+		s.turn <- struct{}{}
+	default: // whoever has the turn sets the timer again
+	}
 }
 
 var errClosed = errors.New("the store is closed")
@@ -82,28 +100,39 @@ type operation func(ctx context.Context, c *conn) error
 
 // do runs op when it is the caller's turn, and explains its failure.
 func (s *Store) do(ctx context.Context, op operation) error {
-	return s.explain(s.attempt(ctx, op))
+	return s.explain(s.attempt(ctx, ctx.Done(), op))
 }
 
-func (s *Store) attempt(ctx context.Context, op operation) error {
-	select {
-	case s.turn <- struct{}{}:
-		defer func() { <-s.turn }()
-	case <-ctx.Done():
-		return ctx.Err()
+// attempt gives up when ctx ends, unless that would cost other turns their
+// locks. Once cancelled is closed, it does not wait for a server that has stalled.
+func (s *Store) attempt(ctx context.Context, cancelled <-chan struct{}, op operation) error {
+	if _, err := await(ctx, &s.watchdog, cancelled, s.turn); err != nil {
+		return err
 	}
+	defer s.endTurn()
+	return s.run(ctx, cancelled, op)
+}
+
+func (s *Store) endTurn() {
+	if s.connected() {
+		s.idle.Reset(s.limits.idle)
+	}
+	s.turn <- struct{}{}
+}
+
+// run is [Store.attempt] for one who has the turn.
+func (s *Store) run(ctx context.Context, cancelled <-chan struct{}, op operation) error {
 	if s.closed {
 		return errClosed
 	}
+	s.watchdog.cancelled = cancelled
 	if s.connected() {
 		shielded := ctx
 		if len(s.conn.locks) > 0 {
-			// Cancelling would close the connection, and other turns' locks with it.
 			shielded = context.WithoutCancel(ctx)
-			defer s.watchdog.heed(ctx)()
 		}
 		// A connection may have been cut at any time since its last use.
-		if err := op(shielded, s.conn); err == nil || s.connected() || !transient(err) {
+		if err := op(shielded, s.conn); err == nil || s.connected() || !transient(err) || errors.Is(err, errHurried) {
 			return err
 		}
 	}
@@ -114,17 +143,20 @@ func (s *Store) attempt(ctx context.Context, op operation) error {
 }
 
 // retry rides out a short outage, unless cancelled is closed.
-func (s *Store) retry(cancelled <-chan struct{}, op operation) error {
-	giveUp := time.Now().Add(s.limits.outage)
+func (s *Store) retry(cancelled <-chan struct{}, try func() error) error {
+	var giveUp time.Time
 	for pause := 10 * time.Millisecond; ; pause = min(2*pause, 500*time.Millisecond) {
-		err := s.attempt(context.Background(), op)
-		if err == nil || !transient(err) || time.Now().After(giveUp) {
-			return err
+		err := try()
+		if giveUp.IsZero() {
+			giveUp = time.Now().Add(s.limits.outage)
+		}
+		if err == nil || !transient(err) || !time.Now().Before(giveUp) {
+			return s.explain(err)
 		}
 		select {
 		case <-time.After(pause):
 		case <-cancelled:
-			return err
+			return s.explain(err)
 		}
 	}
 }
@@ -140,13 +172,24 @@ func (s *Store) connect(ctx context.Context) error {
 	var pg *pgconn.PgConn
 	// The driver applies the time limit, to each of the URL's hosts in turn.
 	err = s.watchdog.watch(ctx, math.MaxInt64, 0, func(ctx context.Context, _ func()) (err error) {
-		pg, err = pgconn.ConnectConfig(ctx, config)
-		return err
+		// Idle processes soon make room on a server that is full.
+		for giveUp := time.Now().Add(s.limits.outage); ; {
+			if pg, err = pgconn.ConnectConfig(ctx, config); !full(err) || time.Now().After(giveUp) {
+				return err
+			}
+			select {
+			case <-time.After(50*time.Millisecond + rand.N(400*time.Millisecond)):
+			case <-ctx.Done():
+			}
+		}
 	})
 	if err != nil {
 		return cmp.Or(ctx.Err(), err)
 	}
-	s.conn = &conn{pg: pg, limits: &s.limits, watchdog: &s.watchdog}
+	s.conn = &conn{pg: pg, limits: &s.limits, watchdog: &s.watchdog, locks: map[int64]bool{}}
+	if s.idle == nil {
+		s.idle = time.AfterFunc(s.limits.idle, s.closeIdle)
+	}
 	if !s.checked {
 		if err := s.conn.checkSchema(ctx); err != nil {
 			s.conn.close()
@@ -157,12 +200,19 @@ func (s *Store) connect(ctx context.Context) error {
 	return nil
 }
 
+// full reports whether the server, or PgBouncer, has no room for another connection.
+func full(err error) bool {
+	const tooManyConnections = "53300"
+	pgErr, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && (pgErr.Code == tooManyConnections || strings.Contains(pgErr.Message, "max_client_conn"))
+}
+
 // transient reports whether a new connection might succeed where err came from.
 func transient(err error) bool {
 	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {
-		const tooManyConnections, idleTooLong = "53300", "25P03"
+		const idleTooLong = "25P03"
 		connection, shutdown := strings.HasPrefix(pgErr.Code, "08"), strings.HasPrefix(pgErr.Code, "57P")
-		return connection || shutdown || pgErr.Code == tooManyConnections || pgErr.Code == idleTooLong
+		return connection || shutdown || full(err) || pgErr.Code == idleTooLong
 	}
 	for _, final := range []error{errClosed, errFenced, errSilent, context.Canceled} {
 		if errors.Is(err, final) {

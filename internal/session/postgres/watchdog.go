@@ -3,29 +3,64 @@ package postgres
 import (
 	"context"
 	"errors"
+	"sync"
 	"sync/atomic"
 	"time"
 )
 
 var (
-	errSilent = errors.New("the server did not answer in time; if it is behind a pooler, the pool may be full")
-	// errHurried is transient, because the cancel may have been another session's.
+	errSilent  = errors.New("the server did not answer in time; if it is behind a pooler, the pool may be full")
 	errHurried = errors.New("the server did not answer, and a cancel ended the wait")
 )
 
-// watchdog gives up on a silent server, and sooner while anyone who shares the
-// connection has cancelled.
+// watchdog gives up on a silent server. Long before that it reports a stall,
+// on which those who have cancelled stop waiting, and the others do not.
 type watchdog struct {
 	limits    *limits
-	cancelled atomic.Int32
+	cancelled <-chan struct{} // of whoever has the store's turn
+
+	mu      sync.Mutex
+	stalled chan struct{} // closed from a stall until the next sign of life
 }
 
-// heed makes the watchdog impatient from when ctx ends until done is called.
-func (w *watchdog) heed(ctx context.Context) (done func()) {
-	stop := context.AfterFunc(ctx, func() { w.cancelled.Add(1) })
-	return func() {
-		if !stop() {
-			w.cancelled.Add(-1)
+func (w *watchdog) stall() <-chan struct{} {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.stalled
+}
+
+func (w *watchdog) setStalled(stalled bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if was := isClosed(w.stalled); stalled && !was {
+		close(w.stalled)
+	} else if was && !stalled {
+		w.stalled = make(chan struct{})
+	}
+}
+
+func isClosed(signal <-chan struct{}) bool {
+	select {
+	case <-signal:
+		return true
+	default:
+		return false
+	}
+}
+
+// await receives from ready, unless ctx ends, or cancelled is closed and the server stalls.
+func await[T any](ctx context.Context, w *watchdog, cancelled <-chan struct{}, ready <-chan T) (value T, err error) {
+	var stalled <-chan struct{}
+	for {
+		select {
+		case value = <-ready:
+			return value, nil
+		case <-ctx.Done():
+			return value, ctx.Err()
+		case <-cancelled:
+			cancelled, stalled = nil, w.stall()
+		case <-stalled:
+			return value, errHurried
 		}
 	}
 }
@@ -34,23 +69,38 @@ func (w *watchdog) heed(ctx context.Context) (done func()) {
 // life, however long the whole of it takes.
 func (w *watchdog) watch(ctx context.Context, patience time.Duration, size int, exchange func(ctx context.Context, heard func()) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	start := time.Now()
-	var quietFrom atomic.Int64
-	quietFrom.Store(int64(time.Duration(size) * time.Microsecond)) // a megabyte a second
-	soonest := min(w.limits.hurried, patience)
-	defer time.AfterFunc(soonest, func() {
-		for ; ctx.Err() == nil; time.Sleep(soonest / 20) {
-			if quiet := time.Since(start) - time.Duration(quietFrom.Load()); quiet >= patience {
+	var heard atomic.Bool
+	tick, stopped := min(w.limits.hurried, patience)/20, make(chan struct{})
+	timer := time.AfterFunc(tick, func() {
+		defer close(stopped)
+		// Ticks are counted, since time in which this process was paused is not the server's silence.
+		for quiet := tick - time.Duration(size)*time.Microsecond; ; quiet += tick { // a megabyte a second
+			if heard.Swap(false) {
+				quiet = min(quiet, 0)
+				w.setStalled(false)
+			} else if quiet >= patience {
 				cancel(errSilent)
-			} else if quiet >= soonest && w.cancelled.Load() > 0 {
-				cancel(errHurried)
+			} else if quiet >= w.limits.hurried {
+				if w.setStalled(true); isClosed(w.cancelled) {
+					cancel(errHurried)
+				}
+			}
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(tick):
 			}
 		}
-	}).Stop()
-	err := exchange(ctx, func() { quietFrom.Store(max(quietFrom.Load(), int64(time.Since(start)))) })
+	})
+	err := exchange(ctx, func() { heard.Store(true) })
 	if err != nil && ctx.Err() != nil {
-		return context.Cause(ctx)
+		err = context.Cause(ctx)
+	}
+	if cancel(nil); !timer.Stop() {
+		<-stopped
+	}
+	if !errors.Is(err, errHurried) {
+		w.setStalled(false)
 	}
 	return err
 }

@@ -2,7 +2,6 @@ package postgres
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"slices"
 	"sync"
@@ -18,11 +17,11 @@ var errFenced = errors.New("this process was out of touch, and another has chang
 // record ever follows a gap.
 type writer struct {
 	store      *Store
+	id         string
 	key, token int64
+	firstSeq   int64           // where the log ended when it was locked
 	cancelled  <-chan struct{} // the turn is, and so waits out no outage
-	unheed     func()
-	stop       chan struct{}
-	heartbeat  sync.WaitGroup
+	fenced     bool            // found on reconnecting; the store's turn guards it
 
 	mu        sync.Mutex
 	seq       int64 // of the last write
@@ -84,6 +83,7 @@ func (w *writer) write(change change) error {
 	prompts := slices.ContainsFunc(change.records, (*session.Record).IsPrompt)
 	state, stated := session.StateAfter(change.records...)
 	// The fence: nothing is written unless the session ends where this writer left it.
+	// The last line finds a write whose acknowledgement was lost.
 	const text = `WITH fence AS (
 			UPDATE pollux.sessions SET seq = $2, writer = $3, drafting = $4,
 				updated = CASE WHEN $5 THEN updated ELSE $6 END,
@@ -92,62 +92,25 @@ func (w *writer) write(change change) error {
 			WHERE key = $1 AND seq = $2 - 1 RETURNING key
 		), dropped AS (
 			DELETE FROM pollux.entries WHERE session = (SELECT key FROM fence) AND seq >= $10 AND draft
-		)
-		INSERT INTO pollux.entries SELECT key, $2, $11, $12 FROM fence RETURNING seq`
-	err := w.persist(func(ctx context.Context, c *conn) error {
-		if done, err := w.regain(ctx, c, seq); done || err != nil {
-			return err
-		}
-		return w.fenced(ctx, c, sql(text, w.key, seq, w.token, draftFrom != 0, summary.Updated.IsZero(), summary.Updated,
-			renames, []byte(summary.Title), prompts, dropFrom, change.draft, change.lines, stated, string(state)))
-	})
+		), added AS (INSERT INTO pollux.entries SELECT key, $2, $11, $12 FROM fence)
+		SELECT key FROM fence
+		UNION ALL SELECT key FROM pollux.sessions WHERE key = $1 AND seq = $2 AND writer = $3`
+	err := w.persist(sql(text, w.key, seq, w.token, draftFrom != 0, summary.Updated.IsZero(), summary.Updated,
+		renames, []byte(summary.Title), prompts, dropFrom, change.draft, change.lines, stated, string(state)))
 	if err == nil {
 		w.seq, w.draftFrom, w.written = seq, draftFrom, time.Now()
 	}
 	return err
 }
 
-// fenced commits a statement that yields a row only if this writer is up to date.
-func (w *writer) fenced(ctx context.Context, c *conn, s statement) error {
-	result := errFenced
-	err := c.commit(ctx, s.each(func(row) { result = nil }))
-	return cmp.Or(err, result)
-}
-
-var errStillLocked = errors.New("the connection was cut, and the session's lock could not be taken again")
-
-// regain takes the lock again if it went with a connection. It reports whether
-// the write numbered pending, whose acknowledgement was lost, took effect.
-func (w *writer) regain(ctx context.Context, c *conn, pending int64) (done bool, err error) {
-	if slices.Contains(c.locks, w.key) {
-		return false, nil
-	}
-	var locked, unchanged bool
-	err = c.query(ctx,
-		sql(`SELECT pg_try_advisory_xact_lock($1)`, w.key).each(func(r row) { locked = r.bool(0) }),
-		sql(`SELECT seq, writer FROM pollux.sessions WHERE key = $1`, w.key).each(func(r row) {
-			unchanged, done = r.int(0) == w.seq, r.int(0) == pending && r.int(1) == w.token
-		}))
-	switch {
-	case err != nil:
-		return false, err
-	case !unchanged && !done:
-		return false, cmp.Or(c.commit(ctx), errFenced)
-	case !locked:
-		return false, cmp.Or(c.commit(ctx), errStillLocked)
-	}
-	c.locks = append(c.locks, w.key)
-	return done, nil
-}
-
-// persist rides out a short outage. The caller holds w.mu.
-func (w *writer) persist(op operation) error {
+// persist commits a statement that yields a row only if this writer is up to
+// date, and rides out a short outage. The caller holds w.mu.
+func (w *writer) persist(s statement) error {
 	if w.closed {
 		return errClosed
-	} else if w.failure != nil {
-		return w.failure
+	} else if w.failure == nil {
+		w.failure = w.store.retry(w.cancelled, func() error { return w.store.writers.submit(w.cancelled, &job{writer: w, statement: s}) })
 	}
-	w.failure = w.store.explain(w.store.retry(w.cancelled, op))
 	return w.failure
 }
 
@@ -159,35 +122,7 @@ func (w *writer) Sync() error {
 	if w.failure == nil && !w.closed && time.Since(w.written) < w.store.limits.fresh {
 		return nil
 	}
-	return w.persist(w.renew)
-}
-
-func (w *writer) renew(ctx context.Context, c *conn) error {
-	if _, err := w.regain(ctx, c, w.seq); err != nil {
-		return err
-	}
-	return w.fenced(ctx, c, sql(`SELECT key FROM pollux.sessions WHERE key = $1 AND seq = $2`, w.key, w.seq))
-}
-
-func (w *writer) startHeartbeat() {
-	w.stop = make(chan struct{})
-	w.heartbeat.Go(func() {
-		ticker := time.NewTicker(w.store.limits.lease / 3)
-		defer ticker.Stop()
-		for {
-			select {
-			case <-w.stop:
-				return
-			case <-ticker.C:
-			}
-			w.mu.Lock()
-			if w.failure == nil {
-				// An outage matters only if it lasts until the next write, which reports it.
-				_ = w.store.attempt(context.Background(), w.renew)
-			}
-			w.mu.Unlock()
-		}
-	})
+	return w.persist(sql(`SELECT key FROM pollux.sessions WHERE key = $1 AND seq = $2`, w.key, w.seq))
 }
 
 func (w *writer) End() session.Position {
@@ -199,26 +134,13 @@ func (w *writer) End() session.Position {
 	return position(w.key, w.seq)
 }
 
-// Close cannot fail: a connection that does not answer is closed, which frees the session too.
+// Close cannot fail: if the server does not answer, the session is freed when it does, or with the connection.
 func (w *writer) Close() error {
 	w.mu.Lock()
-	closed := w.closed
-	w.closed = true
-	w.mu.Unlock()
-	if closed {
-		return nil
-	}
-	defer w.unheed()
-	close(w.stop)
-	w.heartbeat.Wait()
-
-	s := w.store
-	s.turn <- struct{}{}
-	defer func() { <-s.turn }()
-	delete(s.writers, w.key)
-	if i := slices.Index(s.conn.locks, w.key); i >= 0 {
-		s.conn.locks = slices.Delete(s.conn.locks, i, i+1)
-		_ = s.conn.commit(context.Background())
+	defer w.mu.Unlock()
+	if !w.closed {
+		w.closed = true
+		w.store.writers.remove(w)
 	}
 	return nil
 }
