@@ -1,8 +1,11 @@
 package headless
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -26,6 +29,9 @@ func ParseSchema(data []byte) (*Schema, error) {
 	if err != nil {
 		return nil, err
 	}
+	if !bytes.HasPrefix(data, []byte("{")) && string(data) != "true" {
+		return nil, errors.New("it is not an object")
+	}
 	var schema jsonschema.Schema
 	if err := schema.UnmarshalJSON(data); err != nil {
 		return nil, err
@@ -34,12 +40,72 @@ func ParseSchema(data []byte) (*Schema, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := checkKeywords(&schema, &schema); err != nil {
+		return nil, err
+	}
 	// The library finds out only now that it does not know a draft.
 	if err := resolved.Validate(nil); err != nil && strings.Contains(err.Error(), "cannot validate version") {
 		return nil, err
 	}
 	return &Schema{text: string(data), resolved: resolved}, nil
 }
+
+// checkKeywords refuses what the drafts forbid and the library lets by. No answer could be judged by it.
+func checkKeywords(root, s *jsonschema.Schema) error {
+	if s == nil {
+		return nil
+	}
+	types := []string{"object", "array", "string", "number", "integer", "boolean", "null"}
+	for _, name := range append([]string{s.Type}, s.Types...) {
+		if name != "" && !slices.Contains(types, name) {
+			return fmt.Errorf("%q is not a type; use %s", name, strings.Join(types, ", "))
+		}
+	}
+	for _, n := range []*int{s.MinLength, s.MaxLength, s.MinItems, s.MaxItems, s.MinContains, s.MaxContains, s.MinProperties, s.MaxProperties} {
+		if n != nil && *n < 0 {
+			return fmt.Errorf("a length or count cannot be %d", *n)
+		}
+	}
+	if s.MultipleOf != nil && *s.MultipleOf <= 0 {
+		return errors.New("multipleOf must be above 0")
+	}
+	if isEmpty(s.Types) || isEmpty(s.Enum) || isEmpty(s.AllOf) || isEmpty(s.AnyOf) || isEmpty(s.OneOf) {
+		return errors.New("type, enum, allOf, anyOf and oneOf cannot be empty lists")
+	}
+	if loops(root, s, nil) {
+		return errors.New("a $ref leads back to itself with no property or item between")
+	}
+	inner := slices.Concat(s.PrefixItems, s.ItemsArray, s.AllOf, s.AnyOf, s.OneOf, []*jsonschema.Schema{s.Items, s.AdditionalItems, s.Contains,
+		s.UnevaluatedItems, s.AdditionalProperties, s.PropertyNames, s.UnevaluatedProperties, s.Not, s.If, s.Then, s.Else})
+	for _, named := range []map[string]*jsonschema.Schema{s.Defs, s.Definitions, s.Properties, s.PatternProperties, s.DependentSchemas, s.DependencySchemas} {
+		inner = slices.AppendSeq(inner, maps.Values(named))
+	}
+	for _, schema := range inner {
+		if err := checkKeywords(root, schema); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// loops follows the schemas that apply to one value. The library would go round them until its stack overflows.
+func loops(root, s *jsonschema.Schema, path []*jsonschema.Schema) bool {
+	if s == nil || slices.Contains(path, s) {
+		return s != nil
+	}
+	next := slices.Concat(s.AllOf, s.AnyOf, s.OneOf, []*jsonschema.Schema{s.Not, s.If, s.Then, s.Else})
+	if s.Ref == "#" {
+		next = append(next, root)
+	} else if name, ok := strings.CutPrefix(s.Ref, "#/$defs/"); ok {
+		next = append(next, root.Defs[name])
+	} else if name, ok := strings.CutPrefix(s.Ref, "#/definitions/"); ok {
+		next = append(next, root.Definitions[name])
+	}
+	return slices.ContainsFunc(next, func(n *jsonschema.Schema) bool { return loops(root, n, append(path, s)) })
+}
+
+// isEmpty is false for a list that was left out.
+func isEmpty[T any](list []T) bool { return list != nil && len(list) == 0 }
 
 // Demand makes the report's result an answer that is valid by s, and returns what to ask of the model.
 func (r *Report) Demand(s *Schema) *agent.Format {
