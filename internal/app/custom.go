@@ -46,6 +46,7 @@ func (p *project) builtInCommands() []agent.Command {
 	shared := slash.Commands(slash.Sources{
 		Version: p.app.options.Version, Credential: p.describeCredential, Memory: p.contextFiles, Ignored: p.ignored,
 		Remember: func(ctx context.Context, note string) error { return p.notes().Save(ctx, note, "") },
+		Store:    func() (session.Reader, error) { return p.app.Store() },
 	})
 	return append(shared, p.setupCommands()...)
 }

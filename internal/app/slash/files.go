@@ -13,6 +13,7 @@ import (
 
 	"pollux/internal/agent"
 	"pollux/internal/fs/workspace"
+	"pollux/internal/session"
 	"pollux/internal/session/export"
 	"pollux/internal/wire/termtext"
 )
@@ -44,8 +45,8 @@ func directory(_ context.Context, turn *agent.Turn, args string) (string, error)
 	return "The workspace:\n\n" + termtext.Fence(strings.Join(turn.Workspace(), "\n")), nil
 }
 
-// exportSession never replaces a file.
-func exportSession(ctx context.Context, turn *agent.Turn, name string) (string, error) {
+// export never replaces a file.
+func (s Sources) export(ctx context.Context, turn *agent.Turn, name string) (string, error) {
 	path := absolute(turn, cmp.Or(name, "pollux-"+time.Now().Format("2006-01-02-150405")+".md"))
 	write, known := map[string]func(*export.Source, io.Writer) error{
 		".md": (*export.Source).Markdown, ".html": (*export.Source).HTML, ".jsonl": (*export.Source).JSONL, ".txt": (*export.Source).Text,
@@ -53,17 +54,19 @@ func exportSession(ctx context.Context, turn *agent.Turn, name string) (string, 
 	if !known {
 		return "", errors.New("/export takes a file whose name ends in .md, .html, .jsonl or .txt")
 	}
-	log, err := turn.Stored(ctx)
+	store, err := s.Store()
 	if err != nil {
 		return "", err
 	}
-	source, err := export.Of(ctx, log)
+	source, err := export.Open(ctx, store, session.Ref{ID: turn.ID(), Project: turn.Status().Dir})
 	if err != nil {
 		return "", err
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return "", fmt.Errorf("%w; give another name", err)
+	if errors.Is(err, os.ErrExist) {
+		return "", fmt.Errorf("there is already a file %s; give another name", path)
+	} else if err != nil {
+		return "", err
 	}
 	if err := errors.Join(write(source, file), file.Close()); err != nil {
 		return "", errors.Join(err, os.Remove(path))

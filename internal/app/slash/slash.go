@@ -12,6 +12,7 @@ import (
 
 	"pollux/internal/agent"
 	"pollux/internal/llm"
+	"pollux/internal/session"
 	"pollux/internal/wire/termtext"
 )
 
@@ -23,6 +24,7 @@ type Sources struct {
 	Memory   func(reload bool) (text string, files []string)
 	Remember func(ctx context.Context, note string) error
 	Ignored  func() []string // the parts of the set-up that have no effect
+	Store    func() (session.Reader, error)
 }
 
 //go:embed init.md
@@ -57,7 +59,7 @@ func Commands(s Sources) []agent.Command {
 		{Name: "diff", Description: "Show what the session changed, or one turn", Hint: "number | last", Shows: always, Run: answer(diff)},
 		directory, jobs,
 		{Name: "rename", Description: "Give the session a title", Hint: "title", Run: answer(rename)},
-		{Name: "export", Description: "Save the session as Markdown, HTML or JSONL", Hint: "file", Run: answer(exportSession)},
+		{Name: "export", Description: "Save the session as Markdown, HTML or JSONL", Hint: "file", Run: answer(s.export)},
 	}, aliases(compress, "compact", "summarize"), aliases(about, "status"), aliases(stats, "cost", "usage"),
 		aliases(directory, "dir"), aliases(jobs, "tasks", "bg", "background"), refusals())
 	for _, command := range yielding {
