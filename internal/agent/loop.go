@@ -66,7 +66,7 @@ func (l *loop) work(ctx context.Context, prompt *session.Record) (session.Ended,
 			return ended, nil
 		}
 	}
-	return l.stopped(limitError(fmt.Sprintf("The turn reached its limit of %d steps. Send another prompt to go on.", steps)))
+	return l.stopped(stepLimit(steps))
 }
 
 // step gets one message of the model's and acts on it.

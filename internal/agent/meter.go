@@ -38,8 +38,12 @@ func (m *meter) takeStep() error {
 	case m.limits.Tokens > 0 && m.tokens >= m.limits.Tokens:
 		return limitError(fmt.Sprintf("The turn has used %d tokens, and its budget is %d. Send another prompt to go on.", m.tokens, m.limits.Tokens))
 	case m.limits.AllSteps > 0 && m.steps >= m.limits.AllSteps:
-		return limitError(fmt.Sprintf("The turn reached its limit of %d steps. Send another prompt to go on.", m.steps))
+		return stepLimit(m.steps)
 	}
 	m.steps++
 	return nil
+}
+
+func stepLimit(steps int) error {
+	return limitError(fmt.Sprintf("The turn reached its %d-step limit. Send another prompt to go on.", steps))
 }
