@@ -278,7 +278,7 @@ func TestScreenRewinds(t *testing.T) {
 	s.wait("a.txt", "Go back?")
 	equal(t, w.read("a.txt"), "new")
 	s.press(keyEnter)
-	s.wait("Restored", "❯ change it")
+	s.wait("back to before “change it”", "Restored", "❯ change it")
 	equal(t, w.read("a.txt"), "old")
 	s.send(" differently", "Afresh.")
 	lacks(t, w.model.Last().Body, "Changed.")

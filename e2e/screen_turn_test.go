@@ -5,6 +5,7 @@ package e2e
 import (
 	"bytes"
 	"encoding/base64"
+	"fmt"
 	"image"
 	"image/png"
 	"os"
@@ -208,4 +209,35 @@ func TestScreenFinishesAnInterruptedTurn(t *testing.T) {
 	s.wait("Make this change?")
 	s.send("", "✓", "Written.")
 	equal(t, w.read("a.txt"), "x")
+}
+
+func TestScreenRunsNoPasteAsAShellCommand(t *testing.T) {
+	w := newWorld(t)
+	s := w.screen()
+	for i, lines := range []int{1, 40} {
+		answer := fmt.Sprint("Answer ", i)
+		w.model.Queue(llmtest.Say(answer))
+		s.paste("! LaTeX Error\n" + strings.Repeat("touch made\n", lines))
+		s.send("", answer)
+		contains(t, w.model.Last().Prompt(), "! LaTeX Error\ntouch made")
+	}
+	equal(t, len(must(os.ReadDir(w.project))), 0)
+}
+
+func TestScreenShowsWhatWasNotSentOnLeaving(t *testing.T) {
+	w := newWorld(t)
+	w.model.Queue(llmtest.Stall("Half"))
+	s := w.screenOf(80, 24, "-i", "go")
+	s.wait("Half")
+	s.press("a queued thought", keyTab, keyCtrlD)
+	equal(t, s.exited(), 0)
+	s.wait("Not sent:\na queued thought", "pollux --resume")
+}
+
+func TestScreenSavesNothingThatFollowsAuth(t *testing.T) {
+	w := newWorld(t)
+	s := w.screen("--session-id", "s")
+	s.send("/auth my-own-key", "/auth takes nothing after it")
+	s.send("hello", "OK")
+	lacks(t, w.read(w.log("s"))+w.model.Last().Body, "my-own-key")
 }

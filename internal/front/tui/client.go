@@ -40,6 +40,10 @@ func (s subscriber) Receive(event host.Event) error {
 		} else {
 			s.console.show(e)
 		}
+	case agent.Rewound:
+		if s.console.show(e); s.rewinds.Load() {
+			s.console.show(agent.Notice{Text: "The conversation is back to before “" + session.CleanTitle(labels(e.Blocks)) + "”. /redo takes that back."})
+		}
 	case agent.CallRunning:
 		if !s.lent.Load() { // or they would pile up while the screen is away
 			s.console.show(e)

@@ -14,7 +14,7 @@ import (
 
 // command is a slash command that only makes sense in a terminal, or that adds
 // to the session's command of the same name. Given arguments that it has no
-// hint for, it leaves the input to the session.
+// hint for, it leaves the input to that one.
 type command struct {
 	name, alias, hint, description string
 	beside                         bool // it needs no turn, and so runs at once during one
@@ -34,7 +34,7 @@ func commands() []command {
 		{name: "jobs", description: "List the commands in the background, and stop one", beside: true, run: (*app).jobs},
 		{name: "copy", hint: "code", description: "Put the last answer, or its code, on the clipboard", beside: true, run: (*app).copy},
 		{name: "transcript", description: "Show the whole session, with thoughts and all output", beside: true, run: (*app).transcript},
-		{name: "auth", description: "Enter an API key", run: func(a *app, ctx context.Context, _ string) error {
+		{name: "auth", alias: "login", description: "Enter an API key", run: func(a *app, ctx context.Context, _ string) error {
 			return a.askKey(ctx, a.session().Status().Model.Name, "It takes the place of the key in use.")
 		}},
 		{name: "quit", alias: "exit", description: "Leave", beside: true, run: func(a *app, _ context.Context, _ string) error {
@@ -45,14 +45,26 @@ func commands() []command {
 }
 
 // findCommand returns nil for input that is not one of ours.
-func findCommand(input string) (*command, string) {
-	word, args, _ := strings.Cut(strings.TrimSpace(input), " ")
-	for _, c := range commands() {
-		if (word == "/"+c.name || c.alias != "" && word == "/"+c.alias) && (args == "" || c.hint != "") {
-			return &c, strings.TrimSpace(args)
-		}
+func (a *app) findCommand(input string) (*command, string) {
+	if !isCommand(input) {
+		return nil, ""
 	}
-	return nil, ""
+	name := strings.Fields(input)[0][1:]
+	args := strings.TrimSpace(strings.TrimSpace(input)[1+len(name):])
+	all := commands()
+	i := slices.IndexFunc(all, func(c command) bool { return name == c.name || name != "" && name == c.alias })
+	switch {
+	case i < 0:
+		return nil, ""
+	case args == "" || all[i].hint != "":
+		return &all[i], args
+	case slices.ContainsFunc(a.session().Commands(), func(c agent.Command) bool { return c.Name == name }):
+		return nil, ""
+	}
+	// The session would save the line, and what follows /auth may be a key.
+	return &command{beside: true, run: func(*app, context.Context, string) error {
+		return fmt.Errorf("/%s takes nothing after it", name)
+	}}, ""
 }
 
 // allCommands returns ours and the session's, without a way to run them.

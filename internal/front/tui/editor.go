@@ -57,6 +57,9 @@ func (e *editor) undo() {
 
 // paste adds text, or a placeholder for a lot. Pasting the same again spells it out.
 func (e *editor) paste(text string) {
+	if e.at == 0 && asWords(text) != text {
+		e.insert(" ")
+	}
 	last := string(rune(firstPaste + len(e.pastes) - 1))
 	switch {
 	case len(text) <= pasteBytes && strings.Count(text, "\n") <= pasteLines || len(e.pastes) == maxPastes:
@@ -92,8 +95,14 @@ func (e *editor) expand(text string, spell func(paste string) string) string {
 
 func verbatim(paste string) string { return paste }
 
-// value returns the text with its pastes.
-func (e *editor) value() string { return e.expand(e.text, verbatim) }
+// value returns the text with its pastes. It is a shell command only if it looks like one.
+func (e *editor) value() string {
+	text := e.expand(e.text, verbatim)
+	if e.isPaste(e.text) {
+		return asWords(text)
+	}
+	return text
+}
 
 // shown returns part of the text as it is drawn.
 func (e *editor) shown(text string) string {

@@ -43,7 +43,7 @@ func (h *history) step(steps int, current string) (string, bool) {
 func promptTexts(prompts []*session.Record) []string {
 	texts := make([]string, len(prompts))
 	for i, prompt := range prompts {
-		texts[i] = labels(prompt.Blocks())
+		texts[i] = asWords(labels(prompt.Blocks()))
 	}
 	return texts
 }

@@ -18,6 +18,8 @@ const (
 	spinTime = 125 * time.Millisecond
 	// typingPause is how long the keys must rest before a question takes them over.
 	typingPause = 700 * time.Millisecond
+	// keyPause is the same with nothing written, so that an Enter that is held or struck twice answers one question.
+	keyPause = 250 * time.Millisecond
 )
 
 // model is the state of the screen. Only Bubble Tea's event loop touches it.
@@ -169,6 +171,7 @@ func (m *model) apply(event any) tea.Cmd {
 		return tea.SetClipboard(e.text)
 	case closing:
 		m.closing = true
+		m.showUnsent()
 	}
 	return nil
 }
@@ -211,15 +214,36 @@ func (m *model) followInput(event any) {
 		m.takeBack(e.text)
 	case agent.Rewound:
 		m.steering = nil
-		m.takeBack(labels(e.Blocks))
+		m.takeBack(asWords(labels(e.Blocks)))
 	}
 }
 
-// takeBack puts texts into the editor, before what is there.
+// takeBack puts texts into the editor, before what is there. The rest never become lines of a shell command.
 func (m *model) takeBack(texts ...string) {
-	if len(texts) > 0 {
-		m.editor.set(strings.TrimSuffix(strings.Join(slices.Concat(texts, []string{m.editor.text}), "\n"), "\n"))
+	if len(texts) > 0 && m.editor.text != "" {
+		texts = append(slices.Clip(texts), m.editor.text)
 	}
+	if len(texts) == 1 {
+		m.editor.set(texts[0])
+	} else if len(texts) > 1 {
+		m.editor.set(asWords(strings.Join(texts, "\n")))
+	}
+}
+
+// showUnsent leaves in the scrollback what would otherwise go with the screen.
+func (m *model) showUnsent() {
+	var texts []string
+	for _, w := range m.steering {
+		if w.id == "" {
+			texts = append(texts, w.text)
+		}
+	}
+	for _, text := range slices.Concat(texts, m.queue, []string{m.editor.value()}) {
+		if strings.TrimSpace(text) != "" {
+			m.feed.block(append([]string{ink.Yellow.Paint("Not sent:")}, strings.Split(ink.Clean(text), "\n")...)...)
+		}
+	}
+	m.steering, m.queue, m.editor = nil, nil, editor{}
 }
 
 // settle starts whatever the present state calls for. While nothing is going
@@ -257,7 +281,7 @@ func (m *model) settleMenu() tea.Cmd {
 		return nil
 	}
 	drafting := m.editor.text != "" || menu.urgent && len(m.queue)+len(m.steering) > 0
-	if !menu.open && drafting && time.Since(m.lastKeyAt) < typingPause {
+	if rest := time.Since(m.lastKeyAt); !menu.open && (drafting && rest < typingPause || menu.urgent && rest < keyPause) {
 		return nil
 	}
 	if menu.body != nil && !menu.spilled {

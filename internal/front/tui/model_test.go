@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 
+	"pollux/internal/agent"
 	"pollux/internal/session"
 )
 
@@ -60,5 +62,39 @@ func TestOnlyATurnHasATimer(t *testing.T) {
 	m.turn = nil
 	if _, cmd := m.Update(tick{}); cmd != nil {
 		t.Error("an idle screen has something to do")
+	}
+}
+
+func TestAHeldEnterAnswersNoQuestion(t *testing.T) {
+	m, _ := streaming(t, 1)
+	answered := false
+	m.lastKeyAt = time.Now().Add(time.Hour) // as if keys kept coming
+	m.Update(batch{asking{&dialog{choices: []choice{{label: "Yes"}}, urgent: true}, func(*answer) { answered = true }}})
+	if m.Update(tea.KeyPressMsg{Code: tea.KeyEnter}); answered {
+		t.Fatal("Enter answered a question that nobody had seen")
+	}
+	m.lastKeyAt = time.Time{}
+	m.Update(tick{})
+	if m.Update(tea.KeyPressMsg{Code: tea.KeyEnter}); !answered {
+		t.Error("the question did not open after a pause")
+	}
+}
+
+func TestOnlyWhatWasTypedIsAShellCommand(t *testing.T) {
+	long := "!one\n" + strings.Repeat("two\n", 2*pasteLines)
+	for name, fill := range map[string]func(*model){
+		"queued prompts":   func(m *model) { m.takeBack("!make", "remove what is unused") },
+		"queued and draft": func(m *model) { m.editor.set("a draft"); m.takeBack("!make") },
+		"rewound":          func(m *model) { m.apply(agent.Rewound{Blocks: []session.Block{{Text: long}}}) },
+		"hidden in a paste": func(m *model) {
+			m.editor.insert("x")
+			m.paste(long)
+			m.editor.replace(0, 1, "")
+		},
+	} {
+		m, _ := streaming(t, 0)
+		if fill(m); !steers(m.editor.value()) || !strings.Contains(m.editor.value(), "!") {
+			t.Errorf("%s: the editor has %q", name, m.editor.value())
+		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"pollux/internal/agent"
 	"pollux/internal/llm"
@@ -13,7 +14,10 @@ import (
 )
 
 func (a *app) resume(ctx context.Context, id string) error {
-	if id == "" {
+	if strings.Contains(id, " ") { // as in Gemini CLI's /resume save TAG
+		return errors.New("/resume takes only an id: every session is saved as it goes, and /rename names it")
+	}
+	if id == "" || id == "list" {
 		listing, err := a.Sessions.List(ctx, session.Query{Project: a.session().Status().Dir})
 		if err != nil {
 			return err

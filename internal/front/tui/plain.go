@@ -121,6 +121,9 @@ func (p *plain) tell(event any, thoughts bool) {
 		fmt.Fprint(p.Out, ansi.SetSystemClipboard(e.text))
 	case idle:
 		if p.cancel = nil; e.cut {
+			for _, text := range p.ahead {
+				p.say("Not sent: " + text)
+			}
 			p.ahead = nil
 		}
 		if p.say(); !p.lent && time.Since(p.started) >= longTurn {

@@ -123,10 +123,10 @@ func (p *plain) read(ctx context.Context) (input string, err error) {
 	return asPrompt(input), err
 }
 
-// asPrompt keeps a paste, which can send itself by ending in a line break, from being a command.
+// asPrompt keeps a paste, which can send itself by ending in a line break, from being a shell command.
 func asPrompt(input string) string {
-	if strings.Contains(input, "\n") && strings.ContainsAny(input[:1], "!/") {
-		return " " + input
+	if strings.Contains(input, "\n") {
+		return asWords(input)
 	}
 	return input
 }

@@ -17,6 +17,15 @@ func shellCommand(input string) (string, bool) {
 	return strings.TrimSpace(line), ok && strings.TrimSpace(line) != ""
 }
 
+// asWords keeps text that the user did not type as a shell command from being one.
+// An error of LaTeX's starts with "!", and so does an image in Markdown.
+func asWords(text string) string {
+	if strings.HasPrefix(text, "!") {
+		return " " + text
+	}
+	return text
+}
+
 // isCommand tells a slash command from a prompt that starts with a path.
 func isCommand(input string) bool {
 	words := strings.Fields(input)
@@ -37,7 +46,7 @@ func (a *app) dispatch(ctx context.Context, input string) error {
 		}})
 		return nil
 	}
-	if c, args := findCommand(input); c != nil {
+	if c, args := a.findCommand(input); c != nil {
 		return c.run(a, ctx, args)
 	}
 	a.prompt(ctx, input)
@@ -65,7 +74,7 @@ func (a *app) interject(ctx context.Context, input string) {
 }
 
 func (a *app) runBeside(ctx context.Context, input string) error {
-	c, args := findCommand(input)
+	c, args := a.findCommand(input)
 	if c != nil && c.beside {
 		return c.run(a, ctx, args)
 	}
