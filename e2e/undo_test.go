@@ -242,6 +242,84 @@ func TestUndoCoversAHookAndManyFiles(t *testing.T) {
 	equal(t, len(w.read(w.log(id))) < 100_000, true)
 }
 
+func TestManyNamesThatAreNotUTF8(t *testing.T) {
+	w := newWorld(t)
+	if os.WriteFile(w.path("caf\xe9"), nil, 0o644) != nil {
+		t.Skip("this file system takes only UTF-8")
+	}
+	w.byHand("seq 200 | xargs touch")
+	before := w.projectTree()
+	w.commandTurn("rm *")
+	w.ok("--resume", "-p", "/undo")
+	equal(t, w.projectTree(), before)
+}
+
+func TestCommandAfterAnEditOfAnIgnoredFile(t *testing.T) {
+	w := newWorld(t)
+	w.byHand("echo scratch > .gitignore; mkdir scratch")
+	before := w.projectTree()
+	w.model.Queue(llmtest.UseAll(writeCall("scratch/try", "1"), shellCall("echo 2 >> scratch/try")), llmtest.Say("Done."))
+	w.ok("--yolo", "-p", "Go.")
+	w.commandTurn("echo 3 >> scratch/try", "--resume")
+	lacks(t, w.ok("--resume", "-p", "/rewind 1"), "Not restored")
+	equal(t, w.projectTree(), before)
+}
+
+func TestRewindSparesWhatAnotherSessionWroteDuringACommand(t *testing.T) {
+	w := newWorld(t)
+	e, other := w.editor("--yolo"), w.editor("--yolo")
+	id := e.newSession()
+	w.model.Queue(llmtest.UseAll(shellCall("touch started; until [ -e finish ]; do sleep 0.05; done")))
+	reply := e.send("session/prompt", promptOf(id, "Go."))
+	eventually(t, "the command to start", func() bool { _, err := os.Stat(w.path("started")); return err == nil })
+	other.use(other.newSession(), writeCall("theirs", "x"))
+	w.model.Queue(llmtest.Say("Finished."))
+	w.write("finish", "")
+	e.await(reply)
+	contains(t, e.prompt(id, "/undo").text(), "Nothing was changed", "`theirs`")
+	equal(t, w.read("theirs"), "x")
+}
+
+func TestRewindNamesACommandThatOutlivedItsTurn(t *testing.T) {
+	w := newWorld(t)
+	e := w.editor("--yolo")
+	id := e.newSession()
+	e.use(id, shellCall("sleep 60 >/dev/null 2>&1 &"))
+	e.use(id, shellCall("touch made"))
+	lacks(t, e.prompt(id, "/undo").text(), "still running")
+	contains(t, e.prompt(id, "/undo").text(), "still running")
+	e.exit()
+}
+
+func TestNoResetIsAdvisedOverTheUsersCommit(t *testing.T) {
+	w := newWorld(t)
+	w.byHand(someFiles + commitAll)
+	w.commandTurn("git checkout -qb other")
+	w.byHand("git commit -q --allow-empty -m mine")
+	report := w.ok("--resume", "-p", "/undo")
+	contains(t, report, "HEAD moved", "git reflog")
+	lacks(t, report, "git reset")
+}
+
+func TestSecretsUnderOtherNamesStayOutOfTheStore(t *testing.T) {
+	const token = "sk9fJ2kqL0zXw8Pq71Ab"
+	w := newWorld(t)
+	w.byHand("echo API_TOKEN=" + token + " > .env; echo one " + token + " > config")
+	before := w.projectTree()
+	w.model.Queue(llmtest.UseAll(replaceCall("config", "one", "two")), llmtest.Say("Done."))
+	w.ok("--yolo", "-p", "Go.", "--session-id", "job")
+	w.commandTurn("(cat .env; echo more) > notes", "--resume")
+	contents := session.Contents{Blobs: jsonl.New(w.path("~/.pollux")).Blobs(), ID: "job"}
+	for _, key := range must(contents.Blobs.Keys(t.Context(), "job")) {
+		data, _, err := contents.Get(t.Context(), key)
+		check(err)
+		lacks(t, string(data), token)
+	}
+	lacks(t, w.read(w.log("job"))+w.ok("--resume", "-p", "/diff"), token)
+	w.ok("--resume", "-p", "/rewind 1")
+	equal(t, w.projectTree(), before)
+}
+
 func TestRewindNamesWhatItCannotDo(t *testing.T) {
 	w := newWorld(t)
 	w.byHand(someFiles + "echo '*.log' > .gitignore; echo old > build.log; " + commitAll)
@@ -320,7 +398,7 @@ func TestRewindOfEditsOfFormatVersion1(t *testing.T) {
 	contains(t, w.run("--resume", "old", "-p", "/undo").stderr, "`made`", "`run.sh`")
 	w.ok("--resume", "old", "-p", "/undo force")
 	tree := w.projectTree()
-	equal(t, []string{tree["/run.sh"], tree["/key"], tree["/made"], w.read("kept")}, []string{`-rwxr-xr-x "one\n"`, `-rw------- "one\n"`, "", "new\n"})
+	equal(t, []string{w.read("run.sh"), tree["/key"], tree["/made"], w.read("kept")}, []string{"one\n", `-rw------- "one\n"`, "", "new\n"})
 	w.ok("--resume", "old", "-p", "/redo")
 	equal(t, w.projectTree(), left)
 }

@@ -20,6 +20,8 @@ type UndoSetup struct {
 	Dirs     []string // the workspace's folders
 	Home     string   // Pollux's own, which is left out
 	CacheDir string
+	// HasSecret reports whether a file has anything in it that would be masked.
+	HasSecret func(data []byte) bool
 }
 
 // undoState is what a session keeps between turns in order to undo them.
@@ -129,6 +131,7 @@ func (t *Turn) recordEdits(ctx context.Context, j *job) error {
 		if err != nil {
 			return unsavedUnlessEnded(ctx, err)
 		}
+		w.tracker(root).Cover(path)
 		files := &session.FileChanges{Root: root, Difference: checkpoint.Difference{Changes: changes}}
 		if err := t.recordFiles(ctx, *files); err != nil {
 			return err
@@ -148,13 +151,14 @@ func unsavedUnlessEnded(ctx context.Context, err error) error {
 	return unsaved(err)
 }
 
-// recordFiles appends a record, and tells an open watch of the changes in it.
+// recordFiles appends a record, and tells an open watch and other sessions of the changes in it.
 func (t *Turn) recordFiles(ctx context.Context, files session.FileChanges) error {
 	if open := t.undo.watches[files.Root]; open != nil {
 		for _, change := range files.Changes {
 			open.recorded[change.Path] = change.After
 		}
 	}
+	t.workspace().tracker(files.Root).Announce(files.Changes)
 	record, err := t.workspace().newRecord(ctx, files)
 	if err != nil {
 		return unsavedUnlessEnded(ctx, err)
@@ -214,14 +218,19 @@ func (t *Turn) afterChanges(ctx context.Context) error {
 	u.keeper.Wait()
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	err := errors.Join(u.failure, t.closeWatches(context.WithoutCancel(ctx), false))
-	for root := range u.latest {
-		t.workspace().tracker(root).Rest()
+	ctx, w := context.WithoutCancel(ctx), t.workspace()
+	// After a failure, the next turn needs what the trackers hold to close the watches.
+	if err := errors.Join(u.failure, t.closeWatches(ctx, false)); err != nil {
+		return err
 	}
-	if err == nil {
-		_ = os.Remove(t.heartbeatPath())
+	for _, root := range w.roots {
+		w.tracker(root).Rest()
 	}
-	return err
+	_ = os.Remove(t.heartbeatPath())
+	if t.commandsRun() {
+		return t.recordFiles(ctx, closedWithGap(w.dir, checkpoint.Background))
+	}
+	return nil
 }
 
 // openWatches and closeWatches need t.undo.mu.

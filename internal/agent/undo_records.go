@@ -9,7 +9,6 @@ import (
 
 	"pollux/internal/fs/checkpoint"
 	"pollux/internal/session"
-	"pollux/internal/wire/jsonx"
 )
 
 // workspace relates a session's records of files to the folders that it has now.
@@ -28,7 +27,7 @@ func newWorkspace(store session.Store, id, dir string, setup UndoSetup) *workspa
 	if store.Secrets() != nil {
 		secrets = session.Contents{Blobs: store.Secrets(), ID: id}
 	}
-	w.vault = checkpoint.NewVault(w.contents, secrets)
+	w.vault = checkpoint.NewVault(w.contents, secrets, setup.HasSecret)
 	for _, root := range setup.Dirs {
 		if !slices.Contains(w.roots, root) && !slices.ContainsFunc(setup.Dirs, func(outer string) bool { _, ok := below(outer, root); return ok }) {
 			w.roots = append(w.roots, root)
@@ -60,7 +59,7 @@ func (t *Turn) editor() checkpoint.Editor {
 
 func (w *workspace) tracker(root string) *checkpoint.Tracker {
 	if w.trackers[root] == nil {
-		w.trackers[root] = checkpoint.NewTracker(w.vault, checkpoint.Options{Root: root, Skip: w.Home, CacheDir: w.CacheDir})
+		w.trackers[root] = checkpoint.NewTracker(w.vault, checkpoint.Options{Root: root, Skip: w.Home, CacheDir: w.CacheDir, Session: w.contents.ID})
 	}
 	return w.trackers[root]
 }
@@ -94,15 +93,11 @@ const longestList = 100
 func (w *workspace) newRecord(ctx context.Context, files session.FileChanges) (*session.Record, error) {
 	files.Extra, files.Changes = files.Root != w.dir, checkpoint.Conceal(files.Changes)
 	if len(files.Changes)+len(files.Gaps) > longestList {
-		data, err := jsonx.Marshal(files.Difference)
+		key, err := w.contents.PutValue(ctx, files.Difference)
 		if err != nil {
 			return nil, err
 		}
-		keys, err := w.contents.Put(ctx, data)
-		if err != nil {
-			return nil, err
-		}
-		files.Bulk, files.Difference = keys[0], checkpoint.Difference{}
+		files.Bulk, files.Difference = key, checkpoint.Difference{}
 	}
 	return session.NewNote(session.Note{Files: &files}), nil
 }
@@ -111,11 +106,11 @@ func (w *workspace) newRecord(ctx context.Context, files session.FileChanges) (*
 func (w *workspace) difference(ctx context.Context, files *session.FileChanges) (checkpoint.Difference, error) {
 	difference := files.Difference
 	if files.Bulk != "" {
-		data, ok, err := w.contents.Get(ctx, files.Bulk)
+		ok, err := w.contents.GetValue(ctx, files.Bulk, &difference)
 		if err != nil {
 			return difference, fmt.Errorf("read the list of changed files: %w", err)
 		}
-		if !ok || jsonx.Unmarshal(data, &difference) != nil {
+		if !ok {
 			return checkpoint.Difference{Gaps: []checkpoint.Gap{{Path: ".", Reason: checkpoint.Lost}}}, nil
 		}
 	}
@@ -136,7 +131,7 @@ type fileHistory struct {
 	changes map[string][]checkpoint.Change // by root
 	// These have absolute paths.
 	gaps  []checkpoint.Gap
-	heads []checkpoint.HeadMove
+	heads []MovedHead
 	// moved says that some were made in a folder that this one is taken to replace.
 	moved bool
 }
@@ -183,6 +178,9 @@ func (w *workspace) history(ctx context.Context, s span) (*fileHistory, error) {
 		}
 		// A fork's header does not say where the edits of format version 1 were made.
 		h.moved = h.moved || r.Note.Edit != nil && s.header.ForkedFrom != ""
+		if files.Opens != nil {
+			w.vault.RememberMark(root, *files.Opens)
+		}
 		w.add(h, root, difference)
 	}
 	return h, nil
@@ -209,10 +207,11 @@ func (w *workspace) add(h *fileHistory, root string, difference checkpoint.Diffe
 	}
 	for _, move := range difference.Heads {
 		move.Path = filepath.Join(root, move.Path)
-		if i := slices.IndexFunc(h.heads, func(earlier checkpoint.HeadMove) bool { return earlier.Path == move.Path }); i >= 0 {
+		if i := slices.IndexFunc(h.heads, func(earlier MovedHead) bool { return earlier.Path == move.Path }); i >= 0 {
+			h.heads[i].Interleaved = h.heads[i].Interleaved || h.heads[i].To != move.From
 			h.heads[i].To = move.To
 		} else {
-			h.heads = append(h.heads, move)
+			h.heads = append(h.heads, MovedHead{HeadMove: move})
 		}
 	}
 }

@@ -18,11 +18,18 @@ type Restoration struct {
 	// Gaps are what it cannot do.
 	Gaps []checkpoint.Gap `json:"gaps"`
 	// Heads are the repositories that have another commit or branch than they had.
-	Heads []checkpoint.HeadMove `json:"heads,omitempty"`
+	Heads []MovedHead `json:"heads,omitempty"`
 
 	plan *checkpoint.Plan
 	// foreign says that nothing shows this folder to be the one that the session had.
 	foreign bool
+}
+
+// MovedHead is where some turns took a repository's HEAD.
+type MovedHead struct {
+	checkpoint.HeadMove
+	// Interleaved says that someone else has moved it too, between them or since.
+	Interleaved bool `json:"interleaved,omitzero"`
 }
 
 // RestoredFile is a path in a [Restoration]. A folder's ends in a slash.
@@ -53,6 +60,7 @@ func (w *workspace) plan(ctx context.Context, history *fileHistory, goals []chec
 			if move.Path = w.short(move.Path); move.Path == w.dir {
 				move.Path = "."
 			}
+			move.Interleaved = move.Interleaved || *now != move.To
 			r.Heads = append(r.Heads, move)
 		}
 	}
@@ -134,8 +142,11 @@ func (r Restoration) heads() string {
 		if move.Path != "." {
 			where, there = " in "+codeName(move.Path), " there"
 		}
-		texts = append(texts, fmt.Sprintf("HEAD%s moved from %s to %s, and Pollux leaves git as it is. To take that back and keep the files, run this%s:\n\n    %s",
-			where, headName(move.From), headName(move.To), there, wayBack(move)))
+		advice := "To take that back and keep the files, run this" + there + ":\n\n    " + wayBack(move.HeadMove)
+		if move.Interleaved { // a reset would drop their commits
+			advice = "It has also moved outside this session; `git reflog` shows each step."
+		}
+		texts = append(texts, fmt.Sprintf("HEAD%s moved from %s to %s, and Pollux leaves git as it is. %s", where, headName(move.From), headName(move.To), advice))
 	}
 	return paragraphs(texts...)
 }

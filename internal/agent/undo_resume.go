@@ -84,8 +84,9 @@ func (t *Turn) recoverWatch(ctx context.Context, root string, records []*session
 		between.Killed = info.ModTime()
 	}
 	between.Killed = between.Killed.Add(heartbeatGrace)
-	_, err = t.closeWatch(ctx, root, between)
-	w.tracker(root).Rest()
+	if _, err = t.closeWatch(ctx, root, between); err == nil {
+		w.tracker(root).Rest()
+	}
 	return err
 }
 
@@ -122,6 +123,9 @@ func (t *Turn) checkFiles(ctx context.Context) error {
 	for _, root := range w.roots {
 		expected := map[string]checkpoint.State{}
 		for _, change := range slices.Backward(history.changes[root]) {
+			if change.Edited {
+				w.tracker(root).Cover(change.Path)
+			}
 			if _, later := expected[change.Path]; !later && len(expected) < mostChecked {
 				expected[change.Path] = change.After
 			}

@@ -116,6 +116,25 @@ func (c Contents) Get(ctx context.Context, key string) (data []byte, ok bool, er
 	return data, damage == nil && BlobKey(data) == key, nil
 }
 
+// PutValue stores a value as a line of the log would have it, which keeps text that is not UTF-8.
+func (c Contents) PutValue(ctx context.Context, value any) (key string, err error) {
+	line, err := appendLine(nil, value)
+	if err != nil {
+		return "", err
+	}
+	keys, err := c.Put(ctx, line)
+	if err != nil {
+		return "", err
+	}
+	return keys[0], nil
+}
+
+// GetValue is the reverse of [Contents.PutValue].
+func (c Contents) GetValue(ctx context.Context, key string, value any) (ok bool, err error) {
+	line, ok, err := c.Get(ctx, key)
+	return ok && decodeLine(line, value) == nil, err
+}
+
 // ShareBlobs makes one session hold all that another does, in the same store or a second one.
 func ShareBlobs(ctx context.Context, from Store, fromID string, to Store, toID string) error {
 	if err := (Contents{from.Blobs(), fromID}).shareWith(ctx, Contents{to.Blobs(), toID}); err != nil {

@@ -18,7 +18,7 @@ func BenchmarkCommand(b *testing.B) {
 	}
 	store, cache := newStore(), b.TempDir()
 	for b.Loop() {
-		tracker := NewTracker(NewVault(store, nil), Options{Root: root, CacheDir: cache})
+		tracker := NewTracker(NewVault(store, nil, nil), Options{Root: root, CacheDir: cache})
 		before, err := tracker.Take(b.Context(), nil)
 		must(b, err)
 		_, err = tracker.Mark(b.Context(), before)

@@ -31,25 +31,28 @@ func TestUndoAndRedoAreExact(t *testing.T) {
 	const checkOut = "; git ls-files -z | xargs -0 rm; git checkout -q ." + settle
 	const sameSize = "git init -q; git config filter.up.smudge 'tr a-z A-Z'; git config filter.up.clean 'tr A-Z a-z'; "
 	for name, test := range map[string]struct{ before, command string }{
-		"without git":               {project, mess},
-		"in a small repository":     {project + commit, mess},
-		"in a large one":            {project + many + commit + settle, mess + "; rm -r many"},
-		"with index version 4":      {project + many + commit + "; git update-index --index-version 4" + settle, mess + "; rm many/*1"},
-		"with a split index":        {project + many + commit + "; git update-index --split-index", mess + "; rm many/*1"},
-		"with SHA-256":              {project + "git init -q --object-format=sha256; " + commit, mess},
-		"a hard reset":              {project + commit + "; echo staged > a.txt; git add a.txt; echo more >> a.txt; echo u > new", "git reset -q --hard; git clean -qfd"},
-		"a nested repository":       {"mkdir sub; cd sub; " + project + commit, "cd sub; git gc -q; rm -rf .git/objects; " + mess},
-		"the same size and time":    {project + many + commit + settle, "cp -p a.txt ../old; echo 'A.TXT as committed' > a.txt; touch -r ../old a.txt"},
-		"files that swap names":     {project + many + commit + settle, "mv many/file-1 x; mv many/file-2 many/file-1; mv x many/file-2"},
-		"a change git was told off": {project + many + commit + "; git update-index --assume-unchanged a.txt; echo mine > a.txt" + settle, mess},
-		"autocrlf":                  {project + many + "git init -q; git config core.autocrlf true; printf 'a\\r\\nb\\n' > a.txt; " + commit + settle, mess},
-		"autocrlf that is now off":  {project + many + commit + "; rm a.txt; git -c core.autocrlf=true checkout -q ." + settle, mess},
-		"mixed line ends":           {project + many + "echo '* text' > .gitattributes; printf 'a\\r\\nb\\n' > a.txt; " + commit + settle, mess},
-		"a filter":                  {project + many + sameSize + "echo 'a.txt filter=up' > .git/info/attributes; " + commit + "; rm a.txt; git checkout -q ." + settle, mess},
-		"ident":                     {many + "echo '$Id$' > many/id; echo 'id ident' > many/.gitattributes; " + commit + checkOut, "rm many/id"},
-		"a new ignore rule":         {project + commit + "; mkdir out; echo x > out/x", "echo 'out' > .gitignore; echo y > out/x"},
-		"a move out of an ignore":   {"echo /build > .gitignore; mkdir build; echo only > build/x", "mv build/x x"},
-		"a read-only folder":        {project + "chmod 555 src", "chmod 755 src; echo x > src/c.txt; mkdir -p ro/in; chmod 555 src ro"},
+		"without git":                {project, mess},
+		"in a small repository":      {project + commit, mess},
+		"in a large one":             {project + many + commit + settle, mess + "; rm -r many"},
+		"with index version 4":       {project + many + commit + "; git update-index --index-version 4" + settle, mess + "; rm many/*1"},
+		"with a split index":         {project + many + commit + "; git update-index --split-index", mess + "; rm many/*1"},
+		"with SHA-256":               {project + "git init -q --object-format=sha256; " + commit, mess},
+		"a hard reset":               {project + commit + "; echo staged > a.txt; git add a.txt; echo more >> a.txt; echo u > new", "git reset -q --hard; git clean -qfd"},
+		"a nested repository":        {"mkdir sub; cd sub; " + project + commit, "cd sub; git gc -q; rm -rf .git/objects; " + mess},
+		"staged work that is pruned": {project + commit + "; echo staged > a.txt; git add a.txt", "git reset -q --hard; git gc -q --prune=now"},
+		"a commit that is purged":    {project + commit + "; echo x > new; " + commit + "; git gc -q", "git reset -q --hard HEAD~; git reflog expire --expire=now --all; git gc -q --prune=now"},
+		"a deleted repository":       {project + commit + "; git gc -q; " + many + commit + settle, "rm -rf .git *"},
+		"the same size and time":     {project + many + commit + settle, "cp -p a.txt ../old; echo 'A.TXT as committed' > a.txt; touch -r ../old a.txt"},
+		"files that swap names":      {project + many + commit + settle, "mv many/file-1 x; mv many/file-2 many/file-1; mv x many/file-2"},
+		"a change git was told off":  {project + many + commit + "; git update-index --assume-unchanged a.txt; echo mine > a.txt" + settle, mess},
+		"autocrlf":                   {project + many + "git init -q; git config core.autocrlf true; printf 'a\\r\\nb\\n' > a.txt; " + commit + settle, mess},
+		"autocrlf that is now off":   {project + many + commit + "; rm a.txt; git -c core.autocrlf=true checkout -q ." + settle, mess},
+		"mixed line ends":            {project + many + "echo '* text' > .gitattributes; printf 'a\\r\\nb\\n' > a.txt; " + commit + settle, mess},
+		"a filter":                   {project + many + sameSize + "echo 'a.txt filter=up' > .git/info/attributes; " + commit + "; rm a.txt; git checkout -q ." + settle, mess},
+		"ident":                      {many + "echo '$Id$' > many/id; echo 'id ident' > many/.gitattributes; " + commit + checkOut, "rm many/id"},
+		"a new ignore rule":          {project + commit + "; mkdir out; echo x > out/x", "echo 'out' > .gitignore; echo y > out/x"},
+		"a move out of an ignore":    {"echo /build > .gitignore; mkdir build; echo only > build/x", "mv build/x x"},
+		"a read-only folder":         {project + "chmod 555 src", "chmod 755 src; echo x > src/c.txt; mkdir -p ro/in; chmod 555 src ro"},
 	} {
 		for _, killed := range []bool{false, true} {
 			if killed && name == "a move out of an ignore" {
@@ -70,6 +73,7 @@ func TestUndoAndRedoAreExact(t *testing.T) {
 				r.undo(undone)
 				equal(t, r.tree(), after)
 				equal(t, r.sh(gitFiles), git)
+				equal(t, listPath(filepath.Join(r.cache, "pins")), nil)
 			})
 		}
 	}
@@ -95,10 +99,11 @@ func TestNothingOfARepositoryIsRun(t *testing.T) {
 		git config remote.origin.promisor true; git config remote.origin.url ssh://example.invalid/x; git config extensions.partialClone origin
 		echo '* diff=x' > .git/info/attributes`)
 	gone := strings.TrimSpace(r.sh("git rev-parse HEAD:b.txt"))
-	difference := r.run("rm -f a.txt b.txt .git/objects/" + gone[:2] + "/" + gone[2:])
+	r.sh("rm -f .git/objects/" + gone[:2] + "/" + gone[2:])
+	difference := r.run("rm a.txt b.txt")
 	equal(t, difference.Gaps, []Gap{{"b.txt", Lost}})
 	r.undo(0)
-	equal(t, r.sh("cat a.txt; ls .."), "a.txt as committed\nwork\n")
+	equal(t, r.sh("cat a.txt; ls .."), "a.txt as committed\ncache\nwork\n")
 }
 
 func TestWhatIsNotCoveredIsNamed(t *testing.T) {
@@ -185,6 +190,46 @@ func TestChangesAfterAKillAreConflicts(t *testing.T) {
 	equal(t, conflicts(r.plan(0)), []string{"b.txt", "src/c.txt"})
 }
 
+func TestWhatAnotherSessionChangesMeanwhileIsAConflict(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, project)
+	other := NewTracker(r.vault, Options{Root: filepath.Join(r.dir, "src"), CacheDir: r.cache, Session: "other"})
+	other.Announce([]Change{{Path: "earlier"}})
+	r.follow(func() {
+		r.sh("echo x | tee a.txt src/c.txt src/earlier")
+		r.Announce([]Change{{Path: "a.txt"}})
+		other.Announce([]Change{{Path: "c.txt"}})
+	}, false)
+	equal(t, conflicts(r.plan(0)), []string{"src/c.txt"})
+}
+
+func TestFileThatOutgrowsTheLimitReturns(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, project)
+	r.limits.file = 100
+	before := r.tree()
+	r.run("seq 100 >> a.txt")
+	r.undo(0)
+	equal(t, r.tree(), before)
+}
+
+func TestLaterMarksCostLittle(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "for i in $(seq 400); do echo $i > file-$i; done")
+	r.follow(func() {}, true)
+	first := len(r.store.all())
+	for i := range 5 {
+		r.follow(func() { r.sh(fmt.Sprint("echo x > file-1", i)) }, false)
+		snapshot, err := r.Take(t.Context(), nil)
+		must(t, err)
+		mark, err := r.Mark(t.Context(), snapshot)
+		must(t, err)
+		r.restart()
+		r.vault.RememberMark(r.dir, mark)
+	}
+	equal(t, len(r.store.all()) < first*5/2, true)
+}
+
 func TestRestoringFollowsNoLink(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, project+"mkdir ../out; echo outside > ../out/c.txt")
@@ -253,7 +298,7 @@ func TestVersionsOfALargeFileCostLittle(t *testing.T) {
 
 func TestCacheSparesReadingAndMayOutliveTheStore(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, many+"sleep 0.03")
+	r := newRig(t, many+"echo A=b > many/.env; sleep 0.03")
 	before := r.tree()
 	r.run("true")
 	r.restart()
@@ -262,7 +307,7 @@ func TestCacheSparesReadingAndMayOutliveTheStore(t *testing.T) {
 	for _, file := range unread {
 		equal(t, r.recall(file), true)
 	}
-	r.store = newStore()
+	r.store, r.secrets = newStore(), newStore()
 	r.restart()
 	r.run("rm -r many")
 	r.undo(0)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,7 +17,7 @@ type Between struct {
 	// Recorded has the state in which changes that are recorded already left a
 	// path, meanwhile. It takes the place of the one in Before.
 	Recorded map[string]State
-	// Killed, if set, is when Pollux stopped watching. Later changes are [Change.Late].
+	// Killed, if set, is when Pollux stopped watching. Later changes are [Change.Doubtful].
 	Killed time.Time
 }
 
@@ -42,6 +43,7 @@ func (t *Tracker) Compare(ctx context.Context, between Between) (Difference, err
 	for _, p := range c.pairs {
 		c.conclude(p)
 	}
+	t.doubtOthers(c.Changes, between.Before)
 	return c.Difference, nil
 }
 
@@ -250,7 +252,7 @@ func (c *comparison) conclude(p pair) {
 		c.Gaps = append(c.Gaps, Gap{p.path, Lost})
 	default:
 		late := !c.Killed.IsZero() && cmp.Or(p.after.node, p.after.parent).latest() > c.Killed.UnixNano()
-		c.Changes = append(c.Changes, Change{Path: p.path, Before: before, After: after, Late: late})
+		c.Changes = append(c.Changes, Change{Path: p.path, Before: before, After: after, Doubtful: late})
 	}
 }
 
@@ -266,6 +268,9 @@ func (t *Tracker) resolve(ctx context.Context, sides []*side) error {
 			s.state.Target, s.state.Content = s.saved.Target, s.saved.Content
 		} else if s.object != "" {
 			inGit[s.parent.folder.objects] = append(inGit[s.parent.folder.objects], s)
+		} else if s.node.gap == TooLarge || s.node.gap == OverBudget {
+			// It has outgrown a limit. Its digest will tell a rewind that this is still our work.
+			s.state.Content = t.digest(s.path)
 		}
 	}
 	for objects, sides := range inGit {
@@ -276,8 +281,17 @@ func (t *Tracker) resolve(ctx context.Context, sides []*side) error {
 	return ctx.Err()
 }
 
+func (t *Tracker) digest(path string) Content {
+	root, err := os.OpenRoot(t.root)
+	if err != nil {
+		return Content{}
+	}
+	defer root.Close()
+	return digestOf(root, path)
+}
+
 func (t *Tracker) copyObjects(ctx context.Context, objects string, sides []*side) error {
-	git, err := openObjects(ctx, objects, len(sides[0].object))
+	git, err := openObjects(ctx, objects, t.pinsOf(objects), len(sides[0].object))
 	if err != nil {
 		return err
 	}

@@ -21,8 +21,8 @@ type Goal struct {
 
 // run is the states of a path through changes that nobody else came between.
 type run struct {
-	states []State
-	late   bool
+	states   []State
+	doubtful bool
 }
 
 func (r run) last() State { return r.states[len(r.states)-1] }
@@ -43,7 +43,7 @@ func Fold(root string, changes []Change) []Goal {
 		last := all[len(all)-1]
 		goals = append(goals, Goal{
 			Root: root, Path: path, Want: all[0].states[0], Left: last.last(), Ours: last.states,
-			Mixed: len(all) > 1 || last.late, Edited: !byCommand[path],
+			Mixed: len(all) > 1 || last.doubtful, Edited: !byCommand[path],
 		})
 	}
 	slices.SortFunc(goals, func(a, b Goal) int { return strings.Compare(a.Path, b.Path) })
@@ -64,7 +64,7 @@ func extend(runs []run, change Change) []run {
 	if first := &last.states[0]; first.Kind == change.Before.Kind && (first.Mode == 0 || first.Mode == last.last().Mode) {
 		first.Mode = cmp.Or(change.Before.Mode, first.Mode)
 	}
-	last.states, last.late = append(last.states, change.After), last.late || change.Late
+	last.states, last.doubtful = append(last.states, change.After), last.doubtful || change.Doubtful
 	if change.After.Equal(last.states[0]) {
 		return runs[:len(runs)-1]
 	}

@@ -12,9 +12,24 @@ import (
 // Mark is a stored snapshot, from which another process finds what a killed command changed.
 type Mark struct {
 	Taken time.Time `json:"taken"`
-	// Parts are blobs that list the folders, parents first. They leave out times
-	// and inodes, so that a part is stored once while its files keep their bytes.
-	Parts []string `json:"parts"`
+	// Parts list the folders, parents first. They leave out times and inodes,
+	// so that a part is stored once while its files keep their bytes.
+	Parts []Part `json:"parts"`
+}
+
+// Part is stored as a file is, so that a later version of it costs only the difference.
+type Part struct {
+	From string `json:"from,omitzero"` // its first folder
+	Content
+}
+
+func partName(root, from string) string { return root + "\x00" + from }
+
+// RememberMark is [Vault.Remember] for a mark of the folder root.
+func (v *Vault) RememberMark(root string, mark Mark) {
+	for _, part := range mark.Parts {
+		v.Remember(partName(root, part.From), part.Content)
+	}
 }
 
 // entriesInPart is an average; see filesInBatch for why.
@@ -22,19 +37,29 @@ const entriesInPart = 8192
 
 // Mark durably stores a snapshot.
 func (t *Tracker) Mark(ctx context.Context, snapshot *Snapshot) (Mark, error) {
-	w := markWriter{parts: [][]byte{nil}}
+	w := markWriter{parts: []Part{{}}, data: [][]byte{nil}}
 	w.folder("", snapshot.top.folder)
-	parts, err := t.vault.store.Put(ctx, w.parts...)
-	return Mark{Taken: snapshot.taken.UTC(), Parts: parts}, err
+	versions := make([]Version, len(w.parts))
+	for i, part := range w.parts {
+		versions[i] = Version{partName(t.root, part.From), w.data[i]}
+	}
+	contents, err := t.vault.savePlain(ctx, versions, contentsOf(versions))
+	for i, content := range contents {
+		w.parts[i].Content = content
+	}
+	return Mark{Taken: snapshot.taken.UTC(), Parts: w.parts}, err
 }
 
-type markWriter struct{ parts [][]byte }
+type markWriter struct {
+	parts []Part
+	data  [][]byte // of each
+}
 
 func (w *markWriter) folder(path string, f *folder) {
-	if len(w.parts[0]) > 0 && int(crc32.ChecksumIEEE([]byte(path))%entriesInPart) < len(f.entries) {
-		w.parts = append(w.parts, make([]byte, 0, 64*entriesInPart))
+	if path != "" && int(crc32.ChecksumIEEE([]byte(path))%entriesInPart) < len(f.entries) {
+		w.parts, w.data = append(w.parts, Part{From: path}), append(w.data, make([]byte, 0, 64*entriesInPart))
 	}
-	data := appendText(appendText(w.parts[len(w.parts)-1], path), f.objects)
+	data := appendText(appendText(w.data[len(w.data)-1], path), f.objects)
 	if data = binary.AppendUvarint(data, numberOf(f.head != nil)); f.head != nil {
 		data = appendText(appendText(data, f.head.Branch), f.head.Commit)
 	}
@@ -48,7 +73,7 @@ func (w *markWriter) folder(path string, f *folder) {
 			data = appendSaved(data, n.saved)
 		}
 	}
-	w.parts[len(w.parts)-1] = data
+	w.data[len(w.data)-1] = data
 	for i := range f.entries {
 		if n := &f.entries[i]; n.folder != nil && n.gap == "" {
 			w.folder(path+n.name+"/", n.folder)
@@ -60,8 +85,9 @@ func (w *markWriter) folder(path string, f *folder) {
 func (t *Tracker) Recover(ctx context.Context, mark Mark) (*Snapshot, error) {
 	top := &node{stamp: stamp{Mode: fs.ModeDir}, racy: true, folder: &folder{opaque: true}}
 	folders := map[string]*folder{"": top.folder}
-	for _, key := range mark.Parts {
-		data, err := get(ctx, t.vault.store, key)
+	reader := t.vault.Reader()
+	for _, part := range mark.Parts {
+		data, err := reader.Load(ctx, part.Content)
 		if err != nil {
 			return nil, err
 		}

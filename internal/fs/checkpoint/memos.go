@@ -46,16 +46,14 @@ func (t *Tracker) loadMemos(ctx context.Context, files []unread) error {
 	if t.memos != nil {
 		return nil
 	}
-	var cached map[string]memo
-	if t.cacheDir != "" {
-		data, _ := os.ReadFile(t.cachePath()) // without it the files are read
-		cached = decodeMemos(data)
-	}
+	data, _ := os.ReadFile(t.cachePath()) // without it the files are read
+	cached := decodeMemos(data)
 	memos := make(map[string]memo, len(files))
 	var contents []Content
 	for _, file := range files {
 		if known, ok := cached[file.path]; ok && known.stamp == file.node.stamp {
 			if memos[file.path] = known; known.saved != nil {
+				t.vault.adopt(ctx, &known.saved.Content)
 				contents = append(contents, known.saved.Content)
 			}
 		}
@@ -77,14 +75,14 @@ func (t *Tracker) loadMemos(ctx context.Context, files []unread) error {
 
 // saveMemos writes no cache for a folder that is read as quickly.
 func (t *Tracker) saveMemos() {
-	if !t.unsaved || t.cacheDir == "" {
+	if !t.unsaved {
 		return
 	}
 	const worthwhile, costOfFile = 256 << 10, 4 << 10
 	var data []byte
 	var cost int64
 	for path, known := range t.memos {
-		if known.saved == nil || known.saved.Kind == File && known.saved.Key == "" {
+		if known.saved == nil || known.saved.Kind == File {
 			data, cost = appendMemo(appendText(data, path), known), cost+known.Size+costOfFile
 		}
 	}

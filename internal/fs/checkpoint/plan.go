@@ -3,7 +3,9 @@ package checkpoint
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"path"
 	"path/filepath"
@@ -65,7 +67,9 @@ type planner struct {
 
 func (p *Plan) addRoot(ctx context.Context, root string, goals []Goal, has func(Content) bool) error {
 	v, err := openView(root)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("the folder %s is gone; create it and try again", root)
+	} else if err != nil {
 		return err
 	}
 	defer v.root.Close()
@@ -120,9 +124,6 @@ func (r planner) addGoal(ctx context.Context, goal Goal, has func(Content) bool)
 	// A mode that we did not change is the user's, or this machine's.
 	if now.Kind == goal.Want.Kind && (goal.Want.Mode == goal.Left.Mode || goal.Want.Mode == 0 || goal.Edited) {
 		step.Want.Mode = now.Mode
-	}
-	if step.Want.Kind == File && step.Want.Mode == 0 && goal.Left.Kind == File && executableInGit(step.Abs()) {
-		step.Want.Mode = 0o755 // a record of format version 1 has no mode
 	}
 	step.Now, step.Conflict = now, goal.Mixed || !slices.ContainsFunc(goal.Ours, now.Same)
 	switch want := goal.Want; {

@@ -104,10 +104,9 @@ func FuzzMark(f *testing.F) {
 	must(f, err)
 	mark, err := r.Mark(f.Context(), snapshot)
 	must(f, err)
-	f.Add(r.store.blobs[mark.Parts[0]])
+	f.Add(r.store.blobs[mark.Parts[0].Blob])
 	f.Fuzz(func(t *testing.T, data []byte) {
-		key, _ := r.store.Put(t.Context(), data)
-		if damaged, err := r.Recover(t.Context(), Mark{Parts: key}); err == nil {
+		if damaged, err := r.Recover(t.Context(), Mark{Parts: []Part{{Content: InlineFile(data).Content}}}); err == nil {
 			(&comparison{Between: Between{Before: damaged, After: snapshot}}).entry("", side{node: damaged.top}, side{node: snapshot.top})
 		}
 		decodeMemos(data)

@@ -79,17 +79,6 @@ func checkoutAround(dir string) (top string) {
 	return dir
 }
 
-func executableInGit(file string) bool {
-	top := checkoutAround(filepath.Dir(file))
-	if top == "" {
-		return false
-	}
-	own, _ := gitDirs(top)
-	path, _ := filepath.Rel(top, file)
-	entry := tracked{entries: readIndex(filepath.Join(own, "index"))}.file(filepath.ToSlash(path), new(int))
-	return entry != nil && entry.mode()&0o100 != 0
-}
-
 func objectName(text string) string {
 	if len(text) > 64 || strings.Trim(text, "0123456789abcdef") != "" {
 		return ""
@@ -122,6 +111,7 @@ func (t *Tracker) openRepository(ctx context.Context, top string) *repository {
 	doubtful := make(chan bool, 1)
 	go func() { doubtful <- index.Size < t.limits.smallIndex || configConverts(ctx, own, common) }()
 	repo := &repository{objects: filepath.Join(common, "objects"), index: index, entries: readIndex(filepath.Join(own, "index"))}
+	t.pin(repo)
 	repo.doubtful = <-doubtful
 	t.repositories.Store(top, repo)
 	return repo

@@ -104,7 +104,7 @@ func newRigIn(t tester, parent, script string) *rig {
 
 // restart forgets what a process knows.
 func (r *rig) restart() {
-	r.Tracker = NewTracker(NewVault(r.store, r.secrets), Options{Root: r.dir, CacheDir: r.cache})
+	r.Tracker = NewTracker(NewVault(r.store, r.secrets, nil), Options{Root: r.dir, CacheDir: r.cache})
 	r.limits.smallIndex = 4 << 10
 }
 

@@ -109,6 +109,7 @@ type scan struct {
 // scan takes from an earlier tree, if there is one, the listings that cannot have changed.
 func (t *Tracker) scan(ctx context.Context, earlier *node) (*Snapshot, []unread, error) {
 	s := &scan{Tracker: t, ctx: ctx, started: time.Now(), slots: make(chan struct{}, 4*runtime.GOMAXPROCS(0))}
+	writes := t.writesSize()
 	s.base = strings.TrimSuffix(filepath.ToSlash(t.root), "/") + "/"
 	top := &node{stamp: stamp{Mode: fs.ModeDir}, racy: true, folder: new(folder)}
 	d, err := openTop(t.root)
@@ -123,7 +124,7 @@ func (t *Tracker) scan(ctx context.Context, earlier *node) (*Snapshot, []unread,
 	if s.entries.Load() > t.limits.entries {
 		return nil, nil, ErrUnfollowed
 	}
-	return &Snapshot{top: top, taken: s.started, entries: int(s.entries.Load() + s.ignored.Load())}, s.unread, ctx.Err()
+	return &Snapshot{top: top, taken: s.started, writes: writes, entries: int(s.entries.Load() + s.ignored.Load())}, s.unread, ctx.Err()
 }
 
 // surroundings returns what the root inherits from a repository above it.
@@ -293,7 +294,7 @@ func (s *scan) file(n *node, entry *indexEntry, before *folder, at place) (unrea
 	isLink := n.Mode&fs.ModeSymlink != 0
 	switch {
 	// An ignored .env is the one file that no build and no download brings back.
-	case entry == nil && s.ignores(at, n.name, before.find(n.name)) && (at.ignoredLeft != nil || !secret.IsFile(s.base+at.path+n.name)):
+	case entry == nil && s.ignores(at, n.name, before.find(n.name)) && !s.edited[at.path+n.name] && (at.ignoredLeft != nil || !secret.IsFile(s.base+at.path+n.name)):
 		n.gap = Ignored
 	case !isLink && !n.Mode.IsRegular():
 		n.gap = NotRegular

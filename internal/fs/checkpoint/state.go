@@ -93,8 +93,8 @@ type Change struct {
 	After  State  `json:"after,omitzero"`
 	// Edited says that it was made with the editor's help, if there was one.
 	Edited bool `json:"edited,omitzero"`
-	// Late says that it came after Pollux was killed, and so may be the user's.
-	Late bool `json:"late,omitzero"`
+	// Doubtful says that it may be someone else's: it came after Pollux was killed, or another session made it too.
+	Doubtful bool `json:"doubtful,omitzero"`
 	// Restored says that it took other changes back.
 	Restored bool `json:"restored,omitzero"`
 }
@@ -118,6 +118,7 @@ const (
 	Unfollowed        Reason = "unfollowed"
 	Lost              Reason = "lost"
 	Interrupted       Reason = "interrupted"
+	Background        Reason = "background"
 	SecretElsewhere   Reason = "secret"
 	RepositoryRemoved Reason = "repository-removed"
 	RepositoryCreated Reason = "repository-created"
@@ -155,6 +156,8 @@ func (r Reason) Explain() string {
 		return "there is no copy of it"
 	case Interrupted:
 		return "what an unfinished command changed there is not known"
+	case Background:
+		return "a command was still running when its turn ended, and what it changed later is not known"
 	case SecretElsewhere:
 		return "it holds secrets, so its copy is only on the machine that made it"
 	case RepositoryRemoved:

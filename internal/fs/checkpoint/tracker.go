@@ -20,16 +20,18 @@ type Options struct {
 	Root string // absolute, with links resolved
 	// Skip is a folder to leave out, such as the store's own.
 	Skip string
-	// CacheDir, if set, keeps between runs what files held when they had a stamp.
+	// CacheDir is shared by all the trackers of a user. Without its files they are slower and know less.
 	CacheDir string
+	Session  string // on whose behalf
 }
 
 // Tracker takes snapshots of a folder. Its methods are called one at a time.
 type Tracker struct {
-	root, skip, cacheDir string
-	vault                *Vault
-	limits               limits
-	unfollowed           bool
+	root, skip, cacheDir, session string
+	vault                         *Vault
+	limits                        limits
+	unfollowed                    bool
+	edited                        map[string]bool
 
 	repositories sync.Map // *repository by the top of its checkout
 	memos        map[string]memo
@@ -47,7 +49,7 @@ type limits struct {
 // NewTracker returns a tracker that copies to a vault.
 func NewTracker(vault *Vault, o Options) *Tracker {
 	t := &Tracker{
-		root: o.Root, skip: filepath.ToSlash(o.Skip), cacheDir: o.CacheDir, vault: vault,
+		root: o.Root, skip: filepath.ToSlash(o.Skip), cacheDir: o.CacheDir, session: o.Session, edited: map[string]bool{}, vault: vault,
 		limits: limits{file: maxFile, copied: maxCopied, entries: maxEntries, ignoredInside: maxIgnoredInside, smallIndex: 64 << 10},
 	}
 	// Other programs write there all the time, and it holds everything private.
@@ -63,6 +65,7 @@ type Snapshot struct {
 	top     *node
 	taken   time.Time
 	entries int
+	writes  int64 // how much had been announced
 	// recovered says that it comes from a [Mark], which has no stamps.
 	recovered bool
 }
@@ -87,9 +90,13 @@ func (t *Tracker) Take(ctx context.Context, earlier *Snapshot) (*Snapshot, error
 	return snapshot, t.capture(ctx, unread)
 }
 
-// Rest frees the memory that only further snapshots in this turn would use, and saves the cache.
+// Cover follows a file from now on even if git ignores it, as an edit has stored it anyway.
+func (t *Tracker) Cover(path string) { t.edited[path] = true }
+
+// Rest frees what only further snapshots in this turn would use, and saves the cache.
 func (t *Tracker) Rest() {
 	t.repositories.Clear()
+	t.unpin()
 	t.saveMemos()
 }
 

@@ -34,6 +34,7 @@ const smallFile = 16 << 10
 // key is in the record, so neither the record nor that store reveals it alone.
 type Vault struct {
 	store, secrets Store
+	hasSecret      func(data []byte) bool
 
 	mu     sync.Mutex
 	bySum  map[string]Content
@@ -42,8 +43,12 @@ type Vault struct {
 }
 
 // NewVault returns a vault. Without a store for secrets, none is copied.
-func NewVault(store, secrets Store) *Vault {
-	return &Vault{store: store, secrets: secrets, bySum: map[string]Content{}, latest: map[string]Content{}, held: map[string]bool{}}
+// hasSecret, if set, finds them in files whose names do not give them away.
+func NewVault(store, secrets Store, hasSecret func(data []byte) bool) *Vault {
+	return &Vault{
+		store: store, secrets: secrets, hasSecret: hasSecret,
+		bySum: map[string]Content{}, latest: map[string]Content{}, held: map[string]bool{},
+	}
 }
 
 // Version is the bytes of the file at an absolute path.
@@ -87,17 +92,29 @@ func (v *Vault) markHeld(keys []string) {
 
 // Save durably stores versions of files.
 func (v *Vault) Save(ctx context.Context, versions ...Version) ([]Content, error) {
-	contents, blobOf := make([]Content, len(versions)), map[int]int{}
-	blobs := [][]byte{nil} // the small files come first
+	contents := contentsOf(versions)
 	// Secrets go first, so that a copy of one under another name is known for what it is.
 	for i, version := range versions {
-		contents[i] = Content{Size: int64(len(version.Data)), Sum: Digest(version.Data)}
-		if len(version.Data) > 0 && secret.IsFile(version.Path) {
+		if len(version.Data) > 0 && (secret.IsFile(version.Path) || v.hasSecret != nil && v.hasSecret(version.Data)) {
 			if err := v.saveSecret(ctx, version, &contents[i]); err != nil {
 				return nil, err
 			}
 		}
 	}
+	return v.savePlain(ctx, versions, contents)
+}
+
+func contentsOf(versions []Version) []Content {
+	contents := make([]Content, len(versions))
+	for i, version := range versions {
+		contents[i] = Content{Size: int64(len(version.Data)), Sum: Digest(version.Data)}
+	}
+	return contents
+}
+
+// savePlain fills in the contents that are not stored yet.
+func (v *Vault) savePlain(ctx context.Context, versions []Version, contents []Content) ([]Content, error) {
+	blobs, blobOf := [][]byte{nil}, map[int]int{} // the small files come first
 	for i, version := range versions {
 		content := &contents[i]
 		switch same, earlier := v.recall(ctx, version.Path, content.Sum); {
@@ -293,6 +310,16 @@ func (v *Vault) reveal(ctx context.Context, content *Content) {
 	if data, err := v.loadSecret(ctx, *content); err == nil {
 		content.Sum = Digest(data)
 		v.Remember("", *content)
+	}
+}
+
+// adopt makes the session hold a secret that another has stored, if it is still there, and reveals it.
+func (v *Vault) adopt(ctx context.Context, content *Content) {
+	if content.Key == "" || v.secrets == nil {
+		return
+	}
+	if missing, err := v.secrets.Hold(ctx, content.Blob); err == nil && len(missing) == 0 {
+		v.reveal(ctx, content)
 	}
 }
 

@@ -80,11 +80,17 @@ func (v *view) read(name string) (State, error) {
 	case Link:
 		state.Target, err = v.root.Readlink(name)
 	case File:
-		if data, err := readFile(v.root, name, maxEdited); err == nil {
-			state.Size, state.Sum = int64(len(data)), Digest(data)
-		}
+		state.Content = digestOf(v.root, name)
 	}
 	return state, err
+}
+
+func digestOf(root *os.Root, name string) Content {
+	data, err := readFile(root, name, maxEdited)
+	if err != nil {
+		return Content{}
+	}
+	return Content{Size: int64(len(data)), Sum: Digest(data)}
 }
 
 // maxEdited is above maxFile, as an edit is covered at any size that the tools take.

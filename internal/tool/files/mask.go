@@ -35,6 +35,9 @@ func (f *Files) Mask(text string, credentials ...string) string {
 	return f.secrets().Mask(text)
 }
 
+// HasSecret reports whether [Files.Mask] would change a text, by what it knew when it last ran.
+func (f *Files) HasSecret(text string) bool { return f.secrets().Masker.Mask(text) != text }
+
 // learnSecrets takes a file as it is about to be shown. An editor's buffer may hold what the disk does not.
 func (f *Files) learnSecrets(path string, data []byte) {
 	data = data[:min(len(data), secret.MaxFileSize)]
