@@ -241,3 +241,23 @@ func TestScreenSavesNothingThatFollowsAuth(t *testing.T) {
 	s.send("hello", "OK")
 	lacks(t, w.read(w.log("s"))+w.model.Last().Body, "my-own-key")
 }
+
+func TestScreenShowsAWatchedSessionAsItIsNow(t *testing.T) {
+	w := newWorld(t)
+	w.write("a.txt", "x")
+	script, release := screenGate(llmtest.UseAll(readCall("a.txt")))
+	w.model.Queue(script, llmtest.Stall("Half"))
+	w.screenOf(80, 24, "--session-id", "s", "-i", "go")
+	eventually(t, "the request", func() bool { return len(w.model.Requests()) == 1 })
+	s := w.screenOf(80, 24, "attach", "s")
+	s.wait("Another process runs this turn", "❯ go")
+	release()
+	s.wait("Half")
+	s.press("/stats", keyEnter)
+	s.wait("Tool calls: 1")
+	s.press(keyCtrlO)
+	s.wait("The whole session", "✓ Read a.txt")
+	s.press(keyEsc)
+	s.wait("Cancelled", screenIdle)
+	s.send("on", "OK")
+}

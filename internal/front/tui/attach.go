@@ -40,12 +40,9 @@ func (a *app) watch(ctx context.Context, t *follow.Turn) {
 	if cancelling.Wait(); ctx.Err() != nil {
 		return
 	}
-	a.watched.Store(nil)
-	// The session was read before the turn's end.
-	s, reopenErr := a.openNamed(ctx, t.SessionID())
+	reopenErr := a.catchUp(ctx, true)
 	if reopenErr == nil {
-		a.current.Store(s)
-		a.console.show(opened{s})
+		a.console.show(opened{a.session()})
 	}
 	if errors.As(err, new(follow.InterruptedError)) {
 		err = errors.New("the process that ran this turn has gone; /finish carries it on here")
@@ -54,6 +51,23 @@ func (a *app) watch(ctx context.Context, t *follow.Turn) {
 		a.console.show(failure{err})
 	}
 	a.console.show(idle{cut: err != nil || a.ended.Load()})
+}
+
+// catchUp reads a watched session again, since another process writes it. It does so a last time at the turn's end.
+func (a *app) catchUp(ctx context.Context, last bool) error {
+	a.catchingUp.Lock()
+	defer a.catchingUp.Unlock()
+	t := a.watched.Load()
+	if t == nil {
+		return nil
+	} else if last {
+		defer a.watched.Store(nil)
+	}
+	s, err := a.openNamed(ctx, t.SessionID())
+	if err == nil {
+		a.current.Store(s)
+	}
+	return err
 }
 
 func (a *app) passCancels(ctx context.Context, t *follow.Turn, cancels <-chan struct{}) {

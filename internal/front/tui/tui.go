@@ -12,6 +12,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -78,7 +79,8 @@ type app struct {
 	asking  chan struct{} // holds a value while a question is open
 
 	// steered is closed when the latest words for a watched turn have had their reply.
-	steered atomic.Pointer[chan struct{}]
+	steered    atomic.Pointer[chan struct{}]
+	catchingUp sync.Mutex
 
 	// Of the latest turn:
 	saved   atomic.Bool // the session has its input

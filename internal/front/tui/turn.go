@@ -75,6 +75,11 @@ func (a *app) interject(ctx context.Context, input string) {
 
 func (a *app) runBeside(ctx context.Context, input string) error {
 	c, args := a.findCommand(input)
+	if c == nil || c.name != "quit" { // which must not wait for a store
+		if err := a.catchUp(ctx, false); err != nil {
+			return err
+		}
+	}
 	if c != nil && c.beside {
 		return c.run(a, ctx, args)
 	}
