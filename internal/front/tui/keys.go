@@ -8,7 +8,6 @@ import (
 	"time"
 
 	tea "charm.land/bubbletea/v2"
-	"github.com/charmbracelet/x/ansi"
 
 	"pollux/internal/agent"
 	"pollux/internal/fs/textfile"
@@ -26,7 +25,7 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 	}
 	switch {
 	case key == "ctrl+l":
-		return tea.Sequence(tea.Raw(ansi.CursorHomePosition+ansi.EraseEntireScreen), tea.ClearScreen)
+		return m.giveWay(clearing{out: m.display})
 	case key == "ctrl+o" && m.session != nil:
 		m.interject("/transcript")
 		return nil

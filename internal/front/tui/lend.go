@@ -6,12 +6,15 @@ import (
 	"sync"
 	"time"
 
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
 )
 
 // loan gives the user's terminal to a command that runs on one of its own, so
 // that its output can also be kept for the model.
 type loan struct {
+	ownStreams
 	in      *os.File
 	out     io.Writer
 	command *os.File
@@ -90,7 +93,27 @@ func (l *loan) await(event <-chan struct{}) {
 	}
 }
 
-// With these, a loan is a [tea.ExecCommand].
-func (*loan) SetStdin(io.Reader)  {}
-func (*loan) SetStdout(io.Writer) {}
-func (*loan) SetStderr(io.Writer) {}
+// clearing empties the window. It leaves the top row free: tmux copies
+// to its history every redraw that starts there.
+type clearing struct {
+	ownStreams
+	out io.Writer
+}
+
+func (c clearing) Run() error {
+	_, err := io.WriteString(c.out, ansi.CursorHomePosition+ansi.EraseEntireScreen+"\r\n")
+	return err
+}
+
+// ownStreams makes what can run a [tea.ExecCommand].
+type ownStreams struct{}
+
+func (ownStreams) SetStdin(io.Reader)  {}
+func (ownStreams) SetStdout(io.Writer) {}
+func (ownStreams) SetStderr(io.Writer) {}
+
+// giveWay takes the view off the terminal while a command runs.
+func (m *model) giveWay(command tea.ExecCommand) tea.Cmd {
+	m.away = true
+	return tea.Exec(command, func(error) tea.Msg { return later(func() { m.away = false }) })
+}

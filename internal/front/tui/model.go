@@ -267,8 +267,8 @@ func (m *model) settle() tea.Cmd {
 		m.flushing = true
 		cmds = append(cmds, func() tea.Msg { return flush{} })
 	case m.loan != nil:
-		cmds = append(cmds, tea.Exec(m.loan, func(error) tea.Msg { return later(func() { m.away = false }) }))
-		m.loan, m.away = nil, true
+		cmds = append(cmds, m.giveWay(m.loan))
+		m.loan = nil
 	case m.closing:
 		cmds = append(cmds, tea.Quit)
 	}
