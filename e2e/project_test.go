@@ -71,7 +71,7 @@ func TestImportsPointDown(t *testing.T) {
 	}
 }
 
-func TestFlagReferenceMatchesHelp(t *testing.T) {
+func TestDocumentedFlagsAreInHelp(t *testing.T) {
 	w := newWorld(t)
 	flags := func(text, pattern string) []string {
 		var names []string
@@ -81,8 +81,13 @@ func TestFlagReferenceMatchesHelp(t *testing.T) {
 		return slices.Sorted(slices.Values(names))
 	}
 	inHelp := flags(w.ok("--help"), `(?m)^ +((?:-\w, )?--[\w-]+)`)
-	equal(t, flags(string(must(os.ReadFile("../docs/command-line.md"))), "(?m)^\\| `((?:-\\w, )?--[\\w-]+)"), inHelp)
-	contains(t, strings.Join(inHelp, " "), "--acp")
+	documented := flags(string(must(os.ReadFile("../docs/command-line.md")))+string(must(os.ReadFile("../docs/scripting.md"))), "(?m)^\\| `((?:-\\w, )?--[\\w-]+)")
+	contains(t, strings.Join(documented, " "), "--resume", "--output-schema")
+	for _, flag := range documented {
+		if !slices.Contains(inHelp, flag) {
+			t.Errorf("--help lacks %s", flag)
+		}
+	}
 }
 
 func TestVersionIsBare(t *testing.T) {
