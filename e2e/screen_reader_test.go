@@ -61,3 +61,17 @@ func TestScreenReaderTakesAPasteAsOnePrompt(t *testing.T) {
 	s.wait("Pollux: Two.")
 	equal(t, w.model.Last().Prompt(), "first\nsecond and typed")
 }
+
+func TestScreenReaderAsksForNoKeyThatItWouldEcho(t *testing.T) {
+	w := newWorld(t)
+	script, release := screenGate(llmtest.Say("One."))
+	w.model.Queue(script)
+	s := w.screenOf(80, 24, "--screen-reader", "-i", "go")
+	eventually(t, "the request", func() bool { return len(w.model.Requests()) == 1 })
+	s.press("/auth\n")
+	s.wait("after this turn")
+	release()
+	lacks(t, s.wait("type /auth again", "You:"), "Key:")
+	s.press("/auth\n")
+	s.wait("Key:")
+}

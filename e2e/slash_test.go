@@ -3,6 +3,8 @@ package e2e
 import (
 	"strings"
 	"testing"
+
+	"pollux/internal/llm/llmtest"
 )
 
 func TestSlashCommands(t *testing.T) {
@@ -86,4 +88,13 @@ func TestCommandsThatChangeTheSession(t *testing.T) {
 	e.prompt(id, "/export out.md")
 	contains(t, w.read("out.md"), "/plan the cart")
 	contains(t, e.fails("session/prompt", promptOf(id, "/export out.md")).Message, "another name")
+}
+
+func TestExportCommandHasASubagentsCalls(t *testing.T) {
+	w := newWorld(t)
+	w.write("inner.txt", "x")
+	w.model.Queue(llmtest.Use("invoke_agent", llmtest.Args{"agent_name": "generalist", "prompt": "Look."}), llmtest.UseAll(readCall("inner.txt")))
+	w.ok("--session-id", "s", "-p", "Go.")
+	w.ok("--resume", "s", "-p", "/export out.md")
+	contains(t, w.read("out.md"), "Read inner.txt")
 }

@@ -2,6 +2,7 @@ package tui
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -141,6 +142,12 @@ func (p *plain) lend(command *os.File) io.WriteCloser {
 }
 
 func (p *plain) ask(ctx context.Context, d *dialog) (answer, error) {
+	p.mu.Lock()
+	echoing := p.reading
+	p.mu.Unlock()
+	if d.secret && echoing { // a read from during the turn is under way, and cannot be made secret
+		return answer{}, errors.New("type /auth again, now that the turn has ended")
+	}
 	var body []string
 	if d.urgent {
 		fmt.Fprint(p.Out, bell)
