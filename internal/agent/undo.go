@@ -57,9 +57,7 @@ type watch struct {
 }
 
 const (
-	// quickScan is the number of files up to which a snapshot costs too little to put off.
-	quickScan = 5000
-	// watchLinger is how long a watch of more files waits for a next command.
+	// watchLinger is how long a watch of many files waits for a next command.
 	watchLinger = 200 * time.Millisecond
 	// A watch leaves a sign of life at every heartbeat. After a kill, changes
 	// later than the last one and its grace are not taken to be the command's.
@@ -189,7 +187,7 @@ func (t *Turn) afterChange(ctx context.Context, j *job) error {
 	for _, open := range u.watches {
 		entries += open.before.Entries()
 	}
-	if entries <= quickScan {
+	if entries <= checkpoint.QuickScan {
 		return t.closeWatches(ctx, false)
 	}
 	select {

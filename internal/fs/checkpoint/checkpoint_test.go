@@ -31,28 +31,32 @@ func TestUndoAndRedoAreExact(t *testing.T) {
 	const checkOut = "; git ls-files -z | xargs -0 rm; git checkout -q ." + settle
 	const sameSize = "git init -q; git config filter.up.smudge 'tr a-z A-Z'; git config filter.up.clean 'tr A-Z a-z'; "
 	for name, test := range map[string]struct{ before, command string }{
-		"without git":                {project, mess},
-		"in a small repository":      {project + commit, mess},
-		"in a large one":             {project + many + commit + settle, mess + "; rm -r many"},
-		"with index version 4":       {project + many + commit + "; git update-index --index-version 4" + settle, mess + "; rm many/*1"},
-		"with a split index":         {project + many + commit + "; git update-index --split-index", mess + "; rm many/*1"},
-		"with SHA-256":               {project + "git init -q --object-format=sha256; " + commit, mess},
-		"a hard reset":               {project + commit + "; echo staged > a.txt; git add a.txt; echo more >> a.txt; echo u > new", "git reset -q --hard; git clean -qfd"},
-		"a nested repository":        {"mkdir sub; cd sub; " + project + commit, "cd sub; git gc -q; rm -rf .git/objects; " + mess},
-		"staged work that is pruned": {project + commit + "; echo staged > a.txt; git add a.txt", "git reset -q --hard; git gc -q --prune=now"},
-		"a commit that is purged":    {project + commit + "; echo x > new; " + commit + "; git gc -q", "git reset -q --hard HEAD~; git reflog expire --expire=now --all; git gc -q --prune=now"},
-		"a deleted repository":       {project + commit + "; git gc -q; " + many + commit + settle, "rm -rf .git *"},
-		"the same size and time":     {project + many + commit + settle, "cp -p a.txt ../old; echo 'A.TXT as committed' > a.txt; touch -r ../old a.txt"},
-		"files that swap names":      {project + many + commit + settle, "mv many/file-1 x; mv many/file-2 many/file-1; mv x many/file-2"},
-		"a change git was told off":  {project + many + commit + "; git update-index --assume-unchanged a.txt; echo mine > a.txt" + settle, mess},
-		"autocrlf":                   {project + many + "git init -q; git config core.autocrlf true; printf 'a\\r\\nb\\n' > a.txt; " + commit + settle, mess},
-		"autocrlf that is now off":   {project + many + commit + "; rm a.txt; git -c core.autocrlf=true checkout -q ." + settle, mess},
-		"mixed line ends":            {project + many + "echo '* text' > .gitattributes; printf 'a\\r\\nb\\n' > a.txt; " + commit + settle, mess},
-		"a filter":                   {project + many + sameSize + "echo 'a.txt filter=up' > .git/info/attributes; " + commit + "; rm a.txt; git checkout -q ." + settle, mess},
-		"ident":                      {many + "echo '$Id$' > many/id; echo 'id ident' > many/.gitattributes; " + commit + checkOut, "rm many/id"},
-		"a new ignore rule":          {project + commit + "; mkdir out; echo x > out/x", "echo 'out' > .gitignore; echo y > out/x"},
-		"a move out of an ignore":    {"echo /build > .gitignore; mkdir build; echo only > build/x", "mv build/x x"},
-		"a read-only folder":         {project + "chmod 555 src", "chmod 755 src; echo x > src/c.txt; mkdir -p ro/in; chmod 555 src ro"},
+		"without git":                 {project, mess},
+		"in a small repository":       {project + commit, mess},
+		"in a large one":              {project + many + commit + settle, mess + "; rm -r many"},
+		"with index version 4":        {project + many + commit + "; git update-index --index-version 4" + settle, mess + "; rm many/*1"},
+		"with a split index":          {project + many + commit + "; git update-index --split-index", mess + "; rm many/*1"},
+		"with SHA-256":                {project + "git init -q --object-format=sha256; " + commit, mess},
+		"a hard reset":                {project + commit + "; echo staged > a.txt; git add a.txt; echo more >> a.txt; echo u > new", "git reset -q --hard; git clean -qfd"},
+		"a nested repository":         {"mkdir sub; cd sub; " + project + commit, "cd sub; git gc -q; rm -rf .git/objects; " + mess},
+		"staged work that is pruned":  {project + commit + "; echo staged > a.txt; git add a.txt", "git reset -q --hard; git gc -q --prune=now"},
+		"a commit that is purged":     {project + commit + "; echo x > new; " + commit + "; git gc -q", "git reset -q --hard HEAD~; git reflog expire --expire=now --all; git gc -q --prune=now"},
+		"a deleted repository":        {project + commit + "; git gc -q; " + many + commit + settle, "rm -rf .git *"},
+		"the same size and time":      {project + many + commit + settle, "cp -p a.txt ../old; echo 'A.TXT as committed' > a.txt; touch -r ../old a.txt"},
+		"files that swap names":       {project + many + commit + settle, "mv many/file-1 x; mv many/file-2 many/file-1; mv x many/file-2"},
+		"a change git was told off":   {project + many + commit + "; git update-index --assume-unchanged a.txt; echo mine > a.txt" + settle, mess},
+		"autocrlf":                    {project + many + "git init -q; git config core.autocrlf true; printf 'a\\r\\nb\\n' > a.txt; " + commit + settle, mess},
+		"autocrlf that is now off":    {project + many + commit + "; rm a.txt; git -c core.autocrlf=true checkout -q ." + settle, mess},
+		"mixed line ends":             {project + many + "echo '* text' > .gitattributes; printf 'a\\r\\nb\\n' > a.txt; " + commit + settle, mess},
+		"a filter":                    {project + many + sameSize + "echo 'a.txt filter=up' > .git/info/attributes; " + commit + "; rm a.txt; git checkout -q ." + settle, mess},
+		"ident":                       {many + "echo '$Id$' > many/id; echo 'id ident' > many/.gitattributes; " + commit + checkOut, "rm many/id"},
+		"a write through a hard link": {project + "mkdir -p x/y; ln src/c.txt x/y/c", "echo more >> x/y/c"},
+		"a new hard link":             {project + "mkdir -p x/y", "ln src/c.txt x/y/c; echo more >> x/y/c"},
+		"a folder that comes back":    {project + "mkdir -p x/y", "mv x z; echo new > z/y/new; mv z x"},
+		"more writes than are queued": {project + "mkdir x", "for i in $(seq 9000); do : > x/a; : > x/b; done; echo new > src/c.txt"},
+		"a new ignore rule":           {project + commit + "; mkdir out; echo x > out/x", "echo 'out' > .gitignore; echo y > out/x"},
+		"a move out of an ignore":     {"echo /build > .gitignore; mkdir build; echo only > build/x", "mv build/x x"},
+		"a read-only folder":          {project + "chmod 555 src", "chmod 755 src; echo x > src/c.txt; mkdir -p ro/in; chmod 555 src ro"},
 	} {
 		for _, killed := range []bool{false, true} {
 			if killed && name == "a move out of an ignore" {
@@ -84,9 +88,9 @@ func TestCleanRepositoryIsNeitherReadNorCopied(t *testing.T) {
 	r := newRig(t, many+commit+settle)
 	for _, root := range []string{filepath.Join(r.dir, "many"), r.dir} {
 		r.root = root
-		_, unread, err := r.scan(t.Context(), nil)
+		_, found, err := r.scan(t.Context(), nil, nil)
 		must(t, err)
-		equal(t, len(unread), 0)
+		equal(t, len(found.unread), 0)
 	}
 	equal(t, r.run("touch many/*; git status -s").Empty(), true)
 	equal(t, len(r.store.blobs), 0)
@@ -302,9 +306,9 @@ func TestCacheSparesReadingAndMayOutliveTheStore(t *testing.T) {
 	before := r.tree()
 	r.run("true")
 	r.restart()
-	_, unread, err := r.scan(t.Context(), nil)
-	must(t, err, r.loadMemos(t.Context(), unread))
-	for _, file := range unread {
+	_, found, err := r.scan(t.Context(), nil, nil)
+	must(t, err, r.loadMemos(t.Context(), found.unread))
+	for _, file := range found.unread {
 		equal(t, r.recall(file), true)
 	}
 	r.store, r.secrets = newStore(), newStore()

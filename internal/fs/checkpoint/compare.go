@@ -133,6 +133,9 @@ func (c *comparison) entry(path string, before, after side) {
 }
 
 func (c *comparison) inside(path string, before, after side) {
+	if before.isFolder() && after.isFolder() && before.folder == after.folder {
+		return
+	}
 	if path != "" {
 		path += "/"
 	}
@@ -207,7 +210,7 @@ func (c *comparison) self(path string, before, after side) {
 }
 
 func (s stamp) moved() stamp {
-	s.Changed = 0
+	s.Changed, s.Linked = 0, false
 	return s
 }
 

@@ -52,7 +52,8 @@ func (d dir) stat(name string) (stamp, error) {
 	for errors.Is(err, unix.EINTR) {
 		err = unix.Fstatat(int(d), name, &stat, unix.AT_SYMLINK_NOFOLLOW)
 	}
-	return stamp{Mode: modeOf(uint32(stat.Mode)), Size: stat.Size, Modified: stat.Mtim.Nano(), Changed: stat.Ctim.Nano(), Inode: stat.Ino}, err //nolint:unconvert // 16 bits on macOS
+	mode := modeOf(uint32(stat.Mode)) //nolint:unconvert // 16 bits on macOS
+	return stamp{Mode: mode, Linked: stat.Nlink > 1 && !mode.IsDir(), Size: stat.Size, Modified: stat.Mtim.Nano(), Changed: stat.Ctim.Nano(), Inode: stat.Ino}, err
 }
 
 func modeOf(raw uint32) fs.FileMode {

@@ -92,7 +92,7 @@ func (t *Tracker) saveMemos() {
 }
 
 func appendMemo(data []byte, m memo) []byte {
-	for _, n := range []uint64{uint64(m.Mode), uint64(m.Size), uint64(m.Modified), uint64(m.Changed), m.Inode, numberOf(m.racy)} {
+	for _, n := range []uint64{uint64(m.Mode), numberOf(m.Linked), uint64(m.Size), uint64(m.Modified), uint64(m.Changed), m.Inode, numberOf(m.racy)} {
 		data = binary.AppendUvarint(data, n)
 	}
 	return appendSaved(appendText(data, m.object), m.saved)
@@ -106,7 +106,7 @@ func decodeMemos(data []byte) map[string]memo {
 	memos, in := map[string]memo{}, decoder{rest: data[:end]}
 	for len(in.rest) > 0 {
 		path := in.text()
-		s := stamp{fs.FileMode(in.number()), int64(in.number()), int64(in.number()), int64(in.number()), in.number()}
+		s := stamp{fs.FileMode(in.number()), in.number() != 0, int64(in.number()), int64(in.number()), int64(in.number()), in.number()}
 		memos[path] = memo{s, in.number() != 0, in.text(), in.saved()}
 	}
 	if in.failed {

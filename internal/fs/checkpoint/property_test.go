@@ -68,6 +68,29 @@ func TestAnySequenceReturnsTheExactTree(t *testing.T) {
 	})
 }
 
+func TestNotifiedSnapshotsMissNothing(t *testing.T) {
+	t.Parallel()
+	parent := t.TempDir()
+	rapid.Check(t, func(t *rapid.T) {
+		r := newRigIn(t, parent, "mkdir -p a/a b/a/b; touch a/a/a b/b")
+		defer r.Rest()
+		r.limits.quickScan = 0
+		var notified *Snapshot
+		for range 12 {
+			var err error
+			notified, err = r.Take(t.Context(), notified)
+			must(t, err)
+			plain := NewTracker(r.vault, Options{Root: r.dir, CacheDir: r.cache})
+			whole, err := plain.Take(t.Context(), nil)
+			must(t, err)
+			difference, err := plain.Compare(t.Context(), Between{Before: notified, After: whole})
+			must(t, err)
+			equal(t, difference, Difference{})
+			disturb(t, r.dir)
+		}
+	})
+}
+
 func FuzzDelta(f *testing.F) {
 	lines := strings.Repeat("a line that is long enough to be copied\n", 20)
 	f.Add([]byte("x"+lines+"y"), []byte("z"+lines+"w"+lines))

@@ -17,6 +17,7 @@ import (
 // repository is what a scan knows of one, from its files.
 type repository struct {
 	objects string // the folder of its objects
+	own     string // git's folder for this checkout
 	index   stamp
 	entries []indexEntry
 	// doubtful says that a file may differ from its object though git finds it unchanged.
@@ -93,16 +94,11 @@ func (t *Tracker) openRepository(ctx context.Context, top string) *repository {
 	if within(t.root, common) && !within(filepath.Join(t.root, ".git"), common) {
 		return nil
 	}
-	d, err := openTop(own)
-	if err != nil {
+	index := indexStamp(own)
+	if index.Size == 0 || !index.Mode.IsRegular() {
 		return nil
 	}
-	defer d.close()
-	index, err := d.stat("index")
-	if err != nil || !index.Mode.IsRegular() {
-		return nil
-	}
-	if known, ok := t.repositories.Load(top); ok && known.(*repository).index.moved() == index.moved() { // git replaces it whole
+	if known, ok := t.repositories.Load(top); ok && known.(*repository).index == index {
 		return known.(*repository)
 	}
 	if _, err := exec.LookPath("git"); err != nil {
@@ -110,11 +106,31 @@ func (t *Tracker) openRepository(ctx context.Context, top string) *repository {
 	}
 	doubtful := make(chan bool, 1)
 	go func() { doubtful <- index.Size < t.limits.smallIndex || configConverts(ctx, own, common) }()
-	repo := &repository{objects: filepath.Join(common, "objects"), index: index, entries: readIndex(filepath.Join(own, "index"))}
+	repo := &repository{objects: filepath.Join(common, "objects"), own: own, index: index, entries: readIndex(filepath.Join(own, "index"))}
 	t.pin(repo)
 	repo.doubtful = <-doubtful
 	t.repositories.Store(top, repo)
 	return repo
+}
+
+// indexStamp leaves out the time that a new link changes. Git replaces its index whole.
+func indexStamp(own string) stamp {
+	d, err := openTop(own)
+	if err != nil {
+		return stamp{}
+	}
+	defer d.close()
+	index, _ := d.stat("index") // zero without one
+	return index.moved()
+}
+
+// indexChanged reports whether git may no longer hold what the snapshots rely on.
+func (t *Tracker) indexChanged() (changed bool) {
+	for _, known := range t.repositories.Range {
+		repo := known.(*repository)
+		changed = changed || indexStamp(repo.own) != repo.index
+	}
+	return changed
 }
 
 func within(outer, path string) bool {

@@ -104,8 +104,11 @@ func newRigIn(t tester, parent, script string) *rig {
 
 // restart forgets what a process knows.
 func (r *rig) restart() {
+	if r.Tracker != nil && r.notifier != nil {
+		r.notifier.close()
+	}
 	r.Tracker = NewTracker(NewVault(r.store, r.secrets, nil), Options{Root: r.dir, CacheDir: r.cache})
-	r.limits.smallIndex = 4 << 10
+	r.limits.smallIndex, r.limits.quickScan = 4<<10, 3
 }
 
 const commit = "git init -q && git add -A && git commit -qm all"

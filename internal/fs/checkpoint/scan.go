@@ -20,6 +20,7 @@ import (
 // so a stamp differs also after a write that keeps the size and the time.
 type stamp struct {
 	Mode              fs.FileMode
+	Linked            bool // it is a file with more than one name
 	Size              int64
 	Modified, Changed int64 // Unix nanoseconds
 	Inode             uint64
@@ -59,6 +60,7 @@ type folder struct {
 	// opaque says that the entries are not known.
 	opaque  bool
 	partial bool   // an entry was left out on purpose
+	watch   int32  // see [notifier.watch]
 	objects string // where the objects of its files are
 	head    *Head  // if it is a repository's top
 }
@@ -100,22 +102,37 @@ type scan struct {
 	slots   chan struct{} // more than there are cores, so that none waits for a small folder to be handed out
 	workers sync.WaitGroup
 
+	quiet         map[*folder]bool // see [Tracker.quietFolders]
+	many          bool             // entries are expected
+	startNotifier func() *notifier
+
 	entries, ignored atomic.Int64
+	newLink          atomic.Bool // a file with more than one name has changed
 
 	mu     sync.Mutex
 	unread []unread
 }
 
-// scan takes from an earlier tree, if there is one, the listings that cannot have changed.
-func (t *Tracker) scan(ctx context.Context, earlier *node) (*Snapshot, []unread, error) {
-	s := &scan{Tracker: t, ctx: ctx, started: time.Now(), slots: make(chan struct{}, 4*runtime.GOMAXPROCS(0))}
+// scan takes from an earlier snapshot, if there is one, the quiet folders and the listings that cannot have changed.
+func (t *Tracker) scan(ctx context.Context, earlier *Snapshot, quiet map[*folder]bool) (*Snapshot, *scan, error) {
+	s := &scan{Tracker: t, ctx: ctx, quiet: quiet, started: time.Now(), slots: make(chan struct{}, 4*runtime.GOMAXPROCS(0))}
+	if earlier == nil {
+		earlier = new(Snapshot)
+	}
+	s.startNotifier = sync.OnceValue(func() *notifier {
+		if t.notifier == nil {
+			t.notifier = newNotifier()
+		}
+		return t.notifier
+	})
+	s.many = int64(earlier.entries) > t.limits.quickScan
 	writes := t.writesSize()
 	s.base = strings.TrimSuffix(filepath.ToSlash(t.root), "/") + "/"
 	top := &node{stamp: stamp{Mode: fs.ModeDir}, racy: true, folder: new(folder)}
 	d, err := openTop(t.root)
 	if err == nil {
 		s.slots <- struct{}{}
-		s.folder(d, top, earlier, s.surroundings(top.folder))
+		s.folder(d, top, earlier.top, s.surroundings(top.folder))
 		<-s.slots
 		s.workers.Wait()
 	} else if !errors.Is(err, fs.ErrNotExist) {
@@ -124,7 +141,8 @@ func (t *Tracker) scan(ctx context.Context, earlier *node) (*Snapshot, []unread,
 	if s.entries.Load() > t.limits.entries {
 		return nil, nil, ErrUnfollowed
 	}
-	return &Snapshot{top: top, taken: s.started, writes: writes, entries: int(s.entries.Load() + s.ignored.Load())}, s.unread, ctx.Err()
+	entries := max(earlier.entries, int(s.entries.Load()+s.ignored.Load()))
+	return &Snapshot{top: top, taken: s.started, writes: writes, entries: entries}, s, ctx.Err()
 }
 
 // surroundings returns what the root inherits from a repository above it.
@@ -156,6 +174,11 @@ func (s *scan) enterRepository(at *place, f *folder, top string) {
 // folder fills in n, and closes d. was is the node of that path in the earlier tree.
 func (s *scan) folder(d dir, n, was *node, at place) {
 	defer d.close()
+	var before *folder
+	if was != nil {
+		before = was.folder
+	}
+	n.folder.watch = s.watch(d, before, at) // first, so that no later write is missed
 	names, err := list(d, n, was)
 	if err != nil {
 		n.gap, n.folder.opaque = Unreadable, true
@@ -165,10 +188,6 @@ func (s *scan) folder(d dir, n, was *node, at place) {
 		return
 	}
 	at = s.enter(n.folder, at, names)
-	var before *folder
-	if was != nil {
-		before = was.folder
-	}
 	var unread []unread
 	nextTracked := 0
 	n.folder.entries = make([]node, 0, len(names))
@@ -180,6 +199,9 @@ func (s *scan) folder(d dir, n, was *node, at place) {
 		}
 		n.folder.entries = append(n.folder.entries, node{name: name, stamp: stamp, racy: stamp.racyAt(s.started)})
 		entry := &n.folder.entries[len(n.folder.entries)-1]
+		if stamp.Linked && before.find(name).differsFrom(stamp) {
+			s.newLink.Store(true)
+		}
 		switch {
 		case err != nil:
 			entry.gap = Unreadable
@@ -196,8 +218,21 @@ func (s *scan) folder(d dir, n, was *node, at place) {
 	s.unread = append(s.unread, unread...)
 }
 
+func (n *node) differsFrom(s stamp) bool { return n == nil || n.stamp != s || n.racy }
+
+func (s *scan) watch(d dir, before *folder, at place) int32 {
+	seen := s.entries.Load() + s.ignored.Load()
+	if at.repo != nil {
+		seen = max(seen, int64(len(at.repo.entries)))
+	}
+	if !s.many && seen <= s.limits.quickScan || s.startNotifier() == nil {
+		return 0
+	}
+	return s.notifier.watch(d, before != nil && before.watch != 0)
+}
+
 func list(d dir, n, was *node) ([]string, error) {
-	if was == nil || was.stamp != n.stamp || was.racy || was.folder.opaque || was.folder.partial {
+	if was.differsFrom(n.stamp) || was.folder.opaque || was.folder.partial || was.folder.watch != n.folder.watch {
 		names, err := d.names()
 		slices.Sort(names)
 		return names, err
@@ -247,6 +282,10 @@ func (s *scan) ignores(at place, name string, was *node) bool {
 }
 
 func (s *scan) subfolder(parent dir, n, was *node, at place) {
+	if was != nil && was.stamp == n.stamp && s.quiet[was.folder] {
+		n.gap, n.folder = was.gap, was.folder
+		return
+	}
 	n.folder = new(folder)
 	inside := at
 	inside.path, inside.tracked = at.path+n.name+"/", at.tracked.below(n.name)

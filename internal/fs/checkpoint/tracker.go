@@ -12,6 +12,9 @@ import (
 // WorktreesDir is where a repository's checkout has the worktrees of sessions.
 const WorktreesDir = ".gemini/worktrees"
 
+// QuickScan is the number of entries up to which a snapshot costs next to nothing.
+const QuickScan = 5000
+
 // ErrUnfollowed says that a folder is too large to follow.
 var ErrUnfollowed = errors.New(Unfollowed.Explain())
 
@@ -33,7 +36,9 @@ type Tracker struct {
 	unfollowed                    bool
 	edited                        map[string]bool
 
-	repositories sync.Map // *repository by the top of its checkout
+	repositories sync.Map  // *repository by the top of its checkout
+	notifier     *notifier // set from when a scan has found many files until the turn ends
+	latest       *Snapshot // the one that the notifier reports changes to
 	memos        map[string]memo
 	unsaved      bool // the memos differ from the cache
 }
@@ -44,13 +49,15 @@ type limits struct {
 	// smallIndex is the size below which files are read. That is about as quick
 	// as asking git, and also sees through settings that have changed since.
 	smallIndex int64
+	// quickScan is the number of entries up to which looking at all costs less than being notified.
+	quickScan int64
 }
 
 // NewTracker returns a tracker that copies to a vault.
 func NewTracker(vault *Vault, o Options) *Tracker {
 	t := &Tracker{
 		root: o.Root, skip: filepath.ToSlash(o.Skip), cacheDir: o.CacheDir, session: o.Session, edited: map[string]bool{}, vault: vault,
-		limits: limits{file: maxFile, copied: maxCopied, entries: maxEntries, ignoredInside: maxIgnoredInside, smallIndex: 64 << 10},
+		limits: limits{file: maxFile, copied: maxCopied, entries: maxEntries, ignoredInside: maxIgnoredInside, smallIndex: 64 << 10, quickScan: QuickScan},
 	}
 	// Other programs write there all the time, and it holds everything private.
 	if home, err := os.UserHomeDir(); err == nil {
@@ -78,16 +85,48 @@ func (t *Tracker) Take(ctx context.Context, earlier *Snapshot) (*Snapshot, error
 	if t.unfollowed {
 		return nil, ErrUnfollowed
 	}
-	var top *node
-	if earlier != nil {
-		top = earlier.top
+	quiet := t.quietFolders(earlier)
+	snapshot, found, err := t.scan(ctx, earlier, quiet)
+	// A file with several names may also be in a folder that was passed over.
+	if err == nil && len(quiet) > 0 && found.newLink.Load() {
+		snapshot, found, err = t.scan(ctx, earlier, nil)
 	}
-	snapshot, unread, err := t.scan(ctx, top)
-	if err != nil {
-		t.unfollowed = errors.Is(err, ErrUnfollowed)
+	if err == nil {
+		err = t.capture(ctx, found.unread)
+	}
+	if t.unfollowed = errors.Is(err, ErrUnfollowed); err != nil {
 		return nil, err
 	}
-	return snapshot, t.capture(ctx, unread)
+	if t.notifier != nil {
+		t.latest = snapshot
+	}
+	return snapshot, nil
+}
+
+// quietFolders returns those of the latest snapshot in and below which nothing has happened since.
+func (t *Tracker) quietFolders(earlier *Snapshot) map[*folder]bool {
+	latest := t.latest
+	if t.latest = nil; t.notifier == nil {
+		return nil
+	}
+	written, ok := t.notifier.written()
+	if !ok || earlier == nil || earlier != latest || t.indexChanged() {
+		return nil
+	}
+	quiet := map[*folder]bool{}
+	var visit func(f *folder) bool
+	visit = func(f *folder) bool {
+		all := f.watch != 0 && !written[f.watch] && !f.opaque && f.head == nil
+		for i := range f.entries {
+			// A write under another name is reported to another folder.
+			n := &f.entries[i]
+			all = (n.folder == nil || visit(n.folder)) && (!n.Linked || n.gap != "") && all
+		}
+		quiet[f] = all
+		return all
+	}
+	visit(earlier.top.folder)
+	return quiet
 }
 
 // Cover follows a file from now on even if git ignores it, as an edit has stored it anyway.
@@ -97,6 +136,10 @@ func (t *Tracker) Cover(path string) { t.edited[path] = true }
 func (t *Tracker) Rest() {
 	t.repositories.Clear()
 	t.unpin()
+	if t.notifier != nil {
+		t.notifier.close()
+		t.notifier, t.latest = nil, nil
+	}
 	t.saveMemos()
 }
 
