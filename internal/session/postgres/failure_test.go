@@ -5,6 +5,8 @@ package postgres
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -77,6 +79,9 @@ func TestUnreliableNetwork(t *testing.T) {
 		"a closed connection frees it at once":              freesAtOnce,
 		"a cancel waits out no outage":                      cancelsAtOnce,
 		"nor a silent server":                               cancelsASilence,
+		"and does not cut off the turn beside it":           cancelsAlone,
+		"a rejected write fails only its own turn":          failsAlone,
+		"a cut fences only the turn that was taken over":    regainsTheRest,
 		"a delete is not denied for a lost acknowledgement": deletesOnce,
 		"a turn's cost":                                     costs,
 	})
@@ -193,6 +198,83 @@ func cancelsASilence(s scene) {
 	st.Equal(s, ctx.Err() != nil, true) // it waited until the cancel
 	st.Must(s, w.Close())
 	s.wantRecords(saved)
+}
+
+func (s scene) wantBusy(ref session.Ref) {
+	s.Helper()
+	_, _, err := s.rival.Lock(s.Context(), ref, session.Unknown)
+	wantMessage(s.T, err, "busy")
+}
+
+func cancelsAlone(s scene) {
+	s.store.limits.lease, s.store.limits.silence, s.store.limits.hurried = time.Hour, time.Hour, 100*time.Millisecond
+	ctx, cancel := context.WithCancel(s.Context())
+	other := st.Create(s, s.rival)
+	cancelled, _, err := s.store.Lock(ctx, other, session.Unknown)
+	st.Must(s, err)
+	w, shown, prompt := st.Lock(s, s.store, s.ref), st.Prompt("shown"), st.Prompt("patient")
+	defer w.Close()
+	st.Must(s, cancelled.Append(shown))
+
+	s.proxy.Frozen.Store(true)
+	saved := make(chan error)
+	go func() { saved <- w.Append(prompt) }()
+	<-s.store.watchdog.stall()
+	cancel()
+	wantMessage(s.T, s.store.Blobs().Release(context.Background(), other.ID), "a cancel ended the wait")
+	wantMessage(s.T, cancelled.Append(st.Answer("Never shown.")), "a cancel ended the wait")
+	st.Must(s, cancelled.Close())
+
+	s.proxy.Frozen.Store(false)
+	st.Must(s, <-saved, w.Sync(), w.Append(prompt))
+	st.Equal(s, s.proxy.Connections.Load(), 1)
+	s.wantBusy(s.ref)
+	st.Equal(s, st.Read(s, s.rival, other).Records, []*session.Record{shown})
+	st.Append(s, s.rival, other, st.Prompt("it is free"))
+}
+
+func failsAlone(s scene) {
+	s.store.limits.lease, s.rival.limits.lease = time.Hour, time.Hour
+	refs, writers := lockMany(s.T, s.store, 20)
+	first, second := st.Prompt("first"), st.Prompt("second")
+	each(s.T, writers, func(_ int, w session.Writer) error { return w.Append(first) })
+	const failing = 7
+	w := writers[failing].(*writer)
+	st.Must(s, s.rival.do(s.Context(), func(ctx context.Context, c *conn) error {
+		return c.commit(ctx, sql(`INSERT INTO pollux.entries VALUES ($1, $2, false, '')`, w.key, w.seq+1)) // in the way of its next write
+	}))
+	each(s.T, writers, func(i int, w session.Writer) error {
+		if err := w.Append(second); i != failing {
+			return err
+		} else if err == nil || !strings.Contains(err.Error(), "duplicate key") {
+			return fmt.Errorf("the rejected write ended with %w", err)
+		}
+		return nil
+	})
+	st.Equal(s, s.proxy.Connections.Load(), 1)
+	for _, ref := range slices.Delete(refs, failing, failing+1) {
+		st.Equal(s, st.Read(s, s.rival, ref).Records, []*session.Record{first, second})
+		s.wantBusy(ref)
+	}
+}
+
+func regainsTheRest(s scene) {
+	s.store.limits.lease, s.rival.limits.lease = time.Hour, time.Hour
+	overtaken := st.Lock(s, s.store, s.ref)
+	defer overtaken.Close()
+	refs, writers := lockMany(s.T, s.store, 5)
+	st.Must(s, writers[0].Append(st.Prompt("before")), s.store.conn.pg.Conn().Close())
+	rival, next := s.takeOver(), st.Prompt("from the rival")
+	st.Must(s, rival.Append(next), rival.Close())
+
+	each(s.T, writers, func(_ int, w session.Writer) error { return w.Sync() })
+	st.Must(s, writers[0].Append(st.Prompt("after")))
+	for _, ref := range refs {
+		s.wantBusy(ref)
+	}
+	st.Must(s, s.takeOver().Close())
+	wantMessage(s.T, overtaken.Append(st.Prompt("too late")), "another has changed the session")
+	s.wantRecords(next)
 }
 
 func deletesOnce(s scene) {

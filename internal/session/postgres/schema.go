@@ -26,21 +26,30 @@ var errNewerSchema = errors.New("the database was set up by a newer Pollux; upgr
 
 // checkSchema costs one query unless there is something to migrate.
 func (c *conn) checkSchema(ctx context.Context) error {
-	const undefinedTable = "42P01"
+	const undefinedTable, insufficientPrivilege = "42P01", "42501"
 	var version int64
 	err := c.look(ctx, readVersion(&version))
-	if pgErr, ok := errors.AsType[*pgconn.PgError](err); err != nil && (!ok || pgErr.Code != undefinedTable) {
+	if err != nil && !hasCode(err, undefinedTable) {
 		return err
 	}
 	switch latest := int64(len(migrations())); {
 	case version > latest:
 		return errNewerSchema
 	case version < latest:
-		if err := c.migrate(ctx); err != nil {
+		if err := c.migrate(ctx); hasCode(err, insufficientPrivilege) && version > 0 {
+			return fmt.Errorf("upgrade the schema: %w; run pollux --list-sessions once as the role that owns the schema pollux and its tables", err)
+		} else if hasCode(err, insufficientPrivilege) {
+			return fmt.Errorf("set up the schema: %w; have an administrator run CREATE SCHEMA pollux AUTHORIZATION this role", err)
+		} else if err != nil {
 			return fmt.Errorf("set up the schema: %w", err)
 		}
 	}
 	return nil
+}
+
+func hasCode(err error, code string) bool {
+	pgErr, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && pgErr.Code == code
 }
 
 func readVersion(version *int64) statement {
@@ -73,5 +82,20 @@ func (c *conn) migrate(ctx context.Context) error {
 			return err
 		}
 	}
-	return c.commit(ctx)
+	return c.commit(ctx, sql(shareNewTables))
 }
+
+// shareNewTables gives the tables that this transaction has created the owner
+// and the grants of the log's, so that whoever could take a turn still can.
+const shareNewTables = `DO $$ DECLARE command text; BEGIN
+	FOR command IN
+		WITH log AS (SELECT * FROM pg_class WHERE oid = 'pollux.entries'::regclass),
+		new AS (SELECT c.oid::regclass AS name FROM pg_class c, log WHERE c.relnamespace = log.relnamespace AND c.relkind = 'r'
+			AND c.oid IN (SELECT typrelid FROM pg_type WHERE xmin = pg_current_xact_id()::xid))
+		SELECT format('ALTER TABLE %s OWNER TO %s', name, relowner::regrole) FROM new, log
+		UNION ALL
+		SELECT format('GRANT %s ON %s TO %s', CASE privilege_type WHEN 'INSERT' THEN 'INSERT, UPDATE, DELETE' ELSE 'SELECT' END,
+			name, CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END)
+		FROM new, log, aclexplode(relacl) WHERE privilege_type IN ('SELECT', 'INSERT')
+	LOOP EXECUTE command; END LOOP;
+END $$`

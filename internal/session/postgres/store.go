@@ -10,9 +10,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"net"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -38,7 +36,7 @@ type Store struct {
 	// LocalSecrets, if set before use, keeps the blobs that may not enter the database.
 	LocalSecrets session.Blobs
 
-	config    func() (*pgconn.Config, error)
+	config    func() (database, error)
 	namespace string
 	limits    limits
 	watchdog  watchdog
@@ -56,7 +54,7 @@ type Store struct {
 // namespace, of which "" is the default. It does no I/O.
 func New(url, namespace string) *Store {
 	s := &Store{
-		config:    sync.OnceValues(func() (*pgconn.Config, error) { return parseURL(url) }),
+		config:    sync.OnceValues(func() (database, error) { return parseURL(url) }),
 		namespace: namespace,
 		limits: limits{
 			lease: 30 * time.Second, silence: 30 * time.Second, connect: 10 * time.Second,
@@ -174,7 +172,7 @@ func (s *Store) connect(ctx context.Context) error {
 	err = s.watchdog.watch(ctx, math.MaxInt64, 0, func(ctx context.Context, _ func()) (err error) {
 		// Idle processes soon make room on a server that is full.
 		for giveUp := time.Now().Add(s.limits.outage); ; {
-			if pg, err = pgconn.ConnectConfig(ctx, config); !full(err) || time.Now().After(giveUp) {
+			if pg, err = pgconn.ConnectConfig(ctx, config.Config); !full(err) || time.Now().After(giveUp) {
 				return err
 			}
 			select {
@@ -248,7 +246,7 @@ func (s *Store) String() string {
 	if err != nil {
 		return "PostgreSQL"
 	}
-	return "postgres://" + net.JoinHostPort(config.Host, strconv.Itoa(int(config.Port))) + "/" + config.Database
+	return config.name
 }
 
 func (s *Store) location(id string) string { return s.String() + "#" + id }

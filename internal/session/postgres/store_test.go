@@ -3,7 +3,6 @@
 package postgres
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -70,24 +69,34 @@ func TestSchema(t *testing.T) {
 			st.Equal(t, server.Admin(t, database, "SELECT string_agg(version::text, ',') FROM pollux.version"), "3")
 		})
 	}
-	t.Run("the first one is migrated", func(t *testing.T) {
+	t.Run("the first one is migrated by ten at once", func(t *testing.T) {
 		database := server.Database(t)
 		url := pgtest.URL(server.Address, database)
-		old := open(t, url, "")
-		old.checked = true // as a Pollux that knows no later schema
-		st.Must(t, old.do(t.Context(), func(ctx context.Context, c *conn) error {
-			return c.commit(ctx, sql(`CREATE SCHEMA pollux`), sql(`DO $$ BEGIN `+schema1+` UPDATE pollux.version SET version = 1; END $$`))
-		}))
-		records := st.Turns(2, 10)
-		// Today's Create fills a column that came later.
-		server.Admin(t, database, "ALTER TABLE pollux.sessions ADD turn text")
-		ref, store := st.Create(t, old, records...), open(t, url, "")
-		server.Admin(t, database, "ALTER TABLE pollux.sessions DROP turn")
-		st.Equal(t, st.Read(t, store, ref).Records, records)
-		st.Put(t, store.Blobs(), ref.ID, []byte("contents"))
-		st.Equal(t, st.Has(t, store.Blobs(), ref.ID, []byte("contents")), true)
-		st.Must(t, store.Delete(t.Context(), ref))
+		ref, records := firstSchema(t, server, database)
+		var all sync.WaitGroup
+		for range 10 {
+			all.Go(func() {
+				if _, err := open(t, url, "").List(t.Context(), session.Query{}); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		all.Wait()
+		usesEveryTable(t, open(t, url, ""), ref, records)
 		st.Equal(t, server.Admin(t, database, "SELECT (SELECT count(*) FROM pollux.blobs) + (SELECT count(*) FROM pollux.holds)"), "0")
+	})
+	t.Run("a role that only has grants keeps them", func(t *testing.T) {
+		database := server.Database(t)
+		url := pgtest.URL(server.Address, database)
+		ref, records := firstSchema(t, server, database)
+		server.Admin(t, database, `CREATE ROLE "the app" LOGIN PASSWORD '`+pgtest.Password+`'; GRANT USAGE ON SCHEMA pollux TO "the app";
+			GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA pollux TO "the app"`)
+		app := open(t, strings.Replace(url, "pollux:", "the%20app:", 1), "")
+		_, err := app.Read(t.Context(), ref)
+		wantMessage(t, err, "once as the role that owns")
+		st.Read(t, open(t, strings.Replace(url, "pollux:", "admin:", 1), ""), ref)
+		usesEveryTable(t, app, ref, records)
+		st.Equal(t, server.Admin(t, database, "SELECT string_agg(DISTINCT tableowner, ',') FROM pg_tables WHERE schemaname = 'pollux'"), "pollux")
 	})
 	t.Run("a newer one is left alone", func(t *testing.T) {
 		database := server.Database(t)
@@ -104,6 +113,29 @@ func TestSchema(t *testing.T) {
 		server.Admin(t, "postgres", "CREATE SCHEMA pollux AUTHORIZATION pollux")
 		st.Create(t, open(t, url, ""))
 	})
+}
+
+// firstSchema sets a database up as the first release did, with one session.
+func firstSchema(t *testing.T, server *pgtest.Server, database string) (session.Ref, []*session.Record) {
+	server.Admin(t, database, `SET ROLE pollux; CREATE SCHEMA pollux; `+schema1+` UPDATE pollux.version SET version = 1`)
+	old, records := open(t, pgtest.URL(server.Address, database), ""), st.Turns(2, 10)
+	old.checked = true
+	// Today's Create fills a column that came later.
+	server.Admin(t, database, "ALTER TABLE pollux.sessions ADD turn text")
+	ref := st.Create(t, old, records...)
+	server.Admin(t, database, "ALTER TABLE pollux.sessions DROP turn")
+	return ref, records
+}
+
+func usesEveryTable(t *testing.T, store *Store, ref session.Ref, records []*session.Record) {
+	next := st.Prompt("after the upgrade")
+	st.Append(t, store, ref, next)
+	st.Equal(t, st.Read(t, store, ref).Records, append(records, next))
+	st.Put(t, store.Blobs(), ref.ID, []byte("contents"))
+	st.Equal(t, st.Has(t, store.Blobs(), ref.ID, []byte("contents")), true)
+	_, err := store.Relay().Send(t.Context(), ref.ID, []byte("anyone?"))
+	st.Equal(t, errors.Is(err, session.ErrUnattended), true)
+	st.Must(t, store.Delete(t.Context(), ref))
 }
 
 // turnWithSubagent writes to a second session while it holds a first.

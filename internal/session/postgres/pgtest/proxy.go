@@ -2,10 +2,12 @@
 package pgtest
 
 import (
+	"encoding/binary"
 	"net"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"pollux/internal/session/storetest"
 )
@@ -31,8 +33,12 @@ type Proxy struct {
 	Address string
 	// Down makes it close new connections at once.
 	Down atomic.Bool
+	// Frozen holds back all requests, as a paused server would.
+	Frozen atomic.Bool
 	// Connections and Requests count what it has passed on.
 	Connections, Requests atomic.Int64
+	// Statements counts those that clients without TLS have run.
+	Statements atomic.Int64
 
 	fault, spared atomic.Int32
 }
@@ -47,6 +53,7 @@ func NewProxy(t testing.TB, server string) *Proxy {
 	accepting := make(chan struct{})
 	t.Cleanup(func() {
 		listener.Close()
+		p.Frozen.Store(false)
 		<-accepting
 		for _, conn := range open {
 			conn.Close()
@@ -67,7 +74,7 @@ func NewProxy(t testing.TB, server string) *Proxy {
 			} else {
 				p.Connections.Add(1)
 				open = append(open, client, upstream)
-				l := &link{proxy: p, client: client, server: upstream}
+				l := &link{proxy: p, client: client, server: upstream, head: []byte{0}} // the first message has no type
 				relays.Go(l.relayRequests)
 				relays.Go(l.relayAnswers)
 			}
@@ -90,12 +97,17 @@ type link struct {
 	client, server net.Conn
 	fault          atomic.Int32
 	answered       atomic.Bool
+	head           []byte // of the client's current message
+	unread         int    // of its body
 }
 
 func (l *link) relayRequests() {
 	buffer := make([]byte, 64<<10)
 	for {
 		n, err := l.client.Read(buffer)
+		for l.proxy.Frozen.Load() {
+			time.Sleep(time.Millisecond)
+		}
 		if err == nil && l.answered.Swap(false) {
 			l.proxy.Requests.Add(1)
 			if l.proxy.spared.Add(-1) < 0 {
@@ -112,7 +124,24 @@ func (l *link) relayRequests() {
 			l.cut()
 			return
 		}
+		l.countStatements(buffer[:n])
 		_, _ = l.server.Write(buffer[:n])
+	}
+}
+
+// countStatements follows the protocol's messages: a type, and a length that includes its own four bytes.
+func (l *link) countStatements(data []byte) {
+	for len(data) > 0 {
+		skipped := min(l.unread, len(data))
+		if l.unread, data = l.unread-skipped, data[skipped:]; len(data) == 0 {
+			return
+		}
+		if l.head, data = append(l.head, data[0]), data[1:]; len(l.head) == 5 {
+			if l.head[0] == 'E' {
+				l.proxy.Statements.Add(1)
+			}
+			l.unread, l.head = max(int(binary.BigEndian.Uint32(l.head[1:]))-4, 0), l.head[:0]
+		}
 	}
 }
 
