@@ -125,9 +125,10 @@ func (c *conn) transact(ctx context.Context, statements []statement, ending ...s
 	return err
 }
 
+// rejected reports whether the server answered with an error and goes on.
 func rejected(err error) bool {
-	_, answered := errors.AsType[*pgconn.PgError](err)
-	return answered && !transient(err)
+	pgErr, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && pgErr.SeverityUnlocalized == "ERROR"
 }
 
 // settings last for one transaction, so none reaches a pooler's other clients.

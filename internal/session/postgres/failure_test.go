@@ -82,6 +82,7 @@ func TestUnreliableNetwork(t *testing.T) {
 		"and does not cut off the turn beside it":           cancelsAlone,
 		"a rejected write fails only its own turn":          failsAlone,
 		"a cut fences only the turn that was taken over":    regainsTheRest,
+		"closing waits for no silent server":                closesInSilence,
 		"a delete is not denied for a lost acknowledgement": deletesOnce,
 		"a turn's cost":                                     costs,
 	})
@@ -231,6 +232,17 @@ func cancelsAlone(s scene) {
 	s.wantBusy(s.ref)
 	st.Equal(s, st.Read(s, s.rival, other).Records, []*session.Record{shown})
 	st.Append(s, s.rival, other, st.Prompt("it is free"))
+}
+
+func closesInSilence(s scene) {
+	s.store.limits.silence, s.store.limits.hurried = time.Hour, 100*time.Millisecond
+	st.Read(s, s.store, s.ref)
+	s.proxy.Frozen.Store(true)
+	read := make(chan error)
+	go func() { _, err := s.store.Read(s.Context(), s.ref); read <- err }()
+	<-s.store.watchdog.stall()
+	st.Must(s, s.store.Close())
+	wantMessage(s.T, <-read, "did not answer")
 }
 
 func failsAlone(s scene) {

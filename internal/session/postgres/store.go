@@ -70,6 +70,7 @@ func New(url, namespace string) *Store {
 
 // Close ends the connection, which frees every session.
 func (s *Store) Close() error {
+	s.watchdog.closing.Store(true)
 	<-s.turn
 	defer func() { s.turn <- struct{}{} }()
 	if s.closed = true; s.conn != nil {
@@ -205,12 +206,12 @@ func full(err error) bool {
 	return ok && (pgErr.Code == tooManyConnections || strings.Contains(pgErr.Message, "max_client_conn"))
 }
 
-// transient reports whether a new connection might succeed where err came from.
+// transient reports whether another attempt might succeed where err came from.
 func transient(err error) bool {
 	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {
-		const idleTooLong = "25P03"
-		connection, shutdown := strings.HasPrefix(pgErr.Code, "08"), strings.HasPrefix(pgErr.Code, "57P")
-		return connection || shutdown || full(err) || pgErr.Code == idleTooLong
+		const connection, deadlock, interrupted, idleTooLong = "08", "40", "57", "25P03"
+		return full(err) || slices.ContainsFunc([]string{connection, deadlock, interrupted, idleTooLong},
+			func(class string) bool { return strings.HasPrefix(pgErr.Code, class) })
 	}
 	for _, final := range []error{errClosed, errFenced, errSilent, context.Canceled} {
 		if errors.Is(err, final) {

@@ -18,6 +18,7 @@ var (
 type watchdog struct {
 	limits    *limits
 	cancelled <-chan struct{} // of whoever has the store's turn
+	closing   atomic.Bool     // counts as everyone's cancel
 
 	mu      sync.Mutex
 	stalled chan struct{} // closed from a stall until the next sign of life
@@ -81,7 +82,7 @@ func (w *watchdog) watch(ctx context.Context, patience time.Duration, size int, 
 			} else if quiet >= patience {
 				cancel(errSilent)
 			} else if quiet >= w.limits.hurried {
-				if w.setStalled(true); isClosed(w.cancelled) {
+				if w.setStalled(true); isClosed(w.cancelled) || w.closing.Load() {
 					cancel(errHurried)
 				}
 			}
