@@ -85,7 +85,7 @@ func (a *Agent) New(ctx context.Context, options Options, records ...*session.Re
 
 // Fork creates a session that starts as a copy of another.
 func (a *Agent) Fork(ctx context.Context, id string, options Options) (*Session, error) {
-	log, err := a.read(ctx, id, options)
+	log, err := read(ctx, a.Store.Read, id, options)
 	if err != nil {
 		return nil, err
 	}
@@ -115,15 +115,15 @@ func (a *Agent) create(ctx context.Context, log *session.Log, options Options) (
 
 // Load opens a stored session and writes nothing.
 func (a *Agent) Load(ctx context.Context, id string, options Options) (*Session, error) {
-	log, err := a.read(ctx, id, options)
+	log, err := read(ctx, a.Store.Recent, id, options)
 	if err != nil {
 		return nil, err
 	}
 	return a.open(log, options)
 }
 
-func (a *Agent) read(ctx context.Context, id string, options Options) (*session.Log, error) {
-	log, err := a.Store.Read(ctx, session.Ref{ID: id, Project: Project(options.Dir)})
+func read(ctx context.Context, how func(context.Context, session.Ref) (*session.Log, error), id string, options Options) (*session.Log, error) {
+	log, err := how(ctx, session.Ref{ID: id, Project: Project(options.Dir)})
 	if err == session.ErrNotFound { //nolint:errorlint // a store that wraps it has named the session
 		err = fmt.Errorf("%w: %q", err, id)
 	}
@@ -132,7 +132,7 @@ func (a *Agent) read(ctx context.Context, id string, options Options) (*session.
 
 func (a *Agent) open(log *session.Log, options Options) (*Session, error) {
 	ledger := newLedger(a.Store, log, options.Dir)
-	stored, notices := ledger.conversation.Settings.Scope, damageNotices(log.Damage)
+	stored, notices := ledger.conversation.Settings.Scope, DamageNotices(log.Damage)
 	if own := cmp.Or(stored.Dir, log.Header.Project); options.Stay && isDir(own) && Project(own) != Project(options.Dir) {
 		options.Dir = own
 		notices = append(notices, Notice{Text: "This session works in its own folder, " + own + ". `pollux sessions fork` copies it to this one.", Warning: true})
@@ -152,7 +152,7 @@ func (a *Agent) open(log *session.Log, options Options) (*Session, error) {
 		return nil, err
 	}
 	s := &Session{
-		ledger: ledger, agent: a, options: options, notices: notices, resumed: len(log.Records) > 0,
+		ledger: ledger, agent: a, options: options, notices: notices, resumed: len(log.Records) > 0 || log.Recap != nil,
 		mode: options.Mode, model: options.Model, level: strings.ToLower(options.Thinking),
 	}
 	s.configured.Store(setup)
@@ -172,7 +172,8 @@ func (a *Agent) open(log *session.Log, options Options) (*Session, error) {
 	return s, nil
 }
 
-func damageNotices(damage []session.Damage) []Notice {
+// DamageNotices words what a reading of a log skipped.
+func DamageNotices(damage []session.Damage) []Notice {
 	if len(damage) == 0 {
 		return nil
 	}

@@ -34,10 +34,10 @@ func TestCompactionGetsUnderItsTrigger(t *testing.T) {
 
 func TestWhatSurvivesCompaction(t *testing.T) {
 	r := newRig(t)
-	r.addTool(skillTool, tool.Read, gives("SKILL-RULE"))
+	r.addTool(session.SkillTool, tool.Read, gives("SKILL-RULE"))
 	r.addTool("look", tool.Read, gives("The port is FIFTY-FOUR."))
 	s := r.open()
-	r.prompt(s, "Go.", use(skillTool, "look"), say("Done."))
+	r.prompt(s, "Go.", use(session.SkillTool, "look"), say("Done."))
 	for range 2 {
 		_, err := r.try(t.Context(), s, Compact{})
 		r.check(err)
@@ -147,9 +147,9 @@ func TestPromptIsNotBlamedWhenTheToolsFillTheWindow(t *testing.T) {
 
 func TestSkillOverTheWindowDoesNotComeBack(t *testing.T) {
 	r := newRig(t)
-	r.addTool(skillTool, tool.Read, gives("TITLE\n"+strings.Repeat("rule ", 8000)))
+	r.addTool(session.SkillTool, tool.Read, gives("TITLE\n"+strings.Repeat("rule ", 8000)))
 	done := serverOfWindow(8000, say("Done."))
-	r.prompt(r.open(), "Go.", use(skillTool), done)
+	r.prompt(r.open(), "Go.", use(session.SkillTool), done)
 	r.prompt(r.open(), "On.", done)
 	r.wantCount(r.last(), "Too long to repeat", 1)
 }

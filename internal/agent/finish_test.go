@@ -116,7 +116,7 @@ func TestSteeringIsDeliveredOnce(t *testing.T) {
 		}
 	}
 	equal(t, strings.Join(said, " "), "Go. IN-A-STEP IN-THE-ANSWER On. BEFORE-A-FAILURE Last.")
-	equal(t, len(s.Prompts()), 3)
+	equal(t, len(s.Held().Prompts()), 3)
 }
 
 func TestPromptWithAKnownKeyDoesNothing(t *testing.T) {
@@ -129,7 +129,7 @@ func TestPromptWithAKnownKeyDoesNothing(t *testing.T) {
 		r.check(err)
 	}
 	equal(t, len(r.requests), 1)
-	equal(t, r.events[len(r.events)-1], session.Event(Repeated{first.Prompts()[0].ID}))
+	equal(t, r.events[len(r.events)-1], session.Event(Repeated{first.Held().Prompts()[0].ID}))
 }
 
 func TestCancelOfOneCallLetsTheTurnGoOn(t *testing.T) {

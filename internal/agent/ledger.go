@@ -10,7 +10,7 @@ import (
 	"pollux/internal/session"
 )
 
-// ledger is one session's log, and the conversation that it adds up to.
+// ledger is one session's log, and the conversation that it adds up to from its last recap on.
 type ledger struct {
 	store session.Store
 	ref   session.Ref
@@ -19,6 +19,7 @@ type ledger struct {
 	writing sync.Mutex
 	writer  session.Writer // set during a turn
 	end     session.Position
+	whole   *session.Conversation // once a turn has needed it, until that ends
 
 	// mu is never held over I/O, so front ends can always read.
 	mu           sync.Mutex
@@ -110,7 +111,7 @@ func (l *ledger) lock(ctx context.Context) error {
 
 func (l *ledger) unlock() error {
 	writer := l.writer
-	l.writer, l.end = nil, writer.End()
+	l.writer, l.whole, l.end = nil, nil, writer.End()
 	return unsaved(writer.Close())
 }
 
@@ -124,7 +125,70 @@ func (l *ledger) write(records ...*session.Record) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.conversation.Add(records...)
+	if l.whole != nil {
+		l.whole.Add(records...)
+	}
 	return nil
+}
+
+// rewind abandons a prompt and all that follows it, however long ago that was.
+func (l *ledger) rewind(ctx context.Context, prompt string, notes ...*session.Record) error {
+	whole, err := l.Whole(ctx)
+	if err != nil {
+		return err
+	}
+	records := append([]*session.Record{whole.NewRewind(prompt)}, notes...)
+	held := l.Held()
+	if held.Add(records...); held.Outrun() {
+		l.replace(whole)
+	}
+	return l.append(records...)
+}
+
+// Whole returns the conversation with all of its past, which may take reading the whole log.
+func (l *ledger) Whole(ctx context.Context) (*session.Conversation, error) {
+	if held := l.Held(); held.Whole() {
+		return held, nil
+	}
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	if l.whole != nil {
+		return l.whole.Snapshot(), nil
+	}
+	log, err := l.store.Read(ctx, l.ref)
+	if err != nil {
+		return nil, err
+	}
+	whole := session.NewConversation(log)
+	if l.writer != nil && log.End == l.writer.End() {
+		l.whole = whole.Snapshot()
+	}
+	return whole, nil
+}
+
+// Held returns the conversation as far as it is in memory.
+func (l *ledger) Held() *session.Conversation { return view(l, (*session.Conversation).Snapshot) }
+
+// recap saves later turns from reading what this one has dropped, and frees its
+// memory. Nothing depends on it, so it is not synced and a failure is no matter.
+func (l *ledger) recap() {
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	held := l.Held()
+	record := held.Recap()
+	if record == nil {
+		return
+	}
+	if open, restoring := unsettled(held.Written()); len(open)+len(restoring) == 0 && l.writer.Append(record) == nil {
+		l.replace(session.NewConversation(&session.Log{Header: held.Header, Recap: record.Recap}))
+	}
+}
+
+// replace puts another form of the same conversation in its place.
+func (l *ledger) replace(c *session.Conversation) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	*l.conversation = *c
 }
 
 var errUnsaved = errors.New("the session could not be saved")

@@ -118,7 +118,7 @@ func TestBudgetCountsSubagentsAndTheSessionGoesOn(t *testing.T) {
 	outcome := r.prompt(s, "Go.", use(`invoke_agent {"agent_name":"generalist","prompt":"Look."}`), use("look"))
 	equal(t, outcome.Stop, session.MaxSteps)
 	equal(t, len(r.requests), 3)
-	equal(t, r.open().Usage()["main"], outcome.Usage["main"])
+	equal(t, r.open().Held().Usage()["main"], outcome.Usage["main"])
 	equal(t, r.prompt(s, "On.").Stop, session.EndTurn)
 }
 

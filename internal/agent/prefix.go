@@ -149,7 +149,7 @@ func digest(text string) string {
 func (l *loop) state(ctx context.Context, prefix *session.Prefix, tools []*tool.Tool) []session.Section {
 	told := view(l.log.ledger, (*session.Conversation).Told)
 	sections := append(l.setup.Context.State(ctx, func(name string) bool { return told[name] != "" }), l.tools.modeSections(tools)...)
-	if skills := view(l.log.ledger, droppedSkills); len(skills) > 0 {
+	if skills := view(l.log.ledger, (*session.Conversation).DroppedSkills); len(skills) > 0 {
 		// Instructions that fill the window would come back after every compaction.
 		room := (l.requests.window(l.requests.info()) - estimatePrefix(prefix)) * bytesPerToken / 2
 		for i, text := range slices.Backward(skills) {
@@ -162,29 +162,6 @@ func (l *loop) state(ctx context.Context, prefix *session.Prefix, tools []*tool.
 		sections = append(sections, session.Section{Name: "Skills that are still active", Text: strings.Join(skills, "\n\n")})
 	}
 	return sections
-}
-
-const skillTool = "activate_skill"
-
-// droppedSkills returns the instructions of the active skills that compaction has taken from the history.
-func droppedSkills(c *session.Conversation) []string {
-	texts := func(records []*session.Record) (texts []string) {
-		for _, r := range records {
-			if result := r.Result(); result != nil && result.Name == skillTool && result.Response.Output != "" && !slices.Contains(texts, result.Response.Output) {
-				texts = append(texts, result.Response.Output)
-			}
-		}
-		return texts
-	}
-	if !wasCompacted(c) {
-		return nil
-	}
-	kept := texts(c.Context())
-	return slices.DeleteFunc(texts(recallable(c.Records())), func(text string) bool { return slices.Contains(kept, text) })
-}
-
-func wasCompacted(c *session.Conversation) bool {
-	return slices.ContainsFunc(c.Records(), func(r *session.Record) bool { return r.Note != nil && r.Note.Compaction != nil })
 }
 
 func systemPrompt(prefix *session.Prefix) string {

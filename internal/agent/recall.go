@@ -36,8 +36,12 @@ func recallTool(log *ledger) *tool.Tool {
 			return tool.Summary{Title: session.CleanTitle("Look back in the conversation " + args.Query)}
 		},
 		Prepare: func(_ context.Context, args recallArgs) (*tool.Action, error) {
-			return &tool.Action{Run: func(context.Context, *tool.Env) (tool.Result, error) {
-				text, err := recall(view(log, (*session.Conversation).Records), args)
+			return &tool.Action{Run: func(ctx context.Context, _ *tool.Env) (tool.Result, error) {
+				whole, err := log.Whole(ctx)
+				if err != nil {
+					return tool.Result{}, err
+				}
+				text, err := recall(whole.Records(), args)
 				return tool.Result{Output: text}, err
 			}}, nil
 		},

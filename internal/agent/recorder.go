@@ -41,6 +41,9 @@ func (r *recorder) stop(ended session.Ended, suspended bool) error {
 	_ = r.show(r.transcriber.End()...)
 	r.background.Wait()
 	synced := r.sync()
+	if synced == nil {
+		r.recap()
+	}
 	released := r.release()
 	return cmp.Or(err, synced, released)
 }

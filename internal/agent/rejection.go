@@ -35,7 +35,9 @@ func (b *blame) apply(c *session.Conversation) *session.Conversation {
 	if len(b.suspects) == 0 {
 		return c
 	}
-	return session.NewConversation(&session.Log{Records: append(c.Records(), b.suspects[0].records...)})
+	c = c.Snapshot()
+	c.Add(b.suspects[0].records...)
+	return c
 }
 
 // confirm leaves out for good the suspect that a request has just passed without.

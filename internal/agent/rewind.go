@@ -44,12 +44,15 @@ func (s *Session) PlanRewind(ctx context.Context, rewind Rewind) (Restoration, e
 
 // PlanRewind is [Session.PlanRewind] for a command, which has the session already.
 func (t *Turn) PlanRewind(ctx context.Context, rewind Rewind) (Restoration, error) {
-	if !slices.ContainsFunc(t.Prompts(), func(r *session.Record) bool { return r.ID == rewind.Prompt.ID }) {
+	whole, err := t.Whole(ctx)
+	if err != nil {
+		return Restoration{}, err
+	} else if !slices.ContainsFunc(whole.Prompts(), func(r *session.Record) bool { return r.ID == rewind.Prompt.ID }) {
 		return Restoration{}, Invalid("that prompt has been rewound already")
 	} else if !rewind.Files {
 		return Restoration{}, nil
 	}
-	return t.planUndo(ctx, view(t.ledger, func(c *session.Conversation) span { return spanFrom(c, c.IndexOf(rewind.Prompt.ID)) }))
+	return t.planUndo(ctx, spanFrom(whole, whole.IndexOf(rewind.Prompt.ID)))
 }
 
 func (t *Turn) planUndo(ctx context.Context, records span) (Restoration, error) {
@@ -75,7 +78,7 @@ func (t *Turn) Rewind(ctx context.Context, rewind Rewind) (Restoration, error) {
 		return restoration, t.endRestoring(restoration, session.Rewind{}, "The user undid your edits of these files: ")
 	}
 	done := session.NewNote(session.Note{Rewind: &session.Rewind{To: rewind.Prompt.ID}})
-	if err := t.append(&session.Record{RewindTo: rewind.Prompt.ID}, done); err != nil {
+	if err := t.rewind(ctx, rewind.Prompt.ID, done); err != nil {
 		return restoration, err
 	}
 	return restoration, t.log.show(Rewound{rewind.Prompt.Blocks()})
@@ -133,7 +136,11 @@ func (t *Turn) restore(ctx context.Context, restoration Restoration, force bool)
 
 // Redo takes back the latest rewind, and reports whether turns came back with the files.
 func (t *Turn) Redo(ctx context.Context, force bool) (restoration Restoration, turns bool, err error) {
-	records := view(t.ledger, func(c *session.Conversation) span { return spanFrom(c, 0) })
+	whole, err := t.Whole(ctx)
+	if err != nil {
+		return restoration, false, err
+	}
+	records := spanFrom(whole, 0)
 	if records.from, records.to = lastRewind(records.all); records.to == 0 {
 		return restoration, false, ErrNothingToRedo
 	}

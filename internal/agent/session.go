@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 
 	"pollux/internal/guard/policy"
-	"pollux/internal/llm"
 	"pollux/internal/session"
 )
 
@@ -45,17 +44,22 @@ func (s *Session) ID() string { return s.ref.ID }
 
 // Transcript returns the conversation so far as the user saw it.
 func (s *Session) Transcript(ctx context.Context) iter.Seq[session.Event] {
-	return view(s.ledger, func(c *session.Conversation) iter.Seq[session.Event] { return c.Replay(ctx, s.store) })
+	return s.Held().Replay(ctx, s.store)
 }
 
-// Records returns the records that were not rewound.
+// Records returns those of [ledger.Held], which always include the latest turn's.
 func (s *Session) Records() []*session.Record { return view(s.ledger, (*session.Conversation).Records) }
 
-// Prompts returns the prompts that a rewind can go back to.
-func (s *Session) Prompts() []*session.Record { return view(s.ledger, (*session.Conversation).Prompts) }
+// Glance returns the end of the transcript without reading the log, and how many prompts come before it.
+func (s *Session) Glance(ctx context.Context) (iter.Seq[session.Event], int) {
+	held := s.Held()
+	return held.Glance(ctx, s.store), held.EarlierPrompts()
+}
 
-// Usage returns the tokens of all of the session's requests, by model id.
-func (s *Session) Usage() map[string]llm.Usage { return view(s.ledger, (*session.Conversation).Usage) }
+// Prompted reports whether the session has a prompt that was not rewound.
+func (s *Session) Prompted() bool {
+	return view(s.ledger, func(c *session.Conversation) bool { return c.EarlierPrompts()+len(c.Prompts()) > 0 })
+}
 
 // Unfinished reports whether the latest turn had not ended when the log was last read.
 func (s *Session) Unfinished() bool { return s.turn().Open }
@@ -117,5 +121,11 @@ func (s *Session) Jobs() []Job { return s.configured.Load().Jobs() }
 // StopJob ends one of them.
 func (s *Session) StopJob(pid int) error { return s.configured.Load().StopJob(pid) }
 
-// Stored reads the session again from its store.
-func (s *Session) Stored(ctx context.Context) (*session.Log, error) { return s.store.Read(ctx, s.ref) }
+// Latest reads what turns need of the session again, with what other processes have added.
+func (s *Session) Latest(ctx context.Context) (*session.Conversation, error) {
+	log, err := s.store.Recent(ctx, s.ref)
+	if err != nil {
+		return nil, err
+	}
+	return session.NewConversation(log), nil
+}

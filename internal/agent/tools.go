@@ -37,7 +37,7 @@ func (s *toolset) all() []*tool.Tool {
 	} else if s.own == nil {
 		s.own = s.turn.ownTools()
 	}
-	if view(s.log, wasCompacted) {
+	if view(s.log, (*session.Conversation).Compacted) {
 		tools = append(tools, recallTool(s.log))
 	}
 	return slices.Concat(s.own, tools)

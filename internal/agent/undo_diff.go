@@ -23,7 +23,11 @@ const longestDiff = 200 << 10
 // Diff returns Markdown of what one prompt's turn changed, or with nil the whole session.
 func (t *Turn) Diff(ctx context.Context, prompt *session.Record) (string, error) {
 	w := t.newWorkspace() // its own, as a turn may be running
-	records := view(t.ledger, func(c *session.Conversation) span { return spanOfTurn(c, prompt) })
+	whole, err := t.Whole(ctx)
+	if err != nil {
+		return "", err
+	}
+	records := spanOfTurn(whole, prompt)
 	records.here = true
 	history, err := w.history(ctx, records)
 	if err != nil {

@@ -27,11 +27,9 @@ func (t *Turn) beforeChanges(ctx context.Context) error {
 	return t.checkFiles(ctx)
 }
 
-// recoverFiles completes the records that a killed process left.
-func (t *Turn) recoverFiles(ctx context.Context) error {
-	all := view(t.ledger, (*session.Conversation).Written)
-	open := map[string]int{}
-	var restoring []*session.FileChanges
+// unsettled returns where the watches that are still open began, by root, and what an unfinished rewind set out to do.
+func unsettled(all []*session.Record) (open map[string]int, restoring []*session.FileChanges) {
+	open = map[string]int{}
 	for i, r := range all {
 		switch files := filesOf(r); {
 		case r.Note != nil && r.Note.Rewind != nil:
@@ -45,6 +43,13 @@ func (t *Turn) recoverFiles(ctx context.Context) error {
 			restoring = append(restoring, files)
 		}
 	}
+	return open, restoring
+}
+
+// recoverFiles completes the records that a killed process left.
+func (t *Turn) recoverFiles(ctx context.Context) error {
+	all := view(t.ledger, (*session.Conversation).Written)
+	open, restoring := unsettled(all)
 	for _, root := range slices.Sorted(maps.Keys(open)) {
 		if err := t.recoverWatch(ctx, root, all[open[root]:]); err != nil {
 			return err
@@ -104,9 +109,6 @@ func (t *Turn) abandonRestoring(ctx context.Context, records []*session.FileChan
 	return t.append(session.NewNote(session.Note{Rewind: &session.Rewind{Failed: true}}))
 }
 
-// mostChecked bounds what a resumed session reads before its first turn.
-const mostChecked = 1000
-
 // checkFiles tells the user and the model of files that are not as the session left them.
 func (t *Turn) checkFiles(ctx context.Context) error {
 	all := view(t.ledger, func(c *session.Conversation) span { return spanFrom(c, 0) })
@@ -126,7 +128,7 @@ func (t *Turn) checkFiles(ctx context.Context) error {
 			if change.Edited {
 				w.tracker(root).Cover(change.Path)
 			}
-			if _, later := expected[change.Path]; !later && len(expected) < mostChecked {
+			if _, later := expected[change.Path]; !later && len(expected) < session.FilesKnown {
 				expected[change.Path] = change.After
 			}
 		}

@@ -159,7 +159,7 @@ func (l *live) finish(k *call, e *entry) {
 
 // repeat answers a prompt that the log already has with the end of its turn, finishing that if need be.
 func (l *live) repeat(k *call, result Result, key string) {
-	log, err := l.session.Stored(k.ctx)
+	log, err := l.host.Agent.Store.Read(k.ctx, session.Ref{ID: k.id})
 	if err != nil {
 		k.finish(result, err)
 		return

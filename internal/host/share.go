@@ -5,6 +5,7 @@ import (
 	"errors"
 	"iter"
 	"slices"
+	"strings"
 	"time"
 
 	"pollux/internal/agent"
@@ -47,16 +48,15 @@ func (c *Client) Gone() <-chan struct{} { return c.present.Done() }
 func (l *live) join(k *call, o Open, wasOpen bool) {
 	m := &member{Client: k.Client, subscriber: o.Subscribe(l.session), options: o.Options, drawn: o.Drawn}
 	m.subscribed, m.unsubscribe = context.WithCancel(k.present)
-	result, records := Result{Session: l.session, Subscriber: m.subscriber}, l.session.Records()
+	result := Result{Session: l.session, Subscriber: m.subscriber}
 	// No turn can begin meanwhile, since this holds the inbox.
 	if wasOpen && !l.hasTurn() {
-		log, err := l.session.Stored(k.ctx)
+		stored, err := l.session.Latest(k.ctx)
 		if err != nil {
 			k.finish(Result{}, err)
 			return
 		}
-		stored := session.NewConversation(log)
-		result.Transcript, records = stored.Replay(k.ctx, l.host.Agent.Store), stored.Records()
+		result.Transcript = stored.Replay(k.ctx, l.host.Agent.Store)
 	}
 
 	l.mu.Lock()
@@ -71,8 +71,8 @@ func (l *live) join(k *call, o Open, wasOpen bool) {
 	} else if result.Transcript == nil {
 		result.Transcript = l.session.Transcript(k.ctx)
 	}
-	if drawn := drawnBy(o.Drawn, records); len(drawn) > 0 {
-		result.Transcript = withoutPrompts(result.Transcript, drawn)
+	if o.Drawn != "" {
+		result.Transcript = withoutPrompts(result.Transcript, o.Drawn)
 	}
 	k.finish(result, nil)
 	if t != nil && t.question != nil && t.question.Open.Err() == nil {
@@ -86,10 +86,10 @@ func (l *live) join(k *call, o Open, wasOpen bool) {
 	}
 }
 
-func withoutPrompts(events iter.Seq[session.Event], ids map[string]bool) iter.Seq[session.Event] {
+func withoutPrompts(events iter.Seq[session.Event], keyPrefix string) iter.Seq[session.Event] {
 	return func(yield func(session.Event) bool) {
 		for event := range events {
-			if prompt, ok := event.(session.Prompt); (!ok || !ids[prompt.ID]) && !yield(event) {
+			if prompt, ok := event.(session.Prompt); (!ok || !strings.HasPrefix(prompt.Key, keyPrefix)) && !yield(event) {
 				return
 			}
 		}

@@ -51,7 +51,12 @@ func Copy(ctx context.Context, from, to Store, ref Ref) (Copied, error) {
 		return copied, err
 	}
 	defer w.Close()
-	if missing, err = lacking(cmp.Or(changed, target), source); err == nil {
+	if changed != nil {
+		if target, err = to.Read(ctx, ref); err != nil {
+			return copied, err
+		}
+	}
+	if missing, err = lacking(target, source); err == nil {
 		err = cmp.Or(w.Append(missing...), w.Sync())
 	}
 	if err == nil {
@@ -80,9 +85,10 @@ func readSettled(ctx context.Context, store Store, ref Ref) (*Log, error) {
 	if err != nil || log.End != Unknown {
 		return log, err
 	}
-	w, log, err := store.Lock(ctx, ref, Unknown)
+	w, _, err := store.Lock(ctx, ref, Unknown)
 	if err != nil {
 		return nil, err
 	}
-	return log, cmp.Or(w.Sync(), w.Close())
+	log, err = store.Read(ctx, ref)
+	return log, cmp.Or(err, w.Sync(), w.Close())
 }

@@ -16,7 +16,8 @@ type Prompt struct {
 	ID     string
 	Time   time.Time
 	Blocks []Block
-	Steers bool // it joined a running turn, and reached the model here
+	Steers bool   // it joined a running turn, and reached the model here
+	Key    string // see [Meta]
 }
 
 // Text is an answer or a thought, or the next piece of one.
@@ -49,6 +50,12 @@ type Todos struct{ Items []tool.Todo }
 // Compacted says that the model's history was shortened here.
 type Compacted struct{ ID, Summary string }
 
+// Unread says what a replay could not read. With Err, the replay ends here and is not whole.
+type Unread struct {
+	Damage []Damage
+	Err    error
+}
+
 // Steered says that words for the running turn are saved. A [Prompt] with the same ID follows when they are delivered.
 type Steered Prompt
 
@@ -58,6 +65,7 @@ type Subagent struct {
 	Event Event
 }
 
+func (Unread) IsEvent()      {}
 func (Steered) IsEvent()     {}
 func (Subagent) IsEvent()    {}
 func (Rewritten) IsEvent()   {}

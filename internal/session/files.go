@@ -32,8 +32,50 @@ type Rewind struct {
 	Failed bool   `json:"failed,omitzero"`
 }
 
-// Written returns every record of the log, also those that were rewound.
+// Written returns every record of the log, also those that were rewound. Of those
+// before its recap, a conversation that is not whole has only [Recap.Files].
 func (c *Conversation) Written() []*Record { return slices.Clip(c.all) }
 
 // IndexOf returns where a message, or the input that it came from, first is in [Conversation.Written].
 func (c *Conversation) IndexOf(id string) int { return indexOf(c.all, id) }
+
+// FilesKnown is how many files of a folder, those changed last, a resumed session compares with how it left them.
+const FilesKnown = 1000
+
+// lastStates returns the records of files, less what later ones replace: each
+// folder's last snapshot, and the state of the files that were edited or changed last.
+func lastStates(records []*Record) (states []*Record) {
+	type file struct{ root, path string }
+	seen, edited, known, marked := map[file]bool{}, map[file]bool{}, map[string]int{}, map[string]bool{}
+	for _, r := range slices.Backward(records) {
+		switch note := r.Note; {
+		case note == nil:
+		case note.Edit != nil && !seen[file{path: note.Edit.Path}]:
+			seen[file{path: note.Edit.Path}] = true
+			states = append(states, &Record{Note: &Note{Edit: &Edit{Path: note.Edit.Path, After: note.Edit.After}}})
+		case note.Files != nil:
+			root := note.Files.Root
+			files := &FileChanges{Root: root, Extra: note.Files.Extra}
+			if note.Files.Opens != nil && !marked[root] {
+				files.Opens, marked[root] = note.Files.Opens, true
+				states = append(states, &Record{Note: &Note{Files: &FileChanges{Root: root, Extra: files.Extra, Closes: true}}})
+			}
+			if note.Files.Bulk != "" && known[root] < FilesKnown {
+				files.Bulk = note.Files.Bulk
+				known[root] += FilesKnown / 10 // it lists at least as many
+			}
+			for _, change := range slices.Backward(note.Files.Changes) {
+				if f := (file{root, change.Path}); !seen[f] && known[root] < FilesKnown || change.Edited && !edited[f] {
+					files.Changes = append(files.Changes, checkpoint.Change{Path: change.Path, After: change.After, Edited: change.Edited})
+					seen[f], edited[f] = true, change.Edited
+					known[root]++
+				}
+			}
+			if slices.Reverse(files.Changes); files.Bulk != "" || files.Changes != nil || files.Opens != nil {
+				states = append(states, &Record{Note: &Note{Files: files}})
+			}
+		}
+	}
+	slices.Reverse(states)
+	return states
+}

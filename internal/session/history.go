@@ -66,10 +66,25 @@ func (c *Conversation) Told() map[string]string { return maps.Clone(c.built().to
 
 // Context returns the messages that the model still gets, as it gets them:
 // the latest summary first, and without what was shed or withheld.
-func (c *Conversation) Context() []*Record {
-	var context []*Record
+func (c *Conversation) Context() []*Record { return c.contextUpTo(len(c.live)) }
+
+// Compacted reports whether the model's history has been shortened.
+func (c *Conversation) Compacted() bool { return c.lastCompaction() >= 0 }
+
+func (c *Conversation) lastCompaction() int {
+	for i, r := range slices.Backward(c.live) {
+		if r.Note != nil && r.Note.Compaction != nil {
+			return i
+		}
+	}
+	return -1
+}
+
+func (c *Conversation) contextUpTo(end int) []*Record {
+	records := c.live[len(c.base.Ending):end]
+	context := append(make([]*Record, 0, len(c.base.Context)+len(records)), c.base.Context...)
 	stale := 0 // how many messages were written under another history
-	for _, r := range c.live {
+	for _, r := range records {
 		switch {
 		case r.isMessage():
 			context = append(context, r)

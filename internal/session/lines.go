@@ -28,11 +28,15 @@ func AppendLines(dst []byte, records ...*Record) ([]byte, error) {
 			// Growing by steps would copy a large file several times.
 			dst = slices.Grow(dst, 2*(len(r.Note.Edit.Base)+len(r.Note.Edit.Middle)))
 		}
-		line, err := appendLine(dst, r.stored())
+		var err error
+		if r.Recap != nil {
+			dst, err = appendRecap(dst, r.Recap)
+		} else {
+			dst, err = appendLine(dst, r.stored())
+		}
 		if err != nil {
 			return nil, fmt.Errorf("encode a record: %w", err)
 		}
-		dst = line
 	}
 	return dst, nil
 }
@@ -67,11 +71,13 @@ func DecodeHeader(line []byte) (Header, bool) {
 	return header, true
 }
 
-// DecodeRecord decodes any later line. The record is nil if the line is blank
-// or of a kind that this build does not know.
+// DecodeRecord decodes any later line. The record is nil if the line is blank,
+// a recap, or of a kind that this build does not know.
 func DecodeRecord(line []byte) (*Record, error) {
 	if len(bytes.TrimSpace(line)) == 0 {
 		return nil, nil
+	} else if bytes.HasPrefix(line, []byte(RecapMark)) {
+		return nil, checkRecap(line)
 	}
 	r := new(Record)
 	stored := storedRecord{Meta: &r.Meta}
@@ -89,9 +95,19 @@ func DecodeRecord(line []byte) (*Record, error) {
 // that cannot be decoded become Damage; if the header is one, it is left empty.
 // The caller sets End.
 func DecodeLog(r io.ReaderAt, size int64, location string) (*Log, error) {
-	n := min(size/minStretch+1, int64(runtime.GOMAXPROCS(0)), maxStretches)
+	log, err := DecodeLines(r, 0, size, location)
+	if err == nil && log.Header.ID == "" && (len(log.Damage) == 0 || log.Damage[0].Line != 1) {
+		log.Damage = slices.Insert(log.Damage, 0, Damage{Location: location, Line: 1, Cause: "the header is missing"})
+	}
+	return log, err
+}
+
+// DecodeLines is [DecodeLog] for the lines from the offset start on, which it counts from there.
+func DecodeLines(r io.ReaderAt, start, size int64, location string) (*Log, error) {
+	length := size - start
+	n := min(length/minStretch+1, int64(runtime.GOMAXPROCS(0)), maxStretches)
 	stretches := make([]stretch, n)
-	decode := func(i int64) error { return stretches[i].decode(r, size*i/n, size*(i+1)/n, size) }
+	decode := func(i int64) error { return stretches[i].decode(r, start+length*i/n, start+length*(i+1)/n, size) }
 	var others errgroup.Group
 	for i := int64(1); i < n; i++ {
 		others.Go(func() error { return decode(i) })
@@ -108,9 +124,6 @@ func DecodeLog(r io.ReaderAt, size int64, location string) (*Log, error) {
 			log.Damage = append(log.Damage, Damage{Location: location, Line: lines + damage.Line, Cause: damage.Cause})
 		}
 		lines += s.lines
-	}
-	if log.Header.ID == "" && (len(log.Damage) == 0 || log.Damage[0].Line != 1) {
-		log.Damage = slices.Insert(log.Damage, 0, Damage{Location: location, Line: 1, Cause: "the header is missing"})
 	}
 	return log, nil
 }

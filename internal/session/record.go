@@ -29,7 +29,7 @@ type HeaderMeta struct {
 	// Parent is set for a subagent's log, which is not listed and is deleted
 	// with its parent.
 	Parent     string `json:"parent,omitzero"`
-	Script bool `json:"script,omitzero"` // it began with nobody there to ask
+	Script     bool   `json:"script,omitzero"` // it began with nobody there to ask
 	ForkedFrom string `json:"forkedFrom,omitzero"`
 	Imported   bool   `json:"imported,omitzero"`  // it began in Gemini CLI
 	Recovered  bool   `json:"recovered,omitzero"` // and Gemini CLI had erased it
@@ -59,6 +59,8 @@ type Record struct {
 	// RewindTo abandons the message with that id and all that follows it.
 	RewindTo string
 	Note     *Note
+	// Recap makes the record one that is only written. Readers find it in [Log.Recap].
+	Recap *Recap
 }
 
 // Meta is the part of a message that Gemini CLI ignores.
@@ -80,6 +82,9 @@ type Meta struct {
 	Steers bool `json:"steers,omitzero"`
 	// Key is the client's name for a prompt, by which a retry of it is known.
 	Key string `json:"key,omitzero"`
+
+	// Abandons names the first inputs and messages that a rewind takes, in case damage takes its target.
+	Abandons []string `json:"abandons,omitempty"`
 
 	Origin string         `json:"origin,omitzero"` // see [llm.Message.Origin]
 	Calls  []tool.Summary `json:"calls,omitempty"` // one for each call in Content

@@ -34,6 +34,8 @@ type Ref struct {
 type Reader interface {
 	// Read returns ErrNotFound only if it is sure, and for any id that is not a [ValidID].
 	Read(ctx context.Context, ref Ref) (*Log, error)
+	// Recent is Read from the log's last recap on, if it has one that [Log.Suffices].
+	Recent(ctx context.Context, ref Ref) (*Log, error)
 	// List leaves out subagents' logs and sessions that have no prompt.
 	List(ctx context.Context, query Query) (Listing, error)
 }
@@ -46,7 +48,7 @@ type Store interface {
 	Create(ctx context.Context, header Header, records ...*Record) (Position, error)
 	// Lock makes the caller the session's one writer, or returns ErrBusy
 	// without waiting. It appends what a dead writer left as a draft. Unless the
-	// log then ends at seen, it also returns the whole log, to catch up from.
+	// log then ends at seen, it also returns it as Recent does, to catch up from.
 	Lock(ctx context.Context, ref Ref, seen Position) (Writer, *Log, error)
 	// Delete removes a session that is not busy, with its subagents' logs,
 	// and releases their blobs.
@@ -84,6 +86,8 @@ const Unknown Position = 0
 // Log is a session as it was read.
 type Log struct {
 	Header Header
+	// Recap, if set, stands for all that came before Records.
+	Recap *Recap
 	// Records ends with the folded draft, if there is one that is not yet a record.
 	Records  []*Record
 	Damage   []Damage

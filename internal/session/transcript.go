@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"context"
+	"errors"
 	"iter"
 	"slices"
 
@@ -30,7 +31,7 @@ func (t *Transcriber) Events(r *Record) []Event {
 		}
 		return t.resultEvents(i, r)
 	case r.Type == TypeUser:
-		return append(t.End(), Prompt{ID: r.ID, Time: r.Time, Blocks: r.Blocks(), Steers: r.Steers})
+		return append(t.End(), Prompt{ID: r.ID, Time: r.Time, Blocks: r.Blocks(), Steers: r.Steers, Key: r.Key})
 	case r.Type == TypeModel || r.Type == TypeAside:
 		return t.answerEvents(r)
 	}
@@ -95,7 +96,7 @@ func (t *Transcriber) noteEvents(r *Record) []Event {
 	case note.Compaction != nil:
 		return []Event{Compacted{ID: note.Compaction.ID, Summary: note.Compaction.Summary}}
 	case note.Accepted != nil:
-		prompt := Prompt{ID: note.Accepted.ID, Time: r.Time, Blocks: note.Accepted.Blocks}
+		prompt := Prompt{ID: note.Accepted.ID, Time: r.Time, Blocks: note.Accepted.Blocks, Key: note.Accepted.Key}
 		if note.Accepted.Steers {
 			return []Event{Steered(prompt)}
 		}
@@ -123,13 +124,21 @@ func (t *Transcriber) noteEvents(r *Record) []Event {
 	return nil
 }
 
-// Transcript returns the conversation as the user saw it, without the turns
-// that were rewound and without the steps of subagents.
-func (c *Conversation) Transcript() iter.Seq[Event] { return c.Replay(context.Background(), nil) }
+// Transcript returns [Conversation.Records] as the user saw them, without the steps of subagents.
+func (c *Conversation) Transcript() iter.Seq[Event] { return c.Glance(context.Background(), nil) }
 
-// Replay is [Conversation.Transcript] with the steps of those subagents whose logs store has.
+// Glance is [Conversation.Transcript] with the steps of those subagents whose logs store has.
+func (c *Conversation) Glance(ctx context.Context, store Reader) iter.Seq[Event] {
+	return c.Snapshot().replay(ctx, store, false)
+}
+
+// Replay is [Conversation.Glance] from the session's start. What a recap stands
+// for comes from the store, a record at a time, and may end in [Unread].
 func (c *Conversation) Replay(ctx context.Context, store Reader) iter.Seq[Event] {
-	records, project, waiting := c.live, c.Header.Project, c.Turn.Steering
+	return c.Snapshot().replay(ctx, store, len(c.base.Ending) > 0)
+}
+
+func (c *Conversation) replay(ctx context.Context, store Reader, scans bool) iter.Seq[Event] {
 	return func(yield func(Event) bool) {
 		changed := map[string][]Diff{} // by subagents, by call
 		yieldAll := func(events []Event) bool {
@@ -145,18 +154,34 @@ func (c *Conversation) Replay(ctx context.Context, store Reader) iter.Seq[Event]
 			return true
 		}
 		var t Transcriber
-		for _, r := range records {
+		show := func(r *Record) error {
 			events := t.Events(r)
 			if r.Note != nil && r.Note.Delegated != nil && store != nil {
-				events, changed[r.Note.Delegated.CallID] = subagentEvents(ctx, store, project, *r.Note.Delegated)
+				events, changed[r.Note.Delegated.CallID] = subagentEvents(ctx, store, c.Header.Project, *r.Note.Delegated)
 			}
 			if !yieldAll(events) {
+				return errEnough
+			}
+			return nil
+		}
+		records := c.live
+		if scans {
+			found, damage, err := c.scanEarlier(ctx, store, show)
+			if errors.Is(err, errEnough) || (err != nil || damage != nil) && !yield(Unread{damage, err}) || err != nil {
+				return
+			}
+			if records = records[len(c.base.Ending)-1:]; !found {
+				records = nil
+			}
+		}
+		for _, r := range records {
+			if show(r) != nil {
 				return
 			}
 		}
 		events := t.End()
-		for _, words := range waiting {
-			events = append(events, Prompt{ID: words.ID, Blocks: words.Blocks, Steers: true})
+		for _, words := range c.Turn.Steering {
+			events = append(events, Prompt{ID: words.ID, Blocks: words.Blocks, Steers: true, Key: words.Key})
 		}
 		yieldAll(events)
 	}

@@ -5,17 +5,17 @@ import "slices"
 // Turn is what a log says of its latest turn: enough for another process to finish it.
 type Turn struct {
 	// Open says that it has begun and not ended. Unless a writer holds the session, it was interrupted.
-	Open bool
+	Open bool `json:"-"`
 	// Input is what began it, until that has become a prompt or made a call.
-	Input *Accepted
+	Input *Accepted `json:"-"`
 	// Prompt is the prompt that began it, if it has come that far.
-	Prompt *Record
+	Prompt *Record `json:"-"`
 	// Asked is the question that it waits on.
-	Asked *Asked
+	Asked *Asked `json:"asked,omitzero"`
 	// Running holds the ids of the latest message's calls that may have changed something.
-	Running []string
+	Running []string `json:"running,omitempty"`
 	// Steering is what was said during a turn and has not reached the model yet.
-	Steering []*Accepted
+	Steering []*Accepted `json:"steering,omitempty"`
 }
 
 func (t *Turn) add(r *Record) {

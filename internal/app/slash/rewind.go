@@ -19,7 +19,11 @@ const (
 )
 
 func rewind(ctx context.Context, turn *agent.Turn, args string) (string, error) {
-	prompts, words := turn.Prompts(), strings.Fields(args)
+	whole, err := turn.Whole(ctx)
+	if err != nil {
+		return "", err
+	}
+	prompts, words := whole.Prompts(), strings.Fields(args)
 	if len(prompts) == 0 {
 		return noPrompt, nil
 	}
@@ -34,21 +38,27 @@ func rewind(ctx context.Context, turn *agent.Turn, args string) (string, error) 
 	if err != nil || n < 1 || n > len(prompts) {
 		return "", fmt.Errorf("/rewind takes the number of a prompt, from 1 to %d; /rewind alone lists them", len(prompts))
 	}
-	return rewindTo(ctx, turn, n, words[1:])
+	return rewindTo(ctx, turn, prompts[:n], words[1:])
 }
 
 func undo(ctx context.Context, turn *agent.Turn, args string) (string, error) {
-	n := len(turn.Prompts())
-	if n == 0 {
+	whole, err := turn.Whole(ctx)
+	if err != nil {
+		return "", err
+	}
+	prompts := whole.Prompts()
+	if len(prompts) == 0 {
 		return noPrompt, nil
 	}
-	return rewindTo(ctx, turn, n, strings.Fields(args))
+	return rewindTo(ctx, turn, prompts, strings.Fields(args))
 }
 
 func option(word string) string { return strings.TrimLeft(strings.ToLower(word), "-") }
 
-func rewindTo(ctx context.Context, turn *agent.Turn, n int, words []string) (string, error) {
-	request, preview := agent.Rewind{Prompt: turn.Prompts()[n-1], Conversation: true, Files: true}, false
+// rewindTo goes back to before the last of prompts.
+func rewindTo(ctx context.Context, turn *agent.Turn, prompts []*session.Record, words []string) (string, error) {
+	n := len(prompts)
+	request, preview := agent.Rewind{Prompt: prompts[n-1], Conversation: true, Files: true}, false
 	for _, word := range words {
 		switch option(word) {
 		case "conversation":
@@ -109,7 +119,11 @@ func redo(ctx context.Context, turn *agent.Turn, args string) (string, error) {
 }
 
 func diff(ctx context.Context, turn *agent.Turn, args string) (string, error) {
-	prompts := turn.Prompts()
+	whole, err := turn.Whole(ctx)
+	if err != nil {
+		return "", err
+	}
+	prompts := whole.Prompts()
 	if args == "" || len(prompts) == 0 {
 		return turn.Diff(ctx, nil)
 	}

@@ -10,10 +10,14 @@ import (
 	"pollux/internal/session"
 )
 
-func stats(_ context.Context, turn *agent.Turn, _ string) (string, error) {
-	usage := turn.Usage()
+func stats(ctx context.Context, turn *agent.Turn, _ string) (string, error) {
+	whole, err := turn.Whole(ctx)
+	if err != nil {
+		return "", err
+	}
+	usage := whole.Usage()
 	calls, failed := 0, 0
-	for _, r := range turn.Records() {
+	for _, r := range whole.Records() {
 		calls += len(r.ToolCalls())
 		if r.Outcome != nil && r.Outcome.Status != session.Completed {
 			failed++
@@ -21,7 +25,7 @@ func stats(_ context.Context, turn *agent.Turn, _ string) (string, error) {
 	}
 	status := turn.Status()
 	items := []string{
-		fmt.Sprintf("Prompts: %d", len(turn.Prompts())),
+		fmt.Sprintf("Prompts: %d", len(whole.Prompts())),
 		fmt.Sprintf("Tool calls: %d, of which %d did not succeed", calls, failed),
 		fmt.Sprintf("Context: about %d of %d tokens", status.Context, status.Model.InputTokens),
 	}

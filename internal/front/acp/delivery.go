@@ -117,8 +117,8 @@ func (d *delivery) afterSteer(result host.Result, err error) {
 // hold tries again later, unless the process that has the session has saved these very words.
 func (d *delivery) hold(c *chat) {
 	if d.holds%rereadEvery == 0 {
-		if log, err := c.session.Stored(context.Background()); err == nil { // the next try reports a store that is down
-			if id := session.NewConversation(log).Keyed(d.prompt.Key); id != "" {
+		if stored, err := c.session.Latest(context.Background()); err == nil { // the next try reports a store that is down
+			if id := stored.Keyed(d.prompt.Key); id != "" {
 				d.settle(d.result(id, false), nil)
 				return
 			}

@@ -146,9 +146,14 @@ type bareUpdate struct {
 // catchUp sends what precedes the response to a load or a resume.
 func (c *chat) catchUp(opened host.Result, replays bool) error {
 	id, send := c.session.ID(), sender(c.conn.Queue)
+	notices := c.session.Notices()
 	if replays {
 		for event := range opened.Transcript {
-			if err := c.update(id, event, send); err != nil {
+			if unread, ok := event.(session.Unread); ok && unread.Err != nil {
+				return unread.Err
+			} else if ok {
+				notices = agent.DamageNotices(unread.Damage) // it has read more than the load did
+			} else if err := c.update(id, event, send); err != nil {
 				return err
 			}
 		}
@@ -158,7 +163,7 @@ func (c *chat) catchUp(opened host.Result, replays bool) error {
 			return err
 		}
 	}
-	for _, notice := range c.session.Notices() {
+	for _, notice := range notices {
 		c.notice(id, notice, false)
 	}
 	if opened.Running {

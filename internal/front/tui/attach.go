@@ -12,12 +12,12 @@ import (
 	"pollux/internal/session"
 )
 
-// past returns a session's transcript, short of a turn that is about to be watched.
-func (a *app) past(s *agent.Session) iter.Seq[session.Event] {
+// past returns the end of a session's transcript, short of a turn that is about to be watched, and how many prompts come before.
+func (a *app) past(s *agent.Session) (iter.Seq[session.Event], int) {
 	if t := a.watched.Load(); t != nil {
-		return t.Earlier.Replay(context.Background(), a.Sessions)
+		return t.Earlier.Replay(context.Background(), a.Sessions), 0
 	}
-	return s.Transcript(context.Background())
+	return s.Glance(context.Background())
 }
 
 // watch is [app.work] for a turn that another process runs, and that goes on if the user leaves.

@@ -29,7 +29,11 @@ import (
 type copied struct{ text string }
 
 func (a *app) copy(ctx context.Context, what string) error {
-	text := lastAnswer(a.session().Records(), what == "code")
+	whole, err := a.session().Whole(ctx)
+	if err != nil {
+		return err
+	}
+	text := lastAnswer(whole.Records(), what == "code")
 	switch {
 	case what != "" && what != "code":
 		return errors.New("/copy takes the last answer, and /copy code the last code")

@@ -131,7 +131,15 @@ func (a *app) clear(ctx context.Context, _ string) error {
 }
 
 func (a *app) transcript(ctx context.Context, _ string) error {
-	a.console.show(remark("The whole session:"), replay{events: slices.Collect(a.session().Transcript(ctx)), unfolded: true})
+	var events []session.Event
+	for event := range a.session().Transcript(ctx) {
+		if unread, ok := event.(session.Unread); !ok {
+			events = append(events, event)
+		} else if unread.Err != nil {
+			return unread.Err
+		}
+	}
+	a.console.show(remark("The whole session:"), replay{events: events, unfolded: true})
 	return nil
 }
 

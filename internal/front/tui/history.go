@@ -56,7 +56,7 @@ func earlierPrompts(ctx context.Context, store session.Reader, dir, current stri
 		if s.ID == current {
 			continue
 		}
-		if log, err := store.Read(ctx, session.Ref{ID: s.ID, Project: dir}); err == nil {
+		if log, err := store.Recent(ctx, session.Ref{ID: s.ID, Project: dir}); err == nil {
 			texts = append(texts, promptTexts(session.NewConversation(log).Prompts())...)
 		}
 	}

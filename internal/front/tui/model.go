@@ -140,7 +140,7 @@ func (m *model) apply(event any) tea.Cmd {
 	case opened:
 		m.session, m.status = e.session, e.session.Status()
 		m.completion = completion{}
-		m.history.add(promptTexts(e.session.Prompts())...)
+		m.history.add(promptTexts(e.session.Held().Prompts())...)
 	case located:
 		m.Dir, m.feed.dir, m.branch = e.dir, e.dir, e.branch
 	case busy:

@@ -62,7 +62,7 @@ func (a *app) resume(ctx context.Context, id string) error {
 
 // preview returns how a session ends.
 func (a *app) preview(ctx context.Context, s session.Summary) string {
-	log, err := a.Sessions.Read(ctx, session.Ref{ID: s.ID, Project: s.Project})
+	log, err := a.Sessions.Recent(ctx, session.Ref{ID: s.ID, Project: s.Project})
 	if err != nil {
 		return termtext.Fence(err.Error())
 	}
@@ -71,7 +71,7 @@ func (a *app) preview(ctx context.Context, s session.Summary) string {
 	if len(prompts) == 0 {
 		return ""
 	}
-	text := fmt.Sprintf("**%s, the last:** %s\n", count(len(prompts), "prompt"), session.TitleOf(prompts[len(prompts)-1]))
+	text := fmt.Sprintf("**%s, the last:** %s\n", count(conversation.EarlierPrompts()+len(prompts), "prompt"), session.TitleOf(prompts[len(prompts)-1]))
 	for _, r := range slices.Backward(conversation.Records()) {
 		if said := llm.Text(r.Content); r.IsPrompt() {
 			break
@@ -83,7 +83,11 @@ func (a *app) preview(ctx context.Context, s session.Summary) string {
 }
 
 func (a *app) rewind(ctx context.Context, _ string) error {
-	prompts := a.session().Prompts()
+	whole, err := a.session().Whole(ctx)
+	if err != nil {
+		return err
+	}
+	prompts := whole.Prompts()
 	if len(prompts) == 0 {
 		a.console.show(agent.Notice{Text: "There is no prompt to go back to."})
 		return nil
@@ -108,7 +112,11 @@ func (a *app) rewind(ctx context.Context, _ string) error {
 }
 
 func (a *app) undo(ctx context.Context, _ string) error {
-	prompts := a.session().Prompts()
+	whole, err := a.session().Whole(ctx)
+	if err != nil {
+		return err
+	}
+	prompts := whole.Prompts()
 	if len(prompts) == 0 {
 		return errors.New("there is no turn to undo")
 	}

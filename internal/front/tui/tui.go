@@ -122,7 +122,7 @@ func Run(ctx context.Context, options Options) error {
 	}()
 	if t := a.watched.Load(); t != nil {
 		fmt.Fprintf(a.display, "\nThe turn goes on. To join it again:\npollux attach %s\n", t.SessionID())
-	} else if s := a.session(); s != nil && len(s.Prompts()) > 0 {
+	} else if s := a.session(); s != nil && s.Prompted() {
 		fmt.Fprintf(a.display, "\nTo go on with this session:\n%s\n", resumeCommand(s))
 	}
 	if ctx.Err() != nil {
@@ -191,7 +191,7 @@ const (
 // enter makes s the current session.
 func (a *app) enter(s *agent.Session) {
 	if previous := a.session(); previous != nil && previous.ID() != s.ID() {
-		if len(previous.Prompts()) > 0 {
+		if previous.Prompted() {
 			a.console.show(agent.Notice{Text: "The session that you left is kept:\n" + resumeCommand(previous)})
 		}
 		a.Client.Submit(previous.ID(), host.Close{}, func(host.Result, error) {})
@@ -217,7 +217,7 @@ func (a *app) locate() {
 }
 
 // lastTurns returns the end of the transcript, and how many prompts come before it.
-func lastTurns(transcript iter.Seq[session.Event]) (events []session.Event, earlier int) {
+func lastTurns(transcript iter.Seq[session.Event], before int) (events []session.Event, earlier int) {
 	events = slices.Collect(transcript)
 	start, turns, size := 0, 0, 0
 	for i, event := range slices.Backward(events) {
@@ -237,9 +237,9 @@ func lastTurns(transcript iter.Seq[session.Event]) (events []session.Event, earl
 		}
 	}
 	if earlier == 0 {
-		return events, 0
+		return events, before
 	}
-	return events[start:], earlier
+	return events[start:], before + earlier
 }
 
 func count(n int, noun string) string {

@@ -18,12 +18,7 @@ type copyState struct {
 }
 
 func (s *Store) remember(log *session.Log) copyState {
-	state := copyState{header: log.Header}
-	for _, r := range log.Records {
-		if r.Note != nil && r.Note.Merged != "" {
-			state.version = r.Note.Merged
-		}
-	}
+	state := copyState{header: log.Header, version: session.NewConversation(log).Settings.Merged}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.copies[log.Header.ID] = state
@@ -58,7 +53,7 @@ func (s *Store) catchUp(ctx context.Context, ref session.Ref, w session.Writer, 
 	if src == nil {
 		return log, false, nil
 	}
-	if log == nil {
+	if log == nil || log.Recap != nil {
 		if log, err = s.own.Read(ctx, ref); err != nil {
 			return nil, false, err
 		}
@@ -92,7 +87,7 @@ func (src *source) additions(log *session.Log) []*session.Record {
 	rewind, ownTurns := src.rewindOf(log, theirs)
 	var added []*session.Record
 	if rewind != "" {
-		added = append(added, &session.Record{RewindTo: rewind})
+		added = append(added, session.NewConversation(log).NewRewind(rewind))
 	}
 	known := map[string]*session.Record{}
 	calls := map[string]bool{}

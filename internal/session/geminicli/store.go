@@ -37,7 +37,16 @@ func Wrap(own session.Store, geminiHome string) *Store {
 
 // Read returns a session with the turns that either program added to it.
 func (s *Store) Read(ctx context.Context, ref session.Ref) (*session.Log, error) {
-	log, err := s.own.Read(ctx, ref)
+	return s.read(ctx, ref, s.own.Read)
+}
+
+// Recent is Read from the last recap on, unless Gemini CLI has news.
+func (s *Store) Recent(ctx context.Context, ref session.Ref) (*session.Log, error) {
+	return s.read(ctx, ref, s.own.Recent)
+}
+
+func (s *Store) read(ctx context.Context, ref session.Ref, own func(context.Context, session.Ref) (*session.Log, error)) (*session.Log, error) {
+	log, err := own(ctx, ref)
 	if errors.Is(err, session.ErrNotFound) {
 		src, err := s.find(ref, parse, 0)
 		if err != nil {
@@ -49,6 +58,11 @@ func (s *Store) Read(ctx context.Context, ref session.Ref) (*session.Log, error)
 		return log, err
 	}
 	if src := s.changed(s.remember(log)); src != nil {
+		if log.Recap != nil {
+			if log, err = s.own.Read(ctx, ref); err != nil {
+				return nil, err
+			}
+		}
 		log.Damage = append(log.Damage, src.damage...)
 		if added := src.additions(log); len(added) > 0 {
 			log.Records, log.End = append(log.Records, added...), session.Unknown
@@ -103,7 +117,7 @@ func (s *Store) copyIn(ctx context.Context, ref session.Ref) (*session.Log, erro
 
 // Delete also removes Gemini CLI's files of the session, from which it would return.
 func (s *Store) Delete(ctx context.Context, ref session.Ref) error {
-	log, err := s.own.Read(ctx, ref)
+	log, err := s.own.Recent(ctx, ref)
 	if errors.Is(err, session.ErrNotFound) {
 		src, err := s.find(ref, skim, bulkTolerance)
 		if errors.Is(err, session.ErrNotFound) {

@@ -116,7 +116,7 @@ func wholeTurn(prompt string) string {
 const interrupted = ", interrupted] "
 
 func rewind(ctx context.Context, turn *agent.Turn, prompt string) (agent.Reply, error) {
-	prompts := turn.Prompts()
+	prompts := turn.Held().Prompts()
 	i := slices.IndexFunc(prompts, func(r *session.Record) bool { return r.Content[0].Text == prompt })
 	_, err := turn.Rewind(ctx, agent.Rewind{Prompt: prompts[i], Conversation: true})
 	return agent.Reply{Text: "Rewound."}, err

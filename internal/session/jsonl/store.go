@@ -48,6 +48,15 @@ func (s *Store) Path(header session.Header) string {
 
 // Read implements [session.Reader].
 func (s *Store) Read(_ context.Context, ref session.Ref) (*session.Log, error) {
+	return s.read(ref, false)
+}
+
+// Recent implements [session.Reader].
+func (s *Store) Recent(_ context.Context, ref session.Ref) (*session.Log, error) {
+	return s.read(ref, true)
+}
+
+func (s *Store) read(ref session.Ref, recent bool) (*session.Log, error) {
 	path, err := s.find(ref)
 	if err != nil {
 		return nil, err
@@ -59,7 +68,7 @@ func (s *Store) Read(_ context.Context, ref session.Ref) (*session.Log, error) {
 		return nil, openFailure(err)
 	}
 	defer f.Close()
-	log, err := s.decode(f, size, path, ref)
+	log, err := s.decode(f, size, path, ref, recent, pieces)
 	if err = cmp.Or(err, journalErr); err != nil {
 		return nil, fmt.Errorf("read the session: %w", err)
 	}
@@ -68,14 +77,38 @@ func (s *Store) Read(_ context.Context, ref session.Ref) (*session.Log, error) {
 	return log, nil
 }
 
-func (s *Store) decode(f file, size int64, path string, ref session.Ref) (*session.Log, error) {
-	log, err := session.DecodeLog(f, size, path)
+func (s *Store) decode(f file, size int64, path string, ref session.Ref, recent bool, pieces []*session.Record) (log *session.Log, err error) {
+	if recent {
+		log, err = decodeRecent(f, size, path)
+	}
+	if err == nil && (log == nil || !log.Suffices(pieces)) {
+		log, err = session.DecodeLog(f, size, path)
+	}
 	if err != nil {
 		return nil, err
 	}
 	log.End = session.Position(size)
 	s.mendHeader(log, ref)
 	return log, nil
+}
+
+// decodeRecent returns a log from its last recap on, or nil if that or the header is not sound.
+func decodeRecent(f file, size int64, path string) (*session.Log, error) {
+	start, err := session.LastRecap(f, size)
+	if err != nil || start == 0 {
+		return nil, err
+	}
+	header, headerErr := readHeader(f, size)
+	line, err := session.NewLineReader(f, start, size).Next()
+	recap := session.DecodeRecap(line)
+	if err = cmp.Or(headerErr, err); err != nil || header.ID == "" || recap == nil {
+		return nil, err
+	}
+	log, err := session.DecodeLines(f, start+int64(len(line)), size, path)
+	if err == nil {
+		log.Header, log.Recap = header, recap
+	}
+	return log, err
 }
 
 // mendHeader supplies what is known of a header that damage took. The id is

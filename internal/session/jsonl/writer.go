@@ -50,7 +50,7 @@ func (s *Store) takeOver(w *writer, ref session.Ref, seen session.Position) (*se
 	if upToDate() && len(pieces) == 0 {
 		return nil, nil
 	}
-	log, err := s.decode(w.log, w.size, w.log.path, ref)
+	log, err := s.decode(w.log, w.size, w.log.path, ref, true, pieces)
 	if err != nil {
 		return nil, fmt.Errorf("read the session: %w", err)
 	}

@@ -82,8 +82,7 @@ func (w *writer) take(ctx context.Context, c *conn, id string, seen session.Posi
 	case seen == position(key, w.seq) && !drafting:
 		return nil, nil
 	default:
-		entries := s.newLogReader(id)
-		return entries, c.query(ctx, entries.statement(s.namespace))
+		return s.readRecent(id, func(st statement) error { return c.query(ctx, st) })
 	}
 	return nil, cmp.Or(c.commit(ctx), refusal)
 }

@@ -10,13 +10,22 @@ import (
 
 // Read implements [session.Reader].
 func (s *Store) Read(ctx context.Context, ref session.Ref) (*session.Log, error) {
+	return s.read(ctx, ref, s.readWhole)
+}
+
+// Recent implements [session.Reader].
+func (s *Store) Recent(ctx context.Context, ref session.Ref) (*session.Log, error) {
+	return s.read(ctx, ref, s.readRecent)
+}
+
+func (s *Store) read(ctx context.Context, ref session.Ref, how func(string, func(statement) error) (*logReader, error)) (*session.Log, error) {
 	if !session.ValidID(ref.ID) {
 		return nil, session.ErrNotFound
 	}
 	var entries *logReader
-	err := s.do(ctx, func(ctx context.Context, c *conn) error {
-		entries = s.newLogReader(ref.ID)
-		return c.commit(ctx, entries.statement(s.namespace))
+	err := s.do(ctx, func(ctx context.Context, c *conn) (err error) {
+		entries, err = how(ref.ID, func(st statement) error { return c.commit(ctx, st) })
+		return err
 	})
 	if err != nil {
 		return nil, err
@@ -39,11 +48,34 @@ func (s *Store) newLogReader(id string) *logReader {
 	return &logReader{log: &session.Log{Header: session.Header{ID: id}, Location: s.location(id)}}
 }
 
-// statement is a single one, so that it sees the log and its draft at one moment.
-func (l *logReader) statement(namespace string) statement {
-	return sql(`SELECT session, seq, draft, lines FROM pollux.entries
+// readWhole runs a single statement, so that it sees the log and its draft at one moment.
+func (s *Store) readWhole(id string, run func(statement) error) (*logReader, error) {
+	l := s.newLogReader(id)
+	return l, run(sql(`SELECT session, seq, draft, lines FROM pollux.entries
 		WHERE session = (SELECT key FROM pollux.sessions WHERE namespace = $1 AND id = $2)
-		ORDER BY seq`, namespace, l.log.Header.ID).each(l.add)
+		ORDER BY seq`, s.namespace, id).each(l.add))
+}
+
+// readRecent starts at the last row that is a recap, if that will do.
+func (s *Store) readRecent(id string, run func(statement) error) (*logReader, error) {
+	l, partial := s.newLogReader(id), false
+	err := run(sql(`WITH s AS (SELECT key, header FROM pollux.sessions WHERE namespace = $1 AND id = $2),
+		start AS (SELECT coalesce((SELECT seq FROM pollux.entries WHERE session = (SELECT key FROM s)
+			AND substring(lines FOR length($3)) = $3 ORDER BY seq DESC LIMIT 1), 0) AS seq)
+		SELECT session, seq, draft, lines, CASE WHEN seq = (SELECT seq FROM start) THEN (SELECT header FROM s) ELSE '' END
+		FROM pollux.entries WHERE session = (SELECT key FROM s) AND seq >= (SELECT seq FROM start)
+		ORDER BY seq`, s.namespace, id, []byte(session.RecapMark)).each(func(entry row) {
+		if header := entry[4]; len(header) == 0 {
+			l.add(entry)
+		} else {
+			l.add(row{entry[0], entry[1], entry[2], header})
+			l.log.Recap, partial = session.DecodeRecap(entry[3]), true
+		}
+	}))
+	if err == nil && partial && !l.log.Suffices(l.pieces) {
+		return s.readWhole(id, run)
+	}
+	return l, err
 }
 
 func (l *logReader) add(entry row) {

@@ -26,6 +26,11 @@ func (t *tail) Next(ctx context.Context) (growth session.Growth, err error) {
 		return growth, session.ErrNotFound
 	}
 	s := t.store
+	if t.key != 0 {
+		if still, err := s.unchanged(ctx, t.key, t.seq); still || err != nil {
+			return session.Growth{Attended: true}, err
+		}
+	}
 	const named = ` FROM pollux.sessions WHERE namespace = $1 AND id = $2 AND $3 IN (0, key)`
 	var entries *logReader
 	var key, seq int64

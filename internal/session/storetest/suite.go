@@ -30,6 +30,7 @@ func Run(t *testing.T, fresh func(*testing.T) Open) {
 		"a second writer is refused":           secondWriterIsRefused,
 		"writers take turns":                   writersTakeTurns,
 		"a writer catches up":                  writerCatchesUp,
+		"reading starts at the last recap":     readingStartsAtLastRecap,
 		"a record that cannot be encoded":      badRecordLosesNothing,
 		"sync runs beside appends":             syncRunsBesideAppends,
 		"an answer's draft adds up":            answerDraftAddsUp,

@@ -1,0 +1,225 @@
+package session_test
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"hash/crc32"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"pollux/internal/fs/checkpoint"
+	"pollux/internal/llm"
+	"pollux/internal/session"
+	"pollux/internal/session/jsonl"
+	st "pollux/internal/session/storetest"
+	"pollux/internal/tool"
+	"pollux/internal/wire/jsonx"
+)
+
+var someNames = []string{"a", "b", "caf\xe9"}
+
+// drawState returns a record that sets something which outlasts its turn.
+func drawState(t *rapid.T) *session.Record {
+	name, id := rapid.SampledFrom(someNames).Draw(t, "name"), session.NewRecordID()
+	skill := session.NewResult(&llm.Call{Name: session.SkillTool}, llm.Response{Output: "skill " + name}, nil, session.Outcome{})
+	skill.Saw, skill.Instructions = []tool.Sight{{Path: name}}, []string{name}
+	briefing := session.NewHidden("news")
+	briefing.Told, briefing.Joins = map[string]string{name[:1]: id}, true
+	prompt := st.Prompt(name)
+	prompt.Key, prompt.Begins = id, true
+	signed := st.Answer(name)
+	signed.Origin, signed.Content[0].Signature = "anthropic", "sig"
+	choices := []*session.Record{skill, briefing, prompt, signed}
+	for _, note := range []session.Note{
+		{Title: name}, {Mode: name}, {Model: name}, {Thinking: name}, {Merged: name}, {Grants: []string{name}}, {Revoked: []string{name}},
+		{Scope: &session.Scope{Dir: name}}, {Server: &session.Server{Model: name[:1], Learned: id}},
+		{Prefix: &session.Prefix{System: []session.Section{{Name: name}}, Tools: []session.StoredTool{{Name: name, Schema: jsonx.Raw("{}")}}}},
+		{Accepted: &session.Accepted{ID: id, Key: id, Blocks: []session.Block{{Text: name}}, Steers: name != "a"}},
+		{Command: &session.Command{ID: id, Input: name, Output: name}}, {Running: id}, {Ended: &session.Ended{Stop: session.Cancelled}},
+		{Files: &session.FileChanges{Root: "/", Difference: checkpoint.Difference{Changes: []checkpoint.Change{{Path: name, After: checkpoint.InlineFile([]byte(id))}}}}},
+		{Edit: &session.Edit{Path: "old " + name, After: id}},
+	} {
+		choices = append(choices, session.NewNote(note))
+	}
+	return choices[rapid.IntRange(0, len(choices)-1).Draw(t, "state")]
+}
+
+// needs returns all that a turn or a replay takes from a conversation.
+func needs(t st.T, c *session.Conversation, store session.Reader, keys []string) string {
+	files := map[string]string{}
+	for _, r := range c.Written() {
+		if r.Note != nil && r.Note.Edit != nil {
+			files[r.Note.Edit.Path] = r.Note.Edit.After
+		} else if r.Note != nil && r.Note.Files != nil {
+			files[r.Note.Files.Changes[0].Path] = r.Note.Files.Changes[0].After.Sum
+		}
+	}
+	var keyed []string
+	for _, key := range append(slices.Clone(keys), "unused") {
+		keyed = append(keyed, c.Keyed(key))
+	}
+	_, unanswered := c.Unanswered()
+	data, err := jsonx.Indent([]any{
+		c.Settings, c.Turn, c.Turn.Open, c.Turn.Input, c.Turn.Prompt, c.Title(), keyed, files, c.EarlierPrompts() + len(c.Prompts()),
+		c.History(), c.Prefix(), c.Told(), c.Seen(), c.Instructions(), c.DroppedSkills(), c.Compacted(), unanswered,
+		slices.Collect(c.Replay(context.Background(), store)),
+	})
+	st.Must(t, err)
+	return fmt.Sprintf("%s %q %q", data, c.DroppedSkills(), c.Settings.Grants)
+}
+
+func TestReadingFromARecapEqualsReadingAll(t *testing.T) {
+	store, ctx, partial := jsonl.New(t.TempDir()), t.Context(), 0
+	rapid.Check(t, func(t *rapid.T) {
+		ref := st.Create(t, store)
+		var ids, keys []string
+		add := func(r *session.Record) {
+			st.Append(t, store, ref, r)
+			if r.ID != "" {
+				ids = append(ids, r.ID)
+			}
+			if r.Note != nil && r.Note.Accepted != nil {
+				keys = append(keys, r.Note.Accepted.Key)
+			} else if r.Key != "" {
+				keys = append(keys, r.Key)
+			}
+		}
+		recent := func() *session.Conversation {
+			log, err := store.Recent(ctx, ref)
+			st.Must(t, err)
+			return session.NewConversation(log)
+		}
+		var abandoned []*session.Record
+		t.Repeat(map[string]func(*rapid.T){
+			"message": func(t *rapid.T) { add(drawMessage(t)) },
+			"state":   func(t *rapid.T) { add(drawState(t)) },
+			"states":  func(t *rapid.T) { add(drawState(t)); add(drawState(t)) },
+			"revise": func(t *rapid.T) {
+				before := session.NewConversation(st.Read(t, store, ref))
+				r := drawRevision(t, ids)
+				if add(r); r.RewindTo != "" {
+					after := before.Snapshot()
+					after.Add(r)
+					abandoned = before.Records()[len(after.Records()):]
+				}
+			},
+			"redo": func(*rapid.T) {
+				for _, r := range abandoned {
+					add(r)
+				}
+				abandoned = nil
+			},
+			"recap": func(*rapid.T) {
+				if recent().Turn.Open {
+					add(session.NewNote(session.Note{Ended: &session.Ended{Stop: session.EndTurn}}))
+				}
+				add(recent().ForcedRecap())
+			},
+			"": func(t *rapid.T) {
+				short, whole := recent(), session.NewConversation(st.Read(t, store, ref))
+				if !short.Whole() {
+					partial++
+				}
+				st.Equal(t, needs(t, short, store, keys), needs(t, whole, store, keys))
+			},
+		})
+	})
+	if partial == 0 {
+		t.Error("no log was read from a recap")
+	}
+}
+
+func TestDamageToARecapLosesNothing(t *testing.T) {
+	store := jsonl.New(t.TempDir())
+	ref := st.Create(t, store, append(st.Turns(2, 10), st.Summary(), st.Prompt("kept"))...)
+	log := st.Read(t, store, ref)
+	whole := session.NewConversation(log)
+	st.Append(t, store, ref, whole.ForcedRecap())
+	want := needs(t, whole, store, nil)
+	sound, err := os.ReadFile(log.Location)
+	st.Must(t, err)
+	for i := int(log.End); i < len(sound); i++ {
+		flipped := bytes.Clone(sound)
+		flipped[i] ^= 1
+		for _, data := range [][]byte{flipped, sound[:i]} {
+			st.Must(t, os.WriteFile(log.Location, data, 0o600))
+			recent, err := store.Recent(t.Context(), ref)
+			st.Must(t, err)
+			st.Equal(t, needs(t, session.NewConversation(recent), store, nil), want)
+		}
+	}
+}
+
+func TestRecapsAtMostDoubleALog(t *testing.T) {
+	for name, keeps := range map[string]int{"all is summarised": 0, "some is kept": 20, "much is kept": 120} {
+		t.Run(name, func(t *testing.T) {
+			c, records, recaps := session.NewConversation(new(session.Log)), 0, 0
+			size := func(records ...*session.Record) int {
+				lines, err := session.AppendLines(nil, records...)
+				st.Must(t, err)
+				return len(lines)
+			}
+			for range 200 {
+				turns, summary := st.Turns(2, 2000), st.Summary()
+				c.Add(turns...)
+				if context := c.Context(); keeps > 0 {
+					summary.Note.Compaction.KeepFrom = context[max(len(context)-keeps, 0)].ID
+				}
+				c.Add(summary)
+				records += size(turns...) + size(summary)
+				if r := c.Recap(); r != nil {
+					c, recaps = session.NewConversation(&session.Log{Recap: r.Recap}), recaps+size(r)
+				}
+			}
+			if recaps == 0 || recaps > records {
+				t.Errorf("%d bytes of recaps for %d of records", recaps, records)
+			}
+		})
+	}
+}
+
+func TestADamagedLineBringsNoRewoundTurnBack(t *testing.T) {
+	var records []*session.Record
+	for _, word := range []string{"kept", "gone 1", "gone 2"} {
+		answer := st.Answer(word)
+		answer.Usage.Input = 1
+		records = append(records, st.Prompt(word), answer)
+	}
+	target := records[2].ID
+	rewind := session.NewConversation(&session.Log{Records: records}).NewRewind(target)
+	for name, log := range map[string][]*session.Record{
+		"the prompt":            slices.Concat(records[:2], records[3:], []*session.Record{rewind}),
+		"its whole turn":        slices.Concat(records[:2], records[4:], []*session.Record{rewind}),
+		"the prompt, under 0.1": slices.Concat(records[:2], records[3:], []*session.Record{{RewindTo: target}}),
+		"the rewind":            append(slices.Clone(records), session.NewNote(session.Note{Rewind: &session.Rewind{To: target}})),
+	} {
+		history := strings.Join(sent(t, session.NewConversation(&session.Log{Records: log}).History()), "")
+		if strings.Contains(history, "gone") || strings.Count(history, "kept") != 2 {
+			t.Errorf("without %s, the model gets %s", name, history)
+		}
+	}
+}
+
+func FuzzDecodeRecap(f *testing.F) {
+	_, records := st.EveryKind()
+	line, err := session.AppendLines(nil, session.NewConversation(&session.Log{Records: records}).ForcedRecap())
+	st.Must(f, err)
+	f.Add(line[bytes.IndexByte(line, ',')+1:])
+	f.Add([]byte(`"ending":[{"id":"a"},null],"turn":{"steering":[null]}}`))
+	f.Fuzz(func(t *testing.T, rest []byte) {
+		line := fmt.Appendf(nil, `%s%08x",%s`, session.RecapMark, crc32.ChecksumIEEE(bytes.TrimSpace(rest)), rest)
+		if recap := session.DecodeRecap(line); recap != nil {
+			c := session.NewConversation(&session.Log{Recap: recap})
+			c.Add(st.Prompt("next"))
+			st.Must(t, st.CheckHistory(c.History()))
+			c.ForcedRecap()
+			for range c.Replay(t.Context(), jsonl.New(t.TempDir())) {
+			}
+		}
+	})
+}

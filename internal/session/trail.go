@@ -1,0 +1,88 @@
+package session
+
+import (
+	"hash/maphash"
+	"slices"
+)
+
+// trail follows which of a log's records are not rewound, in 16 bytes for each.
+type trail struct {
+	steps []step
+	added uint32
+	// awaiting says that the model may speak next without a new prompt.
+	awaiting bool
+}
+
+type step struct {
+	id       uint64 // a digest of the message's or the input's
+	position uint32 // among all the records that were added
+	awaiting bool   // as it was before this record
+	headless bool   // an answer whose prompt is missing
+}
+
+var stepSeed = maphash.MakeSeed()
+
+// add takes the next record. It returns how many of the earlier steps remain,
+// and false if the record is a rewind whose target it does not have.
+func (t *trail) add(r *Record) (kept int, found bool) {
+	kept, found = len(t.steps), true
+	switch {
+	case r.RewindTo != "":
+		if kept = t.find(r.RewindTo); kept < 0 {
+			kept, found = t.guess(r.Abandons), false
+		}
+	case r.Note != nil && r.Note.Rewind != nil && r.Note.Rewind.To != "":
+		if i := t.find(r.Note.Rewind.To); i >= 0 { // damage took the rewind itself
+			kept = i
+		}
+	}
+	if kept < len(t.steps) {
+		t.steps, t.awaiting = slices.Clip(t.steps[:kept]), t.steps[kept].awaiting
+	}
+	if r.RewindTo == "" {
+		t.steps = append(t.steps, step{maphash.String(stepSeed, r.inputID()), t.added, t.awaiting, r.Type == TypeModel && !t.awaiting})
+		if r.isMessage() {
+			t.awaiting = r.Type == TypeUser || r.Usage.Total() == 0 || len(r.Calls) > 0
+		}
+	}
+	t.added++
+	return kept, found
+}
+
+func (t *trail) find(id string) int {
+	digest := maphash.String(stepSeed, id)
+	return slices.IndexFunc(t.steps, func(s step) bool { return s.id == digest })
+}
+
+// guess returns where a rewind went back to, when damage took its target.
+func (t *trail) guess(abandons []string) int {
+	for _, id := range abandons {
+		if i := t.find(id); i >= 0 {
+			return i
+		}
+	}
+	if abandons == nil { // as in the logs of Pollux 0.1
+		for i, s := range slices.Backward(t.steps) {
+			if s.headless {
+				return i
+			}
+		}
+	}
+	return len(t.steps)
+}
+
+// witnesses is how many messages a rewind names. Any one of them shows where it went.
+const witnesses = 8
+
+// NewRewind returns the record that abandons a prompt and all that follows it.
+func (c *Conversation) NewRewind(prompt string) *Record {
+	rewind := &Record{RewindTo: prompt}
+	if i := c.trail.find(prompt); i >= 0 {
+		for _, r := range c.live[i:] {
+			if id := r.inputID(); id != "" && len(rewind.Abandons) < witnesses && c.trail.find(id) >= i && !slices.Contains(rewind.Abandons, id) {
+				rewind.Abandons = append(rewind.Abandons, id)
+			}
+		}
+	}
+	return rewind
+}
