@@ -130,6 +130,7 @@ func (w *writer) stage(ctx context.Context, steps []Step) error {
 	writers, ctx := errgroup.WithContext(ctx)
 	writers.SetLimit(concurrentSyncs)
 	reader, unmade := w.vault.Reader(), map[openedFolder]bool{}
+	var syncer syncer
 	var err error
 	for i := 0; i < len(steps) && err == nil; i++ {
 		step := &steps[i]
@@ -150,9 +151,10 @@ func (w *writer) stage(ctx context.Context, steps []Step) error {
 			err = fmt.Errorf("%s: %w", step.Path, err)
 			continue
 		}
-		writers.Go(func() error { return w.stageOne(step, dir, data) })
+		writers.Go(func() error { return w.stageOne(step, dir, data, &syncer) })
 	}
-	return cmp.Or(writers.Wait(), err)
+	err = cmp.Or(writers.Wait(), err)
+	return errors.Join(err, syncer.finish())
 }
 
 // open lets us write in a folder that is read-only, until the end.
@@ -165,7 +167,7 @@ func (w *writer) open(root, dir string) {
 	}
 }
 
-func (w *writer) stageOne(step *Step, dir string, data []byte) error {
+func (w *writer) stageOne(step *Step, dir string, data []byte, syncer *syncer) error {
 	// The name comes from the path, so that this finds what a killed attempt left.
 	root, name := w.roots[step.Root], ".pollux-"+Digest([]byte(step.Path))[:12]+".tmp"
 	for above := dir; ; above = path.Dir(above) {
@@ -190,7 +192,7 @@ func (w *writer) stageOne(step *Step, dir string, data []byte) error {
 	if w.own(step, step.staged); step.Want.Mode != 0 {
 		_ = file.Chmod(step.Want.Mode) // a file system without modes has none to restore
 	}
-	return errors.Join(err, file.Sync(), file.Close())
+	return errors.Join(err, syncer.add(file))
 }
 
 // own gives something new the owner of what it replaces, or else of its folder.

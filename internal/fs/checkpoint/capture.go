@@ -99,12 +99,12 @@ func (t *Tracker) applyBudget(all []unread) {
 // A batch ends after a path that has a certain checksum. So a new file does not
 // shift all later batches, and their blobs are found to be stored already.
 const (
-	filesInBatch = 64 // on average
+	filesInBatch = 256 // on average
 	bytesInBatch = 4 << 20
 )
 
 func (t *Tracker) copyAll(ctx context.Context, root *os.Root, files []unread) error {
-	const waitingForDisk = 4
+	const waitingForDisk = 8
 	copiers, ctx := errgroup.WithContext(ctx)
 	copiers.SetLimit(waitingForDisk)
 	start, size := 0, int64(0)

@@ -34,7 +34,8 @@ func (t *Tracker) keepMemos(all []unread) {
 	for _, file := range all {
 		n := file.node
 		if now := (memo{n.stamp, n.racy, n.object, n.saved}); n.gap == "" && t.memos[file.path] != now {
-			t.memos[file.path], t.unsaved = now, true
+			const costOfFile = 4 << 10
+			t.memos[file.path], t.unsaved = now, t.unsaved+n.Size+costOfFile
 		}
 	}
 }
@@ -73,22 +74,20 @@ func (t *Tracker) loadMemos(ctx context.Context, files []unread) error {
 	return nil
 }
 
-// saveMemos writes no cache for a folder that is read as quickly.
+// saveMemos leaves the cache as it is while the files that it lacks are read as quickly.
 func (t *Tracker) saveMemos() {
-	if !t.unsaved {
+	const worthwhile = 256 << 10
+	if t.unsaved < worthwhile {
 		return
 	}
-	const worthwhile, costOfFile = 256 << 10, 4 << 10
 	var data []byte
-	var cost int64
 	for path, known := range t.memos {
 		if known.saved == nil || known.saved.Kind == File {
-			data, cost = appendMemo(appendText(data, path), known), cost+known.Size+costOfFile
+			data = appendMemo(appendText(data, path), known)
 		}
 	}
-	if t.unsaved = false; cost >= worthwhile {
-		_ = textfile.Replace(t.cachePath(), binary.BigEndian.AppendUint32(data, crc32.ChecksumIEEE(data)), textfile.Private)
-	}
+	t.unsaved = 0
+	_ = textfile.Replace(t.cachePath(), binary.BigEndian.AppendUint32(data, crc32.ChecksumIEEE(data)), textfile.Private)
 }
 
 func appendMemo(data []byte, m memo) []byte {

@@ -40,7 +40,7 @@ type Tracker struct {
 	notifier     *notifier // set from when a scan has found many files until the turn ends
 	latest       *Snapshot // the one that the notifier reports changes to
 	memos        map[string]memo
-	unsaved      bool // the memos differ from the cache
+	unsaved      int64 // what the memos that the cache lacks would spare, in bytes to read
 }
 
 type limits struct {
