@@ -100,7 +100,7 @@ func TestV2TurnAndItsReplay(t *testing.T) {
 	for _, kind := range []string{"user_message", "agent_thought_chunk", "agent_message_chunk"} {
 		equal(t, replay.of(kind).json(), live.of(kind).json())
 	}
-	equal(t, replay.states(id), []string{"idle"})
+	equal(t, replay.states(id), []string{"end_turn"})
 }
 
 func TestV2Methods(t *testing.T) {

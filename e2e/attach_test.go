@@ -201,7 +201,7 @@ func TestAttachAnswersAndSteersAnEditorsTurn(t *testing.T) {
 		eventually(t, "the words to be saved", func() bool { return strings.Contains(w.ok("sessions", "show", id), "WRONG-FOLDER") })
 		resume()
 		first.wait("$ touch made", "2. Allow touch for this session")
-		first.press(keyDown, keyEnter)
+		first.press("2", keyEnter)
 		first.wait("All done.", screenIdle)
 		equal(t, e.await(reply).stopReason(), "end_turn")
 		equal(t, strings.Count(e.shown().json(), "WRONG-FOLDER"), 1)

@@ -175,6 +175,36 @@ func TestBridgeHidesALostConnection(t *testing.T) {
 	}
 }
 
+func TestBridgeDoesNotEchoAPromptWithTheEditorsOwnKey(t *testing.T) {
+	s := newWorld(t).serve()
+	e, resume := s.bridged(), s.countInHalves()
+	params := promptOf(e.newSession(), "Count.")
+	params["_meta"] = obj{"idempotencyKey": "mine"}
+	reply := e.send("session/prompt", params)
+	e.awaitText("One, ")
+	s.unplugged(resume)
+	equal(t, e.await(reply).stopReason(), "end_turn")
+	equal(t, e.shown().transcript(), []string{"agent: One, two."})
+}
+
+// A database's lock outlives a dead server for a while, as this process's lock does.
+func TestBridgeOutwaitsALockAfterARestart(t *testing.T) {
+	s := newWorld(t).serve()
+	e := s.bridged()
+	id := e.newSession()
+	reply := e.stall(id, "Count.", "One, ")
+	s.stop(syscall.SIGKILL)
+	s.model.Queue(llmtest.Stall("two, "), llmtest.Say("three."))
+	holder := s.background("--resume", id, "--finish")
+	holder.says("two, ")
+	s.start()
+	e.ok("session/list", obj{})
+	e.call("session/set_mode", obj{"sessionId": id, "modeId": "default"}) // answered after the prompt has met the lock
+	holder.kill()
+	equal(t, e.await(reply).stopReason(), "end_turn")
+	equal(t, e.shown().text(), "One, two, three.")
+}
+
 func TestBridgeKeepsACancelForTheNextConnection(t *testing.T) {
 	s := newWorld(t).serve()
 	e := s.bridged()
@@ -236,11 +266,17 @@ func TestBridgeHidesARestartInVersion2(t *testing.T) {
 	s.model.Queue(llmtest.UseAll(shellCall("echo ran >> n")), llmtest.Stall("One, "), llmtest.Say("two."))
 	e.ok("session/prompt", promptOf(id, "Work."))
 	e.awaitText("One, ")
-	s.restart(syscall.SIGKILL)
+	s.unplugged(func() {
+		s.restart(syscall.SIGKILL)
+		s.awaitState(id, "")
+	})
 	eventually(t, "the turn to end", func() bool { return strings.Contains(e.shown().json(), "end_turn") })
 	s.cut()
 	e.ok("session/list", obj{})
 	shown := e.shown()
 	equal(t, []any{shown.text(), len(shown.of("user_message")), len(shown.of("replay_complete")), len(e.asked()), s.read("n")}, []any{"One, two.", 1, 0, 1, "ran\n"})
-	equal(t, strings.Count(shown.json(), `"completed"`), 1)
+	equal(t, []int{strings.Count(shown.json(), `"completed"`), strings.Count(shown.json(), `"idle"`)}, []int{1, 1})
+
+	s.unplugged(func() { s.ok("--resume", id, "-p", "Meanwhile.") })
+	eventually(t, "that turn's end", func() bool { return strings.Count(e.shown().json(), "end_turn") == 2 })
 }

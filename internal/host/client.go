@@ -62,7 +62,7 @@ type Result struct {
 	Transcript iter.Seq[session.Event]
 	// Running says that the transcript ends in a turn that goes on.
 	Running bool
-	// Outcome is how the turn of a [Run] ended.
+	// Outcome is how the turn of a [Run] ended, or the last one before an [Open].
 	Outcome agent.Outcome
 	// MessageID names the words of a [Steer].
 	MessageID string

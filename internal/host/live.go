@@ -3,7 +3,6 @@ package host
 import (
 	"context"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -31,7 +30,7 @@ type member struct {
 	*Client
 	subscriber Subscriber
 	options    agent.Options
-	drawn      string // see [Open.Drawn]
+	drawn      []string // see [Open.Drawn]
 	// subscribed ends when the client leaves or closes the session.
 	subscribed  context.Context
 	unsubscribe context.CancelFunc
@@ -133,21 +132,8 @@ func (l *live) owns(m *member, event session.Event) bool {
 	if l.turn.remote.said(l.session, id) {
 		return false
 	}
-	return !l.host.Shared() || l.turn.authors[id] == m.Client || drawnBy(m.drawn, l.session.Records())[id]
-}
-
-// drawnBy returns the ids of the inputs whose keys begin with prefix.
-func drawnBy(prefix string, records []*session.Record) map[string]bool {
-	if prefix == "" {
-		return nil
-	}
-	ids := map[string]bool{}
-	for _, r := range records {
-		if id, key := inputOf(r); strings.HasPrefix(key, prefix) {
-			ids[id] = true
-		}
-	}
-	return ids
+	return !l.host.Shared() || l.turn.authors[id] == m.Client ||
+		slices.ContainsFunc(m.drawn, func(key string) bool { return l.session.Keyed(key) == id })
 }
 
 func inputOf(r *session.Record) (id, key string) {

@@ -29,9 +29,9 @@ type Open struct {
 	Records []*session.Record // what a created session starts with
 	// Subscribe is called before any event.
 	Subscribe func(*agent.Session) Subscriber
-	// Drawn, if set, begins the keys of prompts that this client sent on an earlier
+	// Drawn holds the keys of prompts that this client sent on an earlier
 	// connection. They count as its own, and the transcript leaves them out.
-	Drawn string
+	Drawn []string
 }
 
 func (o Open) apply(k *call) {
@@ -141,10 +141,7 @@ func (a Answer) ahead(k *call) {
 	if l := k.host.find(k.id); a.Err != nil && k.host.Shared() && (k.present.Err() != nil || l != nil && l.hasOthers(k.Client)) {
 		return // somebody else can still be asked
 	}
-	select {
-	case a.Question.answers <- a:
-	default:
-	}
+	a.Question.settle(a)
 }
 
 func (Answer) apply(k *call) { k.finish(Result{}, nil) }

@@ -154,10 +154,5 @@ func (a *RemoteAnswer) settle(q *Question) bool {
 	if q.Approval != nil && a.Always >= 1 && a.Always <= len(q.Approval.Always) {
 		answer.Decision.Always = &q.Approval.Always[a.Always-1]
 	}
-	select {
-	case q.answers <- answer:
-		return true
-	default:
-		return false
-	}
+	return q.settle(answer)
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"iter"
 	"slices"
-	"strings"
 	"time"
 
 	"pollux/internal/agent"
@@ -48,7 +47,7 @@ func (c *Client) Gone() <-chan struct{} { return c.present.Done() }
 func (l *live) join(k *call, o Open, wasOpen bool) {
 	m := &member{Client: k.Client, subscriber: o.Subscribe(l.session), options: o.Options, drawn: o.Drawn}
 	m.subscribed, m.unsubscribe = context.WithCancel(k.present)
-	result := Result{Session: l.session, Subscriber: m.subscriber}
+	result, records := Result{Session: l.session, Subscriber: m.subscriber}, l.session.Records()
 	// No turn can begin meanwhile, since this holds the inbox.
 	if wasOpen && !l.hasTurn() {
 		stored, err := l.session.Latest(k.ctx)
@@ -56,8 +55,9 @@ func (l *live) join(k *call, o Open, wasOpen bool) {
 			k.finish(Result{}, err)
 			return
 		}
-		result.Transcript = stored.Replay(k.ctx, l.host.Agent.Store)
+		result.Transcript, records = stored.Replay(k.ctx, l.host.Agent.Store), stored.Records()
 	}
+	result.Outcome.Ended = lastEnding(records)
 
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -71,7 +71,7 @@ func (l *live) join(k *call, o Open, wasOpen bool) {
 	} else if result.Transcript == nil {
 		result.Transcript = l.session.Transcript(k.ctx)
 	}
-	if o.Drawn != "" {
+	if len(o.Drawn) > 0 {
 		result.Transcript = withoutPrompts(result.Transcript, o.Drawn)
 	}
 	k.finish(result, nil)
@@ -86,10 +86,22 @@ func (l *live) join(k *call, o Open, wasOpen bool) {
 	}
 }
 
-func withoutPrompts(events iter.Seq[session.Event], keyPrefix string) iter.Seq[session.Event] {
+// lastEnding is zero while the latest turn is open.
+func lastEnding(records []*session.Record) session.Ended {
+	for _, r := range slices.Backward(records) {
+		if r.Note != nil && r.Note.Ended != nil {
+			return *r.Note.Ended
+		} else if _, known := session.StateAfter(r); known {
+			break
+		}
+	}
+	return session.Ended{}
+}
+
+func withoutPrompts(events iter.Seq[session.Event], keys []string) iter.Seq[session.Event] {
 	return func(yield func(session.Event) bool) {
 		for event := range events {
-			if prompt, ok := event.(session.Prompt); (!ok || !strings.HasPrefix(prompt.Key, keyPrefix)) && !yield(event) {
+			if prompt, ok := event.(session.Prompt); (!ok || !slices.Contains(keys, prompt.Key)) && !yield(event) {
 				return
 			}
 		}

@@ -32,7 +32,7 @@ func TestTurnGoesOnWhenItsClientLeaves(t *testing.T) {
 	}
 	first.Wait()
 
-	other, back := r.open(h, first.id), r.open(h, first.id, func(o *host.Open) { o.Drawn = "mine-" })
+	other, back := r.open(h, first.id), r.open(h, first.id, func(o *host.Open) { o.Drawn = []string{"mine-1"} })
 	equal(t, other.opened.Running, true)
 	resume()
 	equal(t, back.do(say("Count.", "mine-1")).Outcome.Stop, session.EndTurn)

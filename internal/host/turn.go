@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"pollux/internal/agent"
 	"pollux/internal/session"
@@ -156,7 +157,17 @@ type Question struct {
 	// Open ends when the question has been answered or withdrawn.
 	Open context.Context
 
-	answers chan Answer
+	answers  chan Answer
+	answered *atomic.Bool // shared with its copies
+}
+
+// settle reports whether a was the first answer.
+func (q *Question) settle(a Answer) bool {
+	first := q.answered.CompareAndSwap(false, true)
+	if first {
+		q.answers <- a
+	}
+	return first
 }
 
 func (*Question) IsEvent() {}
@@ -189,7 +200,7 @@ func (t *turn) Ask(ctx context.Context, callID string, questions []agent.Questio
 func (t *turn) ask(ctx context.Context, q *Question) Answer {
 	open, settle := context.WithCancel(ctx)
 	defer settle()
-	q.Open, q.answers = open, make(chan Answer, 1)
+	q.Open, q.answers, q.answered = open, make(chan Answer, 1), new(atomic.Bool)
 	t.live.publish(q)
 	select {
 	case answer := <-q.answers:

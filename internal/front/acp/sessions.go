@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
+	"errors"
 	"path/filepath"
 	"strings"
 	"time"
@@ -29,7 +30,7 @@ type openParams struct {
 		Type string `json:"type"`
 	} `json:"replayFrom"`
 	Meta struct {
-		Drawn string `json:"drawn"` // see [host.Open]
+		Drawn []string `json:"drawn"` // see [host.Open]
 	} `json:"_meta"`
 }
 
@@ -171,7 +172,14 @@ func (c *chat) catchUp(opened host.Result, replays bool) error {
 	} else if c.client.v2 && c.runsElsewhere() {
 		return c.enter(stateUpdate{State: unknown}) // we will not see it end
 	}
-	return c.enter(stateUpdate{State: idle})
+	state := stateUpdate{State: idle}
+	if replays { // the turn may have ended while the client was away
+		state.StopReason = opened.Outcome.Stop
+	}
+	if state.StopReason == session.Errored {
+		state.Error = rpcError(errors.New(opened.Outcome.Reason))
+	}
+	return c.enter(state)
 }
 
 type titleParams struct {

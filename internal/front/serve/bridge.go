@@ -39,6 +39,7 @@ type bridge struct {
 	server   *lines // nil while there is no connection
 	received <-chan []byte
 	pause    time.Duration
+	retry    <-chan time.Time // for prompts that met a busy session
 
 	hello   jsonx.Raw // the parameters of initialize, once that has been answered
 	version int
@@ -48,13 +49,14 @@ type bridge struct {
 	restoring bool
 	views     map[string]*view // by session, subagents' included
 	asked     []*serverRequest
+	drawn     map[string][]string // the keys of the editor's prompts, by session
 }
 
 // Bridge serves an editor from a remote server until the editor's input ends. The turns that run then go on.
 func Bridge(ctx context.Context, in io.Reader, out io.Writer, remote *Remote, warn func(text string)) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	b := &bridge{remote: remote, editor: bufio.NewWriter(out), warn: warn, name: "bridge-" + rand.Text() + "-", views: map[string]*view{}}
+	b := &bridge{remote: remote, editor: bufio.NewWriter(out), warn: warn, name: "bridge-" + rand.Text() + "-", views: map[string]*view{}, drawn: map[string][]string{}}
 	server, err := remote.dial(ctx)
 	if err != nil {
 		return Refuse(in, out, err)
@@ -142,6 +144,8 @@ func (b *bridge) relay(ctx context.Context, sent <-chan []byte, refused <-chan *
 				return d.err
 			}
 			b.connected(ctx, d.server)
+		case <-b.retry:
+			b.sendWaiting()
 		case <-deadline:
 			return nil
 		}

@@ -36,7 +36,8 @@ func NewRemote(address, token, tokenFile string) (*Remote, error) {
 	if u.Path == "" || u.Path == "/" {
 		u.Path = Path
 	}
-	local := strings.EqualFold(u.Hostname(), "localhost") || net.ParseIP(u.Hostname()).IsLoopback()
+	u.Host = strings.ToLower(u.Host) // only so is localhost kept from a proxy
+	local := u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()
 	switch token = strings.TrimSpace(token); {
 	case !local && u.Scheme == "ws":
 		return nil, fmt.Errorf("%s would send the token in the clear; use wss://, or an SSH tunnel", u)

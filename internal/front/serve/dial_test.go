@@ -12,7 +12,7 @@ func TestTheGeneratedTokenStaysOnThisMachine(t *testing.T) {
 		t.Fatalf("the token changed, or: %v", err)
 	}
 	for _, address := range []string{"ws://127.0.0.1:1", "ws://LOCALHOST:1/acp", "wss://[::1]:1/"} {
-		if remote, err := NewRemote(address, "", file); err != nil || remote.token != token || !strings.HasSuffix(remote.url, Path) {
+		if remote, err := NewRemote(address, "", file); err != nil || remote.token != token || !strings.HasSuffix(remote.url, Path) || remote.url != strings.ToLower(remote.url) {
 			t.Errorf("%s: %v", address, err)
 		}
 	}

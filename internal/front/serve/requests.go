@@ -2,8 +2,10 @@ package serve
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strconv"
+	"time"
 
 	"pollux/internal/wire/jsonx"
 )
@@ -11,6 +13,10 @@ import (
 const (
 	cancelRequest = "$/cancel_request"
 	codeNotFound  = -32002
+	codeBusy      = -32010
+	// A database can hold a dead server's lock for lockLife, and a prompt that meets it is sent again after busyPause.
+	lockLife  = 40 * time.Second
+	busyPause = 250 * time.Millisecond
 	// maxRestores is how many connections in a row may fail to open a session again.
 	maxRestores = 8
 )
@@ -21,6 +27,7 @@ type request struct {
 	session string
 	view    *view // that it opens
 	sent    bool
+	resent  time.Time // when a new connection first took it over
 }
 
 // submit prepares a message of the editor's to be sent any number of times, and sends it.
@@ -62,15 +69,31 @@ func (b *bridge) send(r *request) {
 func (b *bridge) dropDelivered() {
 	var kept []*request
 	for _, r := range b.pending {
-		cancels := func(earlier *request) bool {
-			return r.Method == "session/cancel" && earlier.Method == "session/prompt" && earlier.session == r.session ||
-				r.Method == cancelRequest && earlier.ID != nil && bytes.Equal(earlier.ID, objectOf(r.Params)["requestId"])
-		}
-		if r.ID != nil || !r.sent || slices.ContainsFunc(kept, cancels) {
+		if r.ID != nil || !r.sent || slices.ContainsFunc(kept, r.cancels) {
 			kept = append(kept, r)
 		}
 	}
 	b.pending = kept
+}
+
+func (r *request) cancels(earlier *request) bool {
+	return r.Method == "session/cancel" && earlier.Method == "session/prompt" && earlier.session == r.session ||
+		r.Method == cancelRequest && earlier.ID != nil && bytes.Equal(earlier.ID, objectOf(r.Params)["requestId"])
+}
+
+// sendWaiting sends what has not gone out on this connection, and the cancels that must follow it.
+func (b *bridge) sendWaiting() {
+	if b.restoring {
+		return
+	}
+	var sent []*request
+	for _, r := range b.pending {
+		if !r.sent || slices.ContainsFunc(sent, r.cancels) {
+			b.send(r)
+			sent = append(sent, r)
+		}
+	}
+	b.dropDelivered()
 }
 
 func (b *bridge) nextName() string {
@@ -84,8 +107,10 @@ func (b *bridge) keyed(params object) object {
 	switch {
 	case b.version >= 2 && params.text(key) == "":
 		return params.with(key, b.nextName())
-	case b.version < 2 && objectOf(params["_meta"]).text(key) == "":
-		return params.withMeta(key, b.nextName())
+	case b.version < 2:
+		session, name := params.text("sessionId"), cmp.Or(objectOf(params["_meta"]).text(key), b.nextName())
+		b.drawn[session] = append(b.drawn[session], name)
+		return params.withMeta(key, name)
 	}
 	return params
 }
@@ -96,13 +121,17 @@ func (b *bridge) replaying(params object) (method string, _ jsonx.Raw) {
 		return "session/resume", encode(params.with("replayFrom", map[string]string{"type": "start"}))
 	}
 	// In this version an editor draws its own prompts, whose ids it is never told.
-	return "session/load", encode(params.withMeta("drawn", b.name))
+	return "session/load", encode(params.withMeta("drawn", b.drawn[params.text("sessionId")]))
 }
 
 // resolve passes on the answer to a request of the editor's.
 func (b *bridge) resolve(m *message) {
 	if i := slices.IndexFunc(b.pending, func(r *request) bool { return r.ID != nil && sameID(r.ID, m.ID) }); i >= 0 {
 		r := b.pending[i]
+		if m.Error != nil && m.Error.Code == codeBusy && r.Method == "session/prompt" && time.Since(r.resent) < lockLife {
+			r.sent, b.retry = false, time.After(busyPause)
+			return
+		}
 		b.pending = slices.Delete(b.pending, i, i+1)
 		b.dropDelivered()
 		if m.Error == nil {
@@ -176,9 +205,12 @@ func (b *bridge) restore() {
 		}
 		b.restoring, b.pause = false, 0
 		for _, r := range b.pending {
-			b.send(r)
+			if r.resent.IsZero() {
+				r.resent = time.Now()
+			}
+			r.sent = false
 		}
-		b.dropDelivered()
+		b.sendWaiting()
 	}
 	if b.hello == nil {
 		done()

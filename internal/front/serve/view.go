@@ -21,7 +21,7 @@ type view struct {
 	messages map[string]*progress            // in bytes of text, by id
 	others   map[[sha256.Size]byte]*progress // in times, by the digest of an update
 	calls    map[string]bool                 // whether each has ended, by id
-	state    jsonx.Raw                       // the latest state_update
+	state    string                          // and stop reason of the latest state_update
 	question *serverRequest                  // the latest, until its call moves on
 }
 
@@ -65,6 +65,8 @@ type update struct {
 	MessageID string    `json:"messageId"`
 	CallID    string    `json:"toolCallId"`
 	Status    string    `json:"status"`
+	State     string    `json:"state"`
+	Stop      string    `json:"stopReason"`
 	Subagent  string    `json:"sessionId"`
 	Content   jsonx.Raw `json:"content"`
 }
@@ -88,10 +90,13 @@ func (b *bridge) update(m *message) {
 	case u.MessageID != "":
 		fresh = v.messages[u.MessageID] == nil || !v.catchingUp
 		advance(v.messages, u.MessageID, 0)
+		if fresh && v.catchingUp {
+			v.state = "" // a whole turn may have been missed, whose end is then news
+		}
 	case u.CallID != "":
 		fresh = b.callUpdate(v, &u)
 	case u.Kind == "state_update":
-		fresh, v.state = !v.catchingUp || !bytes.Equal(v.state, params["update"]), params["update"]
+		fresh, v.state = !v.catchingUp || v.state != u.State+u.Stop, u.State+u.Stop
 	case u.Kind == "replay_complete":
 		fresh = !v.open
 	case u.Kind == "config_option_update":

@@ -15,7 +15,7 @@ func chunkOf(text string) []byte {
 }
 
 func newTestBridge(out *bytes.Buffer) *bridge {
-	return &bridge{editor: bufio.NewWriter(out), warn: func(string) {}, views: map[string]*view{"s": newView(object{})}}
+	return &bridge{editor: bufio.NewWriter(out), warn: func(string) {}, views: map[string]*view{"s": newView(object{})}, drawn: map[string][]string{}}
 }
 
 func TestTextIsShownOnceHoweverItIsCutAndReplayed(t *testing.T) {
