@@ -64,7 +64,7 @@ func needs(t st.T, c *session.Conversation, store session.Reader, keys []string)
 		keyed = append(keyed, c.Keyed(key))
 	}
 	_, unanswered := c.Unanswered()
-	data, err := jsonx.Indent([]any{
+	data, err := jsonx.Marshal([]any{
 		c.Settings, c.Turn, c.Turn.Open, c.Turn.Input, c.Turn.Prompt, c.Title(), keyed, files, c.EarlierPrompts() + len(c.Prompts()),
 		c.History(), c.Prefix(), c.Told(), c.Seen(), c.Instructions(), c.DroppedSkills(), c.Compacted(), unanswered,
 		slices.Collect(c.Replay(context.Background(), store)),
