@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-
-	"pollux/internal/llm"
 )
 
 // Conversation is the state that a log's records add up to. If the log was read
@@ -90,22 +88,21 @@ func (c *Conversation) Add(records ...*Record) {
 		}
 		c.live = append(c.live, r)
 		c.Turn.add(r)
-		c.Settings.Title = cmp.Or(r.Title, c.Settings.Title)
-		switch {
-		case r.isMessage() && c.history != nil:
+		c.Settings.add(r)
+		if note := r.Note; note != nil && (note.Compaction != nil || note.Withheld != nil || note.Prefix != nil) {
+			c.history = nil
+		} else if r.isMessage() && c.history != nil {
 			c.history.add(r)
-		case r.Note != nil:
-			c.Settings.apply(r.Note)
-			if r.Note.Compaction != nil || r.Note.Withheld != nil || r.Note.Prefix != nil {
-				c.history = nil
-			}
 		}
 	}
 }
 
-// apply replaces the slices and maps that it changes, since copies share them.
-func (s *Settings) apply(note *Note) {
-	s.Title = cmp.Or(note.Title, s.Title)
+// add replaces the slices and maps that it changes, since copies share them.
+func (s *Settings) add(r *Record) {
+	note := r.Note
+	if s.Title = cmp.Or(r.GivenTitle(), s.Title); note == nil {
+		return
+	}
 	s.Mode = cmp.Or(note.Mode, s.Mode)
 	s.Model = cmp.Or(note.Model, s.Model)
 	s.Thinking = cmp.Or(note.Thinking, s.Thinking)
@@ -178,20 +175,6 @@ func (c *Conversation) Fork(project string, turns int) *Log {
 		fork.Records = append(fork.Records, NewNote(Note{Ended: &Ended{Stop: Cancelled}}))
 	}
 	return fork
-}
-
-// Usage returns the tokens of every request by model id, rewound turns included.
-func (c *Conversation) Usage() map[string]llm.Usage {
-	usage, counted := map[string]llm.Usage{}, map[string]bool{}
-	for _, r := range c.all {
-		if r.Note != nil && r.Note.Spent != nil {
-			usage[r.Note.Spent.Model] = usage[r.Note.Spent.Model].Plus(r.Note.Spent.Usage)
-		} else if r.Usage.Total() > 0 && !counted[r.ID] { // a redo appends messages again
-			counted[r.ID] = true
-			usage[r.Model] = usage[r.Model].Plus(r.Usage)
-		}
-	}
-	return usage
 }
 
 // Keyed returns the id of the input that a client gave this key, or "".

@@ -20,7 +20,9 @@ type step struct {
 	headless bool   // an answer whose prompt is missing
 }
 
-var stepSeed = maphash.MakeSeed()
+var digestSeed = maphash.MakeSeed()
+
+func digestOf(id string) uint64 { return maphash.String(digestSeed, id) }
 
 // add takes the next record. It returns how many of the earlier steps remain,
 // and false if the record is a rewind whose target it does not have.
@@ -40,7 +42,7 @@ func (t *trail) add(r *Record) (kept int, found bool) {
 		t.steps, t.awaiting = slices.Clip(t.steps[:kept]), t.steps[kept].awaiting
 	}
 	if r.RewindTo == "" {
-		t.steps = append(t.steps, step{maphash.String(stepSeed, r.inputID()), t.added, t.awaiting, r.Type == TypeModel && !t.awaiting})
+		t.steps = append(t.steps, step{digestOf(r.inputID()), t.added, t.awaiting, r.Type == TypeModel && !t.awaiting})
 		if r.isMessage() {
 			t.awaiting = r.Type == TypeUser || r.Usage.Total() == 0 || len(r.Calls) > 0
 		}
@@ -50,7 +52,7 @@ func (t *trail) add(r *Record) (kept int, found bool) {
 }
 
 func (t *trail) find(id string) int {
-	digest := maphash.String(stepSeed, id)
+	digest := digestOf(id)
 	return slices.IndexFunc(t.steps, func(s step) bool { return s.id == digest })
 }
 

@@ -160,14 +160,14 @@ func (c *Conversation) replay(ctx context.Context, store Reader, scans bool) ite
 				events, changed[r.Note.Delegated.CallID] = subagentEvents(ctx, store, c.Header.Project, *r.Note.Delegated)
 			}
 			if !yieldAll(events) {
-				return errEnough
+				return ErrEnough
 			}
 			return nil
 		}
 		records := c.live
 		if scans {
 			found, damage, err := c.scanEarlier(ctx, store, show)
-			if errors.Is(err, errEnough) || (err != nil || damage != nil) && !yield(Unread{damage, err}) || err != nil {
+			if errors.Is(err, ErrEnough) || (err != nil || damage != nil) && !yield(Unread{damage, err}) || err != nil {
 				return
 			}
 			if records = records[len(c.base.Ending)-1:]; !found {

@@ -46,7 +46,7 @@ type Entry struct {
 // JSON writes what the other formats show, as [Data].
 func (s *Source) JSON(w io.Writer) error {
 	h := s.Header
-	data := Data{h.ID, h.Project, s.title(), h.Started, h.Imported, h.Recovered, s.outline.Usage(), s.dataEntries}
+	data := Data{h.ID, h.Project, s.title(), h.Started, h.Imported, h.Recovered, s.Usage(), s.dataEntries}
 	if err := json.MarshalWrite(w, data, jsonx.Options(), json.Deterministic(true), jsontext.WithIndent("  ")); err != nil {
 		return err
 	}

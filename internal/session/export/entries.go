@@ -31,13 +31,17 @@ type prompt struct {
 
 // entries returns the transcript as prompt, *call, and the events Text, Compacted and Ended.
 func (s *Source) entries() iter.Seq[any] {
-	numbers := map[string]int{} // as Fork counts them
-	for i, r := range s.outline.Prompts() {
-		numbers[r.ID] = i + 1
-	}
-	waiting := s.outline.Turn.Steering
+	waiting := s.Turn.Steering
 	return func(yield func(any) bool) {
+		turns := 0
 		for step := range s.steps() {
+			numbers := map[string]int{} // as Fork counts them
+			for _, r := range step {
+				if r.StartsTurn() {
+					turns++
+					numbers[r.ID] = turns
+				}
+			}
 			// Words that a later step delivers are shown there.
 			step = slices.DeleteFunc(step, func(r *session.Record) bool {
 				return r.Note != nil && r.Note.Accepted != nil && r.Note.Accepted.Steers &&
@@ -137,16 +141,12 @@ func date(t time.Time) string { return t.Local().Format("2006-01-02 15:04 MST") 
 
 // title is the first prompt that stands: an export must not give away a rewound one.
 func (s *Source) title() string {
-	c := s.outline
-	if prompts := c.Prompts(); c.Settings.Title == "" && len(prompts) > 0 {
-		return session.TitleOf(prompts[0])
-	}
-	return cmp.Or(session.CleanTitle(c.Settings.Title), "Untitled")
+	return cmp.Or(session.CleanTitle(s.Settings.Title), s.first, "Untitled")
 }
 
 func (s *Source) subtitle() string {
 	text, tokens := "Session "+s.Header.ID+" · "+date(s.Header.Started), 0
-	for _, usage := range s.outline.Usage() {
+	for _, usage := range s.Usage() {
 		tokens += usage.Total()
 	}
 	if tokens > 0 {

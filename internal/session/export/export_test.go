@@ -19,6 +19,7 @@ import (
 
 	"pollux/internal/llm"
 	"pollux/internal/session"
+	"pollux/internal/session/jsonl"
 	"pollux/internal/session/storetest"
 	"pollux/internal/tool"
 )
@@ -265,6 +266,24 @@ func (g generated) Scan(_ context.Context, _ session.Ref, visit func(*session.Re
 		}
 	}
 	return new(session.Log), nil
+}
+
+func TestAnOutlineTakesAFewBytesARecord(t *testing.T) {
+	held := func() uint64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return stats.HeapAlloc
+	}
+	store := jsonl.New(t.TempDir())
+	ref := storetest.Create(t, store, storetest.Turns(20_000, 10)...)
+	before := held()
+	source, err := Open(t.Context(), store, ref)
+	storetest.Must(t, err)
+	if after := held(); after > before+3<<20 {
+		t.Errorf("%d bytes are held for 20,000 turns", after-before)
+	}
+	storetest.Must(t, source.Markdown(io.Discard))
 }
 
 func TestAnExportHoldsOneStep(t *testing.T) {

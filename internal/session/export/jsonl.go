@@ -26,7 +26,7 @@ func (s *Source) JSONL(w io.Writer) error {
 	for step := range s.steps() {
 		write(answered(portable(step)))
 	}
-	write(titleNote(s.outline))
+	write(titleNote(s.Settings))
 	return errors.Join(err, s.err, out.Flush())
 }
 

@@ -6,7 +6,7 @@ import "pollux/internal/session"
 // out rewound turns and all that belongs to one user or machine: modes, grants,
 // directories, system prompts and the means to undo edits.
 func Portable(c *session.Conversation) []*session.Record {
-	return append(portable(c.Records()), titleNote(c)...)
+	return append(portable(c.Records()), titleNote(c.Settings)...)
 }
 
 func portable(all []*session.Record) (records []*session.Record) {
@@ -26,8 +26,8 @@ func portable(all []*session.Record) (records []*session.Record) {
 	return records
 }
 
-func titleNote(c *session.Conversation) []*session.Record {
-	if title := session.CleanTitle(c.Settings.Title); title != "" {
+func titleNote(settings session.Settings) []*session.Record {
+	if title := session.CleanTitle(settings.Title); title != "" {
 		return []*session.Record{{Note: &session.Note{Title: title}}}
 	}
 	return nil

@@ -5,99 +5,66 @@ import (
 	"context"
 	"errors"
 	"iter"
-	"slices"
 
-	"pollux/internal/llm"
 	"pollux/internal/session"
 )
 
 // Source is a stored conversation. It holds an outline, and reads the records
 // again as they are written out, so that its memory is that of one step.
 type Source struct {
-	*session.Log // without its records
+	*session.Outline
 
-	ctx     context.Context
-	store   session.Reader
-	ref     session.Ref
-	outline *session.Conversation
-	live    []bool // by position: the record was not rewound
-	draft   []*session.Record
-	err     error // of the second reading
+	ctx   context.Context
+	store session.Reader
+	first string // the title of the first prompt that stands
+	err   error  // of the second reading
 }
 
 // Open reads a session for the first time.
 func Open(ctx context.Context, store session.Reader, ref session.Ref) (*Source, error) {
-	var records []*session.Record
-	log, err := session.Scan(ctx, store, ref, func(r *session.Record) error {
-		records = append(records, outlineOf(r))
-		return nil
-	})
+	outline, err := session.ReadOutline(ctx, store, ref)
 	if err != nil {
 		return nil, err
 	}
-	s := &Source{Log: log, ctx: ctx, store: store, ref: ref, outline: session.NewConversation(&session.Log{Header: log.Header, Records: records})}
-	live := s.outline.Records()
-	for _, r := range records {
-		if s.live = append(s.live, len(live) > 0 && live[0] == r); s.live[len(s.live)-1] {
-			live = live[1:]
+	s := &Source{Outline: outline, ctx: ctx, store: store}
+	s.each(func(r *session.Record) bool {
+		if r.StartsTurn() {
+			s.first = session.TitleOf(r)
 		}
-	}
-	for _, draft := range log.Records {
-		if !slices.ContainsFunc(records, func(r *session.Record) bool { return r.ID == draft.ID }) {
-			s.draft = append(s.draft, draft)
-		}
-	}
-	log.Records = nil
-	return s, nil
+		return s.first == ""
+	})
+	return s, s.err
 }
 
-// outlineOf keeps what rewinds, titles, the numbers of turns and usage depend on.
-func outlineOf(r *session.Record) *session.Record {
-	outline := *r
-	outline.Content, outline.Shown, outline.Calls, outline.Outcome, outline.Saw = nil, nil, nil, nil, nil
-	switch note := r.Note; {
-	case r.Result() != nil:
-		outline.Content = []llm.Part{{Result: new(llm.Result)}}
-	case r.IsPrompt():
-		outline.Content = []llm.Part{{Text: session.TitleOf(r)}}
-	case note != nil:
-		outline.Note = &session.Note{Title: note.Title, Spent: note.Spent}
-		if note.Accepted != nil {
-			outline.Note.Accepted = &session.Accepted{ID: note.Accepted.ID, Steers: note.Accepted.Steers}
+// each reports whether visit took every record.
+func (s *Source) each(visit func(*session.Record) bool) bool {
+	err := s.Each(s.ctx, func(r *session.Record) error {
+		if !visit(r) {
+			return session.ErrEnough
 		}
-		if note.Command != nil {
-			outline.Note.Command = &session.Command{ID: note.Command.ID}
-		}
+		return nil
+	})
+	if err != nil && !errors.Is(err, session.ErrEnough) {
+		s.err = err
 	}
-	return &outline
+	return err == nil
 }
-
-var errEnough = errors.New("no more records are wanted")
 
 // steps returns the records that were not rewound, from each message of the model up to the next.
 func (s *Source) steps() iter.Seq[[]*session.Record] {
 	return func(yield func([]*session.Record) bool) {
 		var step []*session.Record
-		position, stopped := 0, false
-		_, err := session.Scan(s.ctx, s.store, s.ref, func(r *session.Record) error {
-			if position++; position > len(s.live) {
-				return errEnough // it was added since
-			} else if !s.live[position-1] {
-				return nil
-			}
+		if s.each(func(r *session.Record) bool {
 			if r.Type == session.TypeModel {
-				if stopped = !yield(step); stopped {
-					return errEnough
+				if !yield(step) {
+					return false
 				}
 				step = nil
 			}
 			step = append(step, r)
-			return nil
-		})
-		if err != nil && !errors.Is(err, errEnough) {
-			s.err = err
-		} else if !stopped {
-			yield(append(step, s.draft...))
+			return true
+		}) {
+			yield(step)
 		}
 	}
 }

@@ -6,8 +6,12 @@ import (
 	"pollux/internal/session"
 )
 
-// scanPage is how many writes are read at a time. No connection is held between pages.
-const scanPage = 100
+// A page has at most this many writes, and ends with the one that passes this many
+// bytes. No connection is held between pages.
+const (
+	pageWrites = 500
+	pageBytes  = 1 << 20
+)
 
 // Scan implements [session.Scanner].
 func (s *Store) Scan(ctx context.Context, ref session.Ref, visit func(*session.Record) error) (*session.Log, error) {
@@ -15,14 +19,15 @@ func (s *Store) Scan(ctx context.Context, ref session.Ref, visit func(*session.R
 		return nil, session.ErrNotFound
 	}
 	entries := s.newLogReader(ref.ID)
-	for after, rows := int64(0), scanPage; rows == scanPage; {
+	for after, rows := int64(0), 1; rows > 0; {
 		var page logReader
 		var last int64
 		err := s.do(ctx, func(ctx context.Context, c *conn) error {
 			page, rows = logReader{log: new(*entries.log), pieces: entries.pieces, lines: entries.lines}, 0
-			return c.commit(ctx, sql(`SELECT session, seq, draft, lines FROM pollux.entries
+			return c.commit(ctx, sql(`SELECT session, seq, draft, lines FROM (
+				SELECT *, sum(length(lines)) OVER (ORDER BY seq ROWS UNBOUNDED PRECEDING) - length(lines) AS earlier FROM pollux.entries
 				WHERE session = (SELECT key FROM pollux.sessions WHERE namespace = $1 AND id = $2) AND seq > $3
-				ORDER BY seq LIMIT $4`, s.namespace, ref.ID, after, int64(scanPage)).each(func(entry row) {
+				ORDER BY seq LIMIT $4) page WHERE earlier < $5 ORDER BY seq`, s.namespace, ref.ID, after, int64(pageWrites), int64(pageBytes)).each(func(entry row) {
 				page.add(entry)
 				last, rows = entry.int(1), rows+1
 			}))

@@ -2,6 +2,8 @@ package search
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
 	"io"
 	"iter"
 	"os"
@@ -195,6 +197,8 @@ func noteRewinds(targets map[string]bool, lines []byte) {
 	}
 }
 
+var errLostTarget = errors.New("it takes the whole log to tell where a rewind went")
+
 // logWithout searches again, now that it is known where turns were rewound to.
 func (s *scanner) logWithout(path string, targets map[string]bool) ([]Match, error) {
 	type mark struct {
@@ -203,6 +207,7 @@ func (s *scanner) logWithout(path string, targets map[string]bool) ([]Match, err
 	}
 	var matches []Match
 	var live []mark
+	var lost error
 	err := s.chunks(path, func(lines []byte) bool {
 		for line := range bytes.Lines(lines) {
 			switch id, rewindTo := placeOf(line); {
@@ -211,13 +216,15 @@ func (s *scanner) logWithout(path string, targets map[string]bool) ([]Match, err
 			case rewindTo != "":
 				if i := slices.IndexFunc(live, func(m mark) bool { return m.id == rewindTo }); i >= 0 {
 					matches, live = matches[:live[i].matches], live[:i]
+				} else {
+					lost = errLostTarget
 				}
 			}
 			matches = s.appendMatches(matches, line)
 		}
 		return true
 	})
-	return matches, err
+	return matches, cmp.Or(err, lost)
 }
 
 // placeOf returns the id by which a rewind would name a line, or the one that the line rewinds to.

@@ -13,7 +13,7 @@ func Scans(t *testing.T, store interface {
 }) {
 	ref := Create(t, store, Prompt("first"))
 	w := Lock(t, store, ref)
-	for _, r := range Turns(120, 10) {
+	for _, r := range Turns(120, 20_000) {
 		Must(t, w.Append(r))
 	}
 	answer := Answer("")
