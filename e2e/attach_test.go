@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 
 	"pollux/internal/llm/llmtest"
@@ -168,6 +169,20 @@ func TestAttachSaysWhenTheProcessDies(t *testing.T) {
 		w.awaitState("job", "")
 		equal(t, w.ok("attach", "job"), "Half and whole.\n")
 		equal(t, w.run("--resume", "job", "--finish"), exit{})
+	})
+}
+
+func TestAttachEndsWhenTheSessionIsDeleted(t *testing.T) {
+	onEachStore(t, func(t *testing.T, w *world) {
+		e := w.editor()
+		id := e.newSession()
+		e.stall(id, "Go.", "Half")
+		attached := w.background("attach")
+		attached.says("Half")
+		check(attached.cmd.Process.Signal(syscall.SIGSTOP)) // or it might see the cancel first
+		e.ok("session/delete", obj{"sessionId": id})
+		check(attached.cmd.Process.Signal(syscall.SIGCONT))
+		equal(t, attached.wait(), exit{"Half\n", "pollux: the session has been deleted\n", 1})
 	})
 }
 

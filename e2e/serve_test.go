@@ -187,6 +187,20 @@ func TestBridgeDoesNotEchoAPromptWithTheEditorsOwnKey(t *testing.T) {
 	equal(t, e.shown().transcript(), []string{"agent: One, two."})
 }
 
+func TestBridgeRepeatsNoRewind(t *testing.T) {
+	s := newWorld(t).serve()
+	e := s.bridged()
+	id := e.newSession()
+	for _, text := range []string{"One.", "Two.", "/rewind 2"} {
+		e.prompt(id, text)
+	}
+	from := len(e.shown())
+	s.restart(syscall.SIGKILL)
+	e.prompt(id, "Three.")
+	equal(t, e.shown()[from:].transcript(), []string{"agent: OK"})
+	equal(t, s.model.Last().Transcript()[:2], []string{"user: One.", "model: OK"})
+}
+
 // A database's lock outlives a dead server for a while, as this process's lock does.
 func TestBridgeOutwaitsALockAfterARestart(t *testing.T) {
 	s := newWorld(t).serve()

@@ -36,6 +36,7 @@ type stormTask struct {
 	editor   *editor
 	reply    chan message
 	killed   []updates
+	steers   []chan message // the nth is the reply to "steer n"
 }
 
 // serveStorm strikes only while every task is unfinished: the model goes on with new words and commands until the calm.
@@ -73,6 +74,7 @@ func serveStorm(w *world) {
 		crashes := 0
 		for range faultsEachRound {
 			time.Sleep(time.Duration(random.IntN(120)) * time.Millisecond)
+			tasks[1+2*random.IntN(stormTasks/2)].steer()
 			switch fault := random.IntN(4); {
 			case fault == 0 && crashes < stormCrashes:
 				crashes++
@@ -86,6 +88,11 @@ func serveStorm(w *world) {
 				s.cut()
 			}
 		}
+		for _, task := range tasks {
+			for _, reply := range task.steers {
+				contains(w.t, string(task.editor.await(reply).Result), "injected")
+			}
+		}
 		calm.Store(true)
 		for _, task := range tasks {
 			commands += task.verify(s)
@@ -95,6 +102,10 @@ func serveStorm(w *world) {
 		}
 	}
 	w.t.Logf("%d commands ran", commands)
+}
+
+func (task *stormTask) steer() {
+	task.steers = append(task.steers, task.editor.send("_session/steering", promptOf(task.id, fmt.Sprint("steer ", len(task.steers)))))
 }
 
 func (task *stormTask) replaceEditor(s *served) {
@@ -116,14 +127,21 @@ func (task *stormTask) verify(s *served) int {
 	stored := reader.load(task.id)
 	reader.exit()
 
-	isUsers := func(line string) bool { return strings.HasPrefix(line, "user: ") }
-	want, got := stored.transcript(), e.shown().transcript()
-	equal(t, want[0], "user: "+task.name)
-	if task.params["_meta"] != nil && got[0] == want[0] {
+	sent, said := []string{task.name}, []string(nil)
+	for i := range task.steers {
+		sent = append(sent, fmt.Sprint("steer ", i))
+	}
+	for _, u := range stored.of("user_message_chunk") {
+		said = append(said, decode[struct{ Text string }](u.Content).Text)
+	}
+	equal(t, said, sent)
+	want := slices.DeleteFunc(slices.Clone(stored), func(u update) bool { return u.Type == "user_message_chunk" }).transcript()
+	got := e.shown().transcript()
+	if len(task.killed) > 0 && got[0] == "user: "+task.name {
 		got = got[1:]
 	}
-	equal(t, got, slices.DeleteFunc(slices.Clone(want), isUsers))
-	equal(t, []any{len(stored.of("user_message_chunk")), strings.HasSuffix(stored.text(), "END")}, []any{1, true})
+	equal(t, got, want)
+	equal(t, strings.HasSuffix(stored.text(), "END"), true)
 	for _, shown := range task.killed {
 		if !strings.HasPrefix(stored.text(), shown.text()) {
 			t.Errorf("%s showed %q, and kept %q", task.name, shown.text(), stored.text())

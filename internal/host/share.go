@@ -72,7 +72,7 @@ func (l *live) join(k *call, o Open, wasOpen bool) {
 		result.Transcript = l.session.Transcript(k.ctx)
 	}
 	if len(o.Drawn) > 0 {
-		result.Transcript = withoutPrompts(result.Transcript, o.Drawn)
+		result.Transcript = l.withoutPrompts(result.Transcript, o.Drawn)
 	}
 	k.finish(result, nil)
 	if t != nil && t.question != nil && t.question.Open.Err() == nil {
@@ -98,10 +98,15 @@ func lastEnding(records []*session.Record) session.Ended {
 	return session.Ended{}
 }
 
-func withoutPrompts(events iter.Seq[session.Event], keys []string) iter.Seq[session.Event] {
+// withoutPrompts goes by id, since delivered steering and the echo of a rewind have no key.
+func (l *live) withoutPrompts(events iter.Seq[session.Event], keys []string) iter.Seq[session.Event] {
+	ids := map[string]bool{}
+	for _, key := range keys {
+		ids[l.session.Keyed(key)] = true
+	}
 	return func(yield func(session.Event) bool) {
 		for event := range events {
-			if prompt, ok := event.(session.Prompt); (!ok || !slices.Contains(keys, prompt.Key)) && !yield(event) {
+			if prompt, ok := event.(session.Prompt); (!ok || !ids[prompt.ID]) && !yield(event) {
 				return
 			}
 		}

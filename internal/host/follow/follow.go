@@ -117,7 +117,9 @@ func (t *Turn) Watch(ctx context.Context, show func(session.Event) error, asker 
 		if err == nil {
 			growth, err = t.tail.Next(ctx)
 		}
-		if err != nil {
+		if errors.Is(err, session.ErrNotFound) {
+			return session.Ended{}, errors.New("the session has been deleted")
+		} else if err != nil {
 			return session.Ended{}, err
 		}
 	}
