@@ -16,8 +16,7 @@ type Prompt struct {
 	ID     string
 	Time   time.Time
 	Blocks []Block
-	Steers bool   // it joined a running turn, and reached the model here
-	Key    string // see [Meta]
+	Steers bool // it joined a running turn, and reached the model here
 }
 
 // Text is an answer or a thought, or the next piece of one.

@@ -31,7 +31,7 @@ func (t *Transcriber) Events(r *Record) []Event {
 		}
 		return t.resultEvents(i, r)
 	case r.Type == TypeUser:
-		return append(t.End(), Prompt{ID: r.ID, Time: r.Time, Blocks: r.Blocks(), Steers: r.Steers, Key: r.Key})
+		return append(t.End(), Prompt{ID: r.ID, Time: r.Time, Blocks: r.Blocks(), Steers: r.Steers})
 	case r.Type == TypeModel || r.Type == TypeAside:
 		return t.answerEvents(r)
 	}
@@ -96,7 +96,7 @@ func (t *Transcriber) noteEvents(r *Record) []Event {
 	case note.Compaction != nil:
 		return []Event{Compacted{ID: note.Compaction.ID, Summary: note.Compaction.Summary}}
 	case note.Accepted != nil:
-		prompt := Prompt{ID: note.Accepted.ID, Time: r.Time, Blocks: note.Accepted.Blocks, Key: note.Accepted.Key}
+		prompt := Prompt{ID: note.Accepted.ID, Time: r.Time, Blocks: note.Accepted.Blocks}
 		if note.Accepted.Steers {
 			return []Event{Steered(prompt)}
 		}
@@ -181,7 +181,7 @@ func (c *Conversation) replay(ctx context.Context, store Reader, scans bool) ite
 		}
 		events := t.End()
 		for _, words := range c.Turn.Steering {
-			events = append(events, Prompt{ID: words.ID, Blocks: words.Blocks, Steers: true, Key: words.Key})
+			events = append(events, Prompt{ID: words.ID, Blocks: words.Blocks, Steers: true})
 		}
 		yieldAll(events)
 	}

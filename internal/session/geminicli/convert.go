@@ -22,7 +22,7 @@ func (t *transcript) records() []*session.Record {
 			records = append(records, &session.Record{Time: m.time(), Note: &session.Note{Compaction: compaction}})
 		case m.isInput():
 			records = append(records, m.input())
-		case m.Type == session.TypeModel:
+		case m.Type == session.TypeModel && len(m.Content)+len(m.Thoughts)+len(calls[i]) > 0:
 			records = appendAnswer(records, m.answer(), calls[i])
 		}
 	}

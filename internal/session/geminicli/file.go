@@ -18,7 +18,7 @@ import (
 // anyone, so they hold nothing that gives the agent rights or changes files.
 func ReadFile(path string) ([]*session.Record, []session.Damage, error) {
 	var buffer bytes.Buffer
-	if err := readInto(&buffer, path); err != nil {
+	if _, err := readInto(&buffer, path); err != nil {
 		return nil, nil, fmt.Errorf("cannot read %s: %s", path, damageOf(path, err).Cause)
 	}
 	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), buffer.Bytes())

@@ -9,7 +9,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"syscall"
 	"time"
 
@@ -74,7 +73,7 @@ func (s *Store) findIn(p project, id string, read reading, tolerance time.Durati
 	var unreadable []session.Damage
 	var buffer bytes.Buffer
 	for _, path := range paths {
-		if err := readInto(&buffer, path); unlessAbsent(err) != nil {
+		if _, err := readInto(&buffer, path); unlessAbsent(err) != nil {
 			unreadable, found.version = append(unreadable, damageOf(path, err)), ""
 		} else if t := read(path, buffer.Bytes()); t.id == id && !t.subagent {
 			siblings, found.paths = append(siblings, t), append(found.paths, path)
@@ -105,23 +104,23 @@ func versionOf(paths []string) string {
 }
 
 // readInto replaces the content of buffer with that of a file.
-func readInto(buffer *bytes.Buffer, path string) error {
+func readInto(buffer *bytes.Buffer, path string) (fs.FileInfo, error) {
 	buffer.Reset()
 	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // or opening a pipe would wait
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer f.Close()
 	info, err := f.Stat()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if !info.Mode().IsRegular() || info.Size() > maxFile {
-		return fmt.Errorf("it is not a regular file of at most %d GiB", maxFile>>30)
+		return nil, fmt.Errorf("it is not a regular file of at most %d GiB", maxFile>>30)
 	}
 	buffer.Grow(int(info.Size()) + bytes.MinRead)
 	_, err = buffer.ReadFrom(io.LimitReader(f, info.Size()))
-	return err
+	return info, err
 }
 
 func damageOf(path string, err error) session.Damage {
@@ -145,13 +144,4 @@ func (src *source) log() *session.Log {
 	header := session.NewHeader(src.id, src.root)
 	header.Started, header.Imported, header.Recovered = src.started, true, src.erased
 	return &session.Log{Header: header, Records: src.records(), Damage: src.damage, Location: src.path}
-}
-
-// remove deletes the session's files and those of its subagents.
-func (src *source) remove() error {
-	var errs []error
-	for _, path := range src.paths {
-		errs = append(errs, os.RemoveAll(filepath.Join(filepath.Dir(path), src.id)), unlessAbsent(os.Remove(path)))
-	}
-	return errors.Join(errs...)
 }

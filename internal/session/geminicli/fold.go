@@ -50,10 +50,11 @@ func newFolder(path string) *folder {
 }
 
 func (f *folder) add(r *record) {
-	isMessage := r.RewindTo == "" && r.Patch == nil && r.ID != ""
-	if !isMessage {
-		f.endRun()
+	if r.RewindTo == "" && r.Patch == nil && r.ID != "" {
+		f.addMessage(&r.message)
+		return
 	}
+	f.endRun()
 	// Gemini CLI also rolls back by itself, as after a cancel. Only then does a touch follow.
 	if !r.isTouch() {
 		f.rewind()
@@ -64,8 +65,6 @@ func (f *folder) add(r *record) {
 	case r.RewindTo != "":
 	case r.Patch != nil:
 		f.removed(r.Patch.RemoveIDs)
-	case isMessage:
-		f.message(&r.message)
 	case r.Set != nil:
 		f.id, f.title = cmp.Or(f.id, r.Set.SessionID), cmp.Or(r.Set.Summary, f.title)
 		f.checkpoint(r.Set.Messages, afterHeader)
@@ -73,6 +72,12 @@ func (f *folder) add(r *record) {
 		f.header(&r.metadata)
 		f.afterHeader = true
 	}
+}
+
+func (f *folder) addMessage(m *message) {
+	f.rewind()
+	f.afterHeader = false
+	f.message(m)
 }
 
 func (f *folder) header(h *metadata) {
@@ -157,6 +162,9 @@ func (f *folder) checkpoint(messages []*message, afterHeader bool) {
 }
 
 func (f *folder) rewind() {
+	if f.rewindTo == "" {
+		return
+	}
 	target := cmp.Or(f.original[f.rewindTo], f.rewindTo)
 	if i, seen := f.index[target]; seen && i != gone {
 		f.rewound = append(f.rewound, f.cut(i)...)

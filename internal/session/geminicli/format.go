@@ -57,7 +57,13 @@ type message struct {
 	Tokens    tokens      `json:"tokens"`
 	ToolCalls []*toolCall `json:"toolCalls"`
 	// Meta is set when Gemini CLI has imported a log of ours.
-	Meta session.Meta `json:"pollux"`
+	Meta struct {
+		Shown   []session.Shown  `json:"shown"`
+		Hidden  bool             `json:"hidden"`
+		Origin  string           `json:"origin"`
+		Usage   llm.Usage        `json:"usage"`
+		Outcome *session.Outcome `json:"outcome"`
+	} `json:"pollux"`
 
 	// summary makes this the mark of a compression, which stands for all
 	// messages before it.

@@ -100,10 +100,10 @@ func (s *Store) listTheirs(ctx context.Context, query session.Query) session.Lis
 		listing.Damage = append(listing.Damage, damage...)
 		var sessions [][]entry
 		index := make(map[string]int, len(paths))
-		for _, file := range entriesOf(ctx, paths, p.root) {
+		for _, file := range s.entriesOf(ctx, paths, p.root) {
 			switch i, seen := index[file.ID]; {
-			case file.fault != "":
-				listing.Damage = append(listing.Damage, session.Damage{Location: file.Location, Cause: file.fault})
+			case file.Fault != "":
+				listing.Damage = append(listing.Damage, session.Damage{Location: file.Location, Cause: file.Fault})
 			case file.ID == "":
 			case seen:
 				sessions[i] = append(sessions[i], file)
@@ -117,38 +117,12 @@ func (s *Store) listTheirs(ctx context.Context, query session.Query) session.Lis
 			}
 		})
 		for _, files := range sessions {
-			if files[0].listed || query.Everything {
+			if files[0].Listed || query.Everything {
 				listing.Sessions = append(listing.Sessions, files[0].Summary)
 			}
 		}
 	}
 	return listing
-}
-
-const maxReaders = 8 // each holds a whole file
-
-// entry is all that a listing keeps of a file, so that its memory does not
-// depend on the size of the conversations.
-type entry struct {
-	session.Summary
-	listed bool
-	fault  string
-}
-
-// entriesOf leaves an entry empty for a subagent's file, for one that vanishes,
-// and for the rest once ctx ends.
-func entriesOf(ctx context.Context, paths []string, root string) []entry {
-	entries := make([]entry, len(paths))
-	parallel.Each(ctx, len(paths), maxReaders, func(buffer *bytes.Buffer, i int) {
-		if err := readInto(buffer, paths[i]); err == nil {
-			if t := skim(paths[i], buffer.Bytes()); !t.subagent || t.fault() != "" {
-				entries[i] = t.entry(root)
-			}
-		} else if unlessAbsent(err) != nil {
-			entries[i].Location, entries[i].fault = paths[i], damageOf(paths[i], err).Cause
-		}
-	})
-	return entries
 }
 
 // fault returns why the session in a file cannot be loaded, if there is a reason.
@@ -171,7 +145,7 @@ func unionOfFiles(buffer *bytes.Buffer, files []entry) *transcript {
 	siblings := make([]*transcript, len(files))
 	readAll := func(read reading) {
 		for i, file := range files {
-			if readInto(buffer, file.Location) == nil {
+			if _, err := readInto(buffer, file.Location); err == nil {
 				siblings[i] = read(file.Location, buffer.Bytes())
 			} else { // it has just gone
 				siblings[i] = &transcript{path: file.Location, id: file.ID}
@@ -193,7 +167,7 @@ func unionOfFiles(buffer *bytes.Buffer, files []entry) *transcript {
 }
 
 func (t *transcript) entry(root string) entry {
-	return entry{t.summary(root), t.listed(), t.fault()}
+	return entry{Summary: t.summary(root), Listed: t.listed(), Fault: t.fault()}
 }
 
 func (t *transcript) summary(root string) session.Summary {

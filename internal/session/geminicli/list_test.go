@@ -124,7 +124,7 @@ func TestListingKeepsNoText(t *testing.T) {
 		return int(stats.HeapAlloc)
 	}
 	before := heap()
-	entries := entriesOf(t.Context(), paths, testProject)
+	entries := new(Store).entriesOf(t.Context(), paths, testProject)
 	if kept := heap() - before; kept > len(long) || !entries[0].listed {
 		t.Errorf("kept %d bytes for %+v", kept, entries[0])
 	}
@@ -238,6 +238,37 @@ func TestNameCache(t *testing.T) {
 	m.chat(0, file(turn1))
 	storetest.Equal(t, shown(storetest.Read(t, running, testRef)), ">one ONE")
 	storetest.Equal(t, shown(m.read()), ">one ONE")
+}
+
+func TestListingCache(t *testing.T) {
+	m := newMachine(t)
+	m.fill(cacheFrom)
+	path := m.chat(0, file(user("u1", "private words")))
+	query, cache := session.Query{Project: testProject}, m.open().entriesPath(testProject)
+	want := m.list(query)
+	saved, err := os.ReadFile(cache)
+	storetest.Must(t, err)
+	storetest.Equal(t, m.list(query), want)
+
+	t.Log("A damaged cache is not used.")
+	storetest.Must(t, os.WriteFile(cache, []byte(strings.Replace(string(saved), "private", "altered", 1)), 0o600))
+	storetest.Equal(t, m.list(query), want)
+
+	t.Log("A change shows at once.")
+	m.chat(0, file(user("u1", "private words"), titled("Named")))
+	storetest.Equal(t, slices.ContainsFunc(m.list(query).Sessions, func(s session.Summary) bool { return s.Title == "Named" }), true)
+
+	t.Log("A title goes with its file, whoever deletes that.")
+	for _, remove := range []func(){
+		func() { storetest.Must(t, os.Remove(path)); m.list(query) },
+		func() { storetest.Must(t, m.open().Delete(t.Context(), testRef)) },
+	} {
+		m.chat(0, file(user("u1", "private words")))
+		storetest.Must(t, os.WriteFile(cache, saved, 0o600))
+		remove()
+		left, _ := os.ReadFile(cache)
+		storetest.Equal(t, strings.Contains(string(left), "private"), false)
+	}
 }
 
 func BenchmarkList1000(b *testing.B) {

@@ -53,16 +53,16 @@ func (f sketcher) addHollow(line []byte) bool {
 	if !ok || !stamped || !bytes.HasSuffix(line, []byte("}")) || isTorn(rest) || f.picked.has(id, line) {
 		return false
 	}
-	r := &record{message: message{ID: string(id), Timestamp: string(stamp), Type: session.TypeUser}}
+	m := &message{ID: string(id), Timestamp: string(stamp), Type: session.TypeUser}
 	switch {
 	case bytes.HasPrefix(rest, []byte(`,"type":"gemini"`)) && hasModel(rest):
-		r.Type, r.Model = session.TypeModel, "-"
+		m.Type, m.Model = session.TypeModel, "-"
 	case bytes.HasPrefix(rest, []byte(`,"type":"user","content":[{"functionResponse":{`)):
 	case bytes.HasPrefix(rest, []byte(`,"type":"user"`)) && bytes.HasSuffix(rest, []byte(`"}]}`)) && !f.prompts:
 	default:
 		return false
 	}
-	f.add(r)
+	f.addMessage(m)
 	return true
 }
 

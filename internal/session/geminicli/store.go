@@ -17,8 +17,8 @@ import (
 
 // Store is a [session.Store] that also holds Gemini CLI's sessions.
 type Store struct {
-	// CacheDir, if set before use, is where the names of their files are kept
-	// between runs, so that finding an id does not take reading every folder.
+	// CacheDir, if set before use, is where the names and titles of their files are
+	// kept between runs, so that finding an id or listing does not take reading them all.
 	CacheDir string
 
 	own  session.Store
@@ -126,7 +126,7 @@ func (s *Store) Delete(ctx context.Context, ref session.Ref) error {
 		if err != nil {
 			return err
 		}
-		return src.remove()
+		return s.remove(src)
 	}
 	if err := s.own.Delete(ctx, ref); err != nil || log == nil || !log.Header.Imported {
 		return err
@@ -137,7 +137,7 @@ func (s *Store) Delete(ctx context.Context, ref session.Ref) error {
 	} else if err != nil {
 		return err
 	}
-	return src.remove()
+	return s.remove(src)
 }
 
 // Imported is what [Store.Import] did.

@@ -2,7 +2,6 @@ package geminicli
 
 import (
 	"bytes"
-	"iter"
 	"sync"
 
 	"pollux/internal/session"
@@ -42,36 +41,27 @@ func (*Survey) Tangled(lines []byte) bool {
 	return bytes.Contains(lines, []byte(rewindKey)) || bytes.Contains(lines, []byte(acknowledgement))
 }
 
-// Sketch returns a session's transcript, in which only the first
-// lines that hold an anchor, up to limit, are sure to have their content. It
-// reports whether there are more such lines. Anchored finds them in a file.
-func (*Survey) Sketch(id string, paths []string, anchored func(data []byte) iter.Seq[[]byte], limit int) (records []*session.Record, more bool, err error) {
-	buffers := make([]*bytes.Buffer, len(paths))
+// Sketch returns a session's transcript, in which only the messages of some lines are sure to have their content.
+func (*Survey) Sketch(id string, paths []string, lines [][]byte) ([]*session.Record, error) {
 	var picked picks
-	for i, path := range paths {
-		buffers[i] = sketchBuffers.Get().(*bytes.Buffer)
-		defer sketchBuffers.Put(buffers[i])
-		if err := readInto(buffers[i], path); err != nil {
-			return nil, false, err
-		}
-		for line := range anchored(buffers[i].Bytes()) {
-			if more = limit == 0; more {
-				break
-			}
-			picked.add(line)
-			limit--
-		}
+	for _, line := range lines {
+		picked.add(line)
 	}
+	buffer := sketchBuffers.Get().(*bytes.Buffer)
+	defer sketchBuffers.Put(buffer)
 	var siblings []*transcript
-	for i, path := range paths {
-		if t := sketch(path, buffers[i].Bytes(), &picked); t.id == id && !t.subagent {
+	for _, path := range paths {
+		if _, err := readInto(buffer, path); err != nil {
+			return nil, err
+		}
+		if t := sketch(path, buffer.Bytes(), &picked); t.id == id && !t.subagent {
 			siblings = append(siblings, t)
 		}
 	}
 	if len(siblings) == 0 {
-		return nil, false, session.ErrNotFound
+		return nil, session.ErrNotFound
 	}
-	return union(siblings).records(), more, nil
+	return union(siblings).records(), nil
 }
 
 var sketchBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}

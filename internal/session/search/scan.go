@@ -61,24 +61,25 @@ func (s *scanner) chunks(path string, visit func(lines []byte) bool) error {
 	}
 }
 
-// mayMatch reports false only if none of the files holds the pattern.
-func (s *scanner) mayMatch(paths []string) bool {
-	found := false
-	for _, path := range paths {
-		err := s.chunks(path, func(lines []byte) bool {
-			found = s.holdsAnchor(lines)
-			return !found
-		})
-		if found || err != nil {
-			return true
-		}
-	}
-	return false
-}
+// firstLines is how many of the lines that may match are usually enough.
+const firstLines = maxSnippets + 2
 
-func (s *scanner) holdsAnchor(lines []byte) bool {
-	s.folded = s.pattern.fold(s.folded, lines)
-	return bytes.Contains(s.folded, s.pattern.anchor)
+// lines returns the first lines of some files that may match.
+func (s *scanner) lines(paths []string, limit int) (found [][]byte, err error) {
+	for _, path := range paths {
+		if len(found) == limit || err != nil {
+			break
+		}
+		err = s.chunks(path, func(lines []byte) bool {
+			for line := range s.candidates(lines) {
+				if found = append(found, bytes.Clone(line)); len(found) == limit {
+					return false
+				}
+			}
+			return true
+		})
+	}
+	return found, err
 }
 
 // log returns the first matches in a log of ours, and whether it holds a version, if one is given.
@@ -97,37 +98,38 @@ func (s *scanner) log(path, version string) (matches []Match, hasVersion bool, e
 	return matches, hasVersion, err
 }
 
-// foreign returns the first matches in another program's file, if its lines give them away one by one.
-func (s *scanner) foreign(path string, format Foreign) (matches []Match, sure bool) {
+// foreign returns the first matches in another program's file. It is sure of them
+// if its lines give them away one by one, and otherwise returns [scanner.lines].
+func (s *scanner) foreign(path string, format Foreign) (matches []Match, first [][]byte, sure bool, err error) {
 	var tangled, puzzled bool
 	matched := map[string]bool{} // a message may be stored again as it grows
-	err := s.chunks(path, func(lines []byte) bool {
-		if tangled = tangled || format.Tangled(lines); tangled {
-			puzzled = puzzled || len(matches) > 0 || s.holdsAnchor(lines)
-			return !puzzled
-		}
-		if len(matches) == maxSnippets {
-			return true
+	err = s.chunks(path, func(lines []byte) bool {
+		tangled = tangled || format.Tangled(lines)
+		wanted := func() bool { return len(first) < firstLines || !tangled && len(matches) < maxSnippets }
+		if !wanted() {
+			return !tangled
 		}
 		for line := range s.candidates(lines) {
-			records := format.Records(line)
-			puzzled = puzzled || records == nil
-			for _, r := range records {
-				if before := len(matches); !matched[r.ID] {
-					matches = s.pattern.appendMatches(matches, r)
-					matched[r.ID] = len(matches) > before
+			if len(first) < firstLines {
+				first = append(first, bytes.Clone(line))
+			}
+			if !tangled && len(matches) < maxSnippets {
+				records := format.Records(line)
+				puzzled = puzzled || records == nil
+				for _, r := range records {
+					if before := len(matches); !matched[r.ID] {
+						matches = s.pattern.appendMatches(matches, r)
+						matched[r.ID] = len(matches) > before
+					}
 				}
 			}
-			if len(matches) == maxSnippets {
+			if !wanted() {
 				break
 			}
 		}
 		return true
 	})
-	if len(matches) == 0 {
-		return nil, err == nil && !puzzled
-	}
-	return matches, err == nil && !tangled
+	return matches, first, !tangled && (len(matches) > 0 || !puzzled), err
 }
 
 func (s *scanner) appendMatches(matches []Match, lines []byte) []Match {

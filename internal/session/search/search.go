@@ -4,7 +4,6 @@ package search
 import (
 	"context"
 	"errors"
-	"iter"
 	"math"
 	"slices"
 
@@ -42,9 +41,8 @@ type Foreign interface {
 	Version(paths []string) string
 	// Tangled reports whether lines may change what other lines of their file mean.
 	Tangled(lines []byte) bool
-	// Sketch returns a session's records, of which only those in the first anchored
-	// lines, up to limit, are sure to be whole. It reports whether there are more.
-	Sketch(id string, paths []string, anchored func(data []byte) iter.Seq[[]byte], limit int) ([]*session.Record, bool, error)
+	// Sketch returns a session's records, of which only those in some lines are sure to be whole.
+	Sketch(id string, paths []string, lines [][]byte) ([]*session.Record, error)
 	// Records returns what a line adds to a transcript, or nil if that depends on other lines.
 	Records(line []byte) []*session.Record
 }
@@ -87,15 +85,21 @@ func (s Searcher) findIn(ctx context.Context, summary session.Summary, scanner *
 	return scanner.pattern.matchesIn(session.NewConversation(log).Records()), nil
 }
 
-// findInSketch decodes a few lines first, since a common word is on most of them.
-func (s Searcher) findInSketch(id string, files []string, scanner *scanner) (matches []Match, sure bool) {
-	for _, limit := range []int{maxSnippets + 1, math.MaxInt} {
-		records, more, err := s.Foreign.Sketch(id, files, scanner.candidates, limit)
-		if matches = scanner.pattern.matchesIn(records); err != nil || !more || len(matches) == maxSnippets {
-			return matches, err == nil
-		}
+// findInSketch decodes the first of the lines that may match, since a common word
+// is on most of them, and the others only if those were too few.
+func (s Searcher) findInSketch(id string, files []string, first [][]byte, scanner *scanner) (matches []Match, sure bool) {
+	if len(first) == 0 {
+		return nil, true
 	}
-	return nil, false
+	records, err := s.Foreign.Sketch(id, files, first)
+	if matches = scanner.pattern.matchesIn(records); err != nil || len(first) < firstLines || len(matches) == maxSnippets {
+		return matches, err == nil
+	}
+	all, err := scanner.lines(files, math.MaxInt)
+	if err == nil {
+		records, err = s.Foreign.Sketch(id, files, all)
+	}
+	return scanner.pattern.matchesIn(records), err == nil
 }
 
 // findInFiles decodes only the lines that may match. It is not sure if the
@@ -104,14 +108,17 @@ func (s Searcher) findInFiles(summary session.Summary, scanner *scanner) (matche
 	files := s.Foreign.Files(summary)
 	switch ours := !slices.Contains(files, summary.Location); {
 	case !ours && len(files) == 1:
-		if matches, sure := scanner.foreign(summary.Location, s.Foreign); sure {
-			return matches, true
+		matches, first, sure, err := scanner.foreign(summary.Location, s.Foreign)
+		if sure || err != nil {
+			return matches, err == nil
 		}
-		return s.findInSketch(summary.ID, files, scanner)
-	case !ours && !scanner.mayMatch(files):
-		return nil, true
+		return s.findInSketch(summary.ID, files, first, scanner)
 	case !ours:
-		return s.findInSketch(summary.ID, files, scanner)
+		first, err := scanner.lines(files, firstLines)
+		if err != nil {
+			return nil, false
+		}
+		return s.findInSketch(summary.ID, files, first, scanner)
 	case !isPlainFile(summary.Location):
 		return nil, false
 	}
@@ -120,5 +127,9 @@ func (s Searcher) findInFiles(summary session.Summary, scanner *scanner) (matche
 		version = s.Foreign.Version(files)
 	}
 	matches, caughtUp, err := scanner.log(summary.Location, version)
-	return matches, err == nil && (caughtUp || len(matches) == 0 && !scanner.mayMatch(files))
+	if err != nil || caughtUp || len(matches) > 0 {
+		return matches, err == nil && caughtUp
+	}
+	theirs, err := scanner.lines(files, 1)
+	return nil, err == nil && len(theirs) == 0
 }
