@@ -96,6 +96,7 @@ func toolWorkloads() []workload {
 		}},
 		{"Spawn and a first turn among N files", 10_000, func(w *world, n int) func() time.Duration {
 			w.tree(n)
+			w.commit()
 			return w.session(func(c *client) { c.prompt(c.newSession(), "Go.") })
 		}},
 	}

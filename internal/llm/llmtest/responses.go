@@ -213,7 +213,7 @@ func (r *responses) send(w *Response, finish string, parts []Part) {
 		return
 	}
 	r.end(w)
-	status, response := "completed", object{"output": r.output, "usage": object{"input_tokens": w.request.Tokens, "output_tokens": w.outputTokens(), "total_tokens": w.request.Tokens + w.outputTokens()}}
+	status, response := "completed", object{"id": "resp_1", "output": r.output, "usage": object{"input_tokens": w.request.Tokens, "output_tokens": w.outputTokens(), "total_tokens": w.request.Tokens + w.outputTokens()}}
 	if finish != "STOP" {
 		reason := cmp.Or(map[string]string{"MAX_TOKENS": "max_output_tokens", "SAFETY": "content_filter"}[finish], finish)
 		status, response["incomplete_details"] = "incomplete", object{"reason": reason}
