@@ -125,7 +125,7 @@ func TestListingKeepsNoText(t *testing.T) {
 	}
 	before := heap()
 	entries := new(Store).entriesOf(t.Context(), paths, testProject)
-	if kept := heap() - before; kept > len(long) || !entries[0].listed {
+	if kept := heap() - before; kept > len(long) || !entries[0].Listed {
 		t.Errorf("kept %d bytes for %+v", kept, entries[0])
 	}
 }
