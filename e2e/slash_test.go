@@ -98,3 +98,14 @@ func TestExportCommandHasASubagentsCalls(t *testing.T) {
 	w.ok("--resume", "s", "-p", "/export out.md")
 	contains(t, w.read("out.md"), "Read inner.txt")
 }
+
+func TestKeysInPromptsStayOutOfTheLog(t *testing.T) {
+	w := newWorld(t)
+	e := w.editor()
+	id := e.newSession()
+	e.fails("session/prompt", promptOf(id, "/auth sk-typed-0123456789"))
+	attached := obj{"type": "resource", "resource": obj{"uri": "file://" + w.path(".env"), "text": "API_KEY=unsaved-0123456789abcdef\n"}}
+	e.ok("session/prompt", obj{"sessionId": id, "prompt": []obj{{"type": "text", "text": "Look"}, attached}})
+	contains(t, w.model.Last().Body, "API_KEY=")
+	lacks(t, w.read(w.log(id))+w.model.Last().Body, "sk-typed", "unsaved-0123")
+}

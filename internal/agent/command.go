@@ -25,6 +25,8 @@ type Command struct {
 	Yields bool
 	// Unlisted commands are other names, or only say what to do instead.
 	Unlisted bool
+	// Unsaved commands only refuse, and leave no trace, since their arguments may be a key.
+	Unsaved bool
 	// Shows, if set, reports whether with these arguments it only shows something, and so can run beside a turn.
 	Shows func(args string) bool
 	Run   func(ctx context.Context, turn *Turn, args string) (Reply, error)

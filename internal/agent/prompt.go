@@ -33,7 +33,7 @@ func (p Prompt) accepted(context Context) (*session.Accepted, error) {
 	blocks := slices.Clone(p.Blocks)
 	for i, block := range blocks {
 		if block.URI != "" && block.Text != "" { // a file that an editor has attached
-			blocks[i].Text = context.Mask(block.Text)
+			blocks[i].Text = context.MaskFile(block.URI, block.Text)
 		}
 	}
 	return &session.Accepted{ID: session.NewRecordID(), Blocks: blocks, Piped: p.Blocks[0].Piped, Key: p.Key}, nil
@@ -64,6 +64,12 @@ func (p Prompt) do(ctx context.Context, t *Turn) (session.Ended, error) {
 	}
 	t.loop.format = p.Format
 	command := looksLikeCommand(p.Blocks)
+	if command {
+		if found, args := t.findCommand(p.Blocks); found != nil && found.Unsaved {
+			_, err := found.Run(ctx, t, args)
+			return session.Ended{}, err
+		}
+	}
 	if _, err := t.openModel(); err != nil && !command {
 		return session.Ended{}, err // unsaved, since clients send it again after they authenticate
 	}

@@ -75,6 +75,8 @@ type Context interface {
 	// Mask hides the secrets in a text, and ExpectSecrets learns those that a call is about to touch.
 	Mask(text string) string
 	ExpectSecrets(*tool.Action)
+	// MaskFile is Mask for an editor's copy of a file, which may have secrets that are on no disk.
+	MaskFile(uri, text string) string
 	// Instructions returns the context files that govern paths, except those already given.
 	Instructions(paths, given []string) (text string, files []string)
 }

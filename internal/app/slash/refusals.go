@@ -38,7 +38,7 @@ func refusals() (all []agent.Command) {
 		{"voice", "use the system's dictation"},
 	} {
 		for name := range strings.FieldsSeq(entry[0]) {
-			all = append(all, agent.Command{Name: name, Unlisted: true, Shows: always, Run: func(context.Context, *agent.Turn, string) (agent.Reply, error) {
+			all = append(all, agent.Command{Name: name, Unlisted: true, Unsaved: name == "auth" || name == "login", Shows: always, Run: func(context.Context, *agent.Turn, string) (agent.Reply, error) {
 				return agent.Reply{}, fmt.Errorf("/%s is not available here: %s", name, entry[1])
 			}})
 		}

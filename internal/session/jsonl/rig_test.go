@@ -193,6 +193,7 @@ func (*world) Sections(string) []session.Section                       { return 
 func (*world) Confinement(policy.Situation) string                     { return "" }
 func (*world) Mask(text string) string                                 { return text }
 func (*world) ExpectSecrets(*tool.Action)                              {}
+func (*world) MaskFile(_, text string) string                          { return text }
 func (*world) Attached(context.Context, []session.Block) tool.Attached { return tool.Attached{} }
 func (*world) Instructions(_, _ []string) (string, []string)           { return "", nil }
 
