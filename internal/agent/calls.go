@@ -3,7 +3,9 @@ package agent
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
 	"errors"
+	"fmt"
 	"log/slog"
 	"time"
 
@@ -13,7 +15,11 @@ import (
 	"pollux/internal/tool"
 )
 
-const maxSideBySide = 16
+const (
+	maxSideBySide = 16
+	// maxStepMedia is how many bytes of images and documents the results of one step may bring.
+	maxStepMedia = 24 << 20
+)
 
 // runner runs the tool calls of one conversation.
 type runner struct {
@@ -23,8 +29,9 @@ type runner struct {
 	tools    *toolset
 	requests *requester
 
-	seen []tool.Sight // what the model knew of files when it made the present calls
-	mode policy.Mode  // when the model was last brought up to date
+	seen     []tool.Sight // what the model knew of files when it made the present calls
+	mode     policy.Mode  // when the model was last brought up to date
+	attached int          // bytes of media in this step
 	// The titles of edits of this step that were not made. What follows them may depend on them.
 	failedEdit, rejectedEdit string
 	changed                  []tool.Change // by a subagent, for its parent to show
@@ -36,7 +43,7 @@ func (r *runner) run(ctx context.Context, jobs []*job) (results []*session.Recor
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	r.seen = view(r.log.ledger, (*session.Conversation).Seen)
-	r.failedEdit, r.rejectedEdit = "", ""
+	r.failedEdit, r.rejectedEdit, r.attached = "", "", 0
 	for len(jobs) > 0 {
 		n := 1
 		for jobs[0].readOnly && n < min(len(jobs), maxSideBySide) && jobs[n].readOnly {
@@ -186,6 +193,7 @@ func (r *runner) await(ctx context.Context, j *job) {
 	if j.result != nil {
 		return
 	}
+	r.limitMedia(&j.output)
 	response, media, outcome := j.conclude()
 	if r.tools.spec != nil && outcome.Status == session.Completed {
 		r.changed = append(r.changed, j.action.Changes...)
@@ -224,6 +232,20 @@ func (r *runner) await(ctx context.Context, j *job) {
 			r.seen = append(r.seen, sight)
 		}
 	}
+}
+
+// limitMedia drops what no request could carry beside the step's earlier results.
+func (r *runner) limitMedia(result *tool.Result) {
+	size := 0
+	for _, media := range result.Media {
+		size += base64.StdEncoding.DecodedLen(len(media.Data))
+	}
+	if r.attached+size <= maxStepMedia {
+		r.attached += size
+		return
+	}
+	result.Media, result.Failed = nil, true
+	result.Output += fmt.Sprintf("\n[The attachment was left out: one step may bring %d MiB of images and documents. Ask for less at a time.]", maxStepMedia>>20)
 }
 
 func (r *runner) modeNews(j *job) (text string, told map[string]string) {

@@ -9,7 +9,9 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 
+	"golang.org/x/sync/semaphore"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -115,18 +117,32 @@ func (f *Files) open(ctx context.Context, p workspace.Path, use func(*source) er
 	s.media = mediaFormatOf(head)
 	var text io.Reader = transform.NewReader(s.raw, unicode.BOMOverride(transform.Nop))
 	if s.media == nil && isNotebook(p.Rel) {
-		data, err := io.ReadAll(io.LimitReader(text, workspace.MaxSize))
-		if err != nil {
+		if text, s.notebook, err = asCells(ctx, text); err != nil {
 			return "", err
-		}
-		text = io.MultiReader(bytes.NewReader(data), text)
-		if cells := parseCells(string(data)); cells != nil {
-			text, s.notebook = strings.NewReader(showCells(cells)), true
 		}
 	}
 	s.text = bufio.NewReaderSize(text, 64<<10)
 	err = use(s)
 	return sum.String(), err
+}
+
+// parsingNotebook is shared by every session in the process, as a notebook is parsed whole.
+var parsingNotebook = sync.OnceValue(func() *semaphore.Weighted { return semaphore.NewWeighted(1) })
+
+// asCells returns a notebook's cells, or the text as it is if it is no notebook.
+func asCells(ctx context.Context, text io.Reader) (_ io.Reader, notebook bool, err error) {
+	if err := parsingNotebook().Acquire(ctx, 1); err != nil {
+		return nil, false, err
+	}
+	defer parsingNotebook().Release(1)
+	var data strings.Builder
+	if _, err := io.Copy(&data, io.LimitReader(text, workspace.MaxSize)); err != nil {
+		return nil, false, err
+	}
+	if cells := parseCells(data.String()); cells != nil {
+		return strings.NewReader(showCells(cells)), true, nil
+	}
+	return io.MultiReader(strings.NewReader(data.String()), text), false, nil
 }
 
 // content returns a page of a text file, or the whole of an image or document.
