@@ -83,6 +83,7 @@ func TestUnreliableNetwork(t *testing.T) {
 		"a rejected write fails only its own turn":          failsAlone,
 		"a cut fences only the turn that was taken over":    regainsTheRest,
 		"closing waits for no silent server":                closesInSilence,
+		"a follower outlasts an outage":                     followsThroughOutage,
 		"a delete is not denied for a lost acknowledgement": deletesOnce,
 		"a turn's cost":                                     costs,
 	})
@@ -243,6 +244,26 @@ func closesInSilence(s scene) {
 	<-s.store.watchdog.stall()
 	st.Must(s, s.store.Close())
 	wantMessage(s.T, <-read, "did not answer")
+}
+
+func followsThroughOutage(s scene) {
+	s.store.limits.outage, s.rival.limits.lease = time.Minute, time.Hour
+	w, tail, prompt := st.Lock(s, s.rival, s.ref), s.store.Relay().Tail(s.ref), st.Prompt("hello")
+	next := func() session.Growth {
+		growth, err := tail.Next(s.Context())
+		st.Must(s, err)
+		return growth
+	}
+	st.Equal(s, next().Attended, true)
+	st.Must(s, w.Append(prompt), s.rival.conn.pg.Conn().Close())
+	s.proxy.Down.Store(true)
+	s.proxy.Inject(pgtest.LoseRequest)
+	time.AfterFunc(2*lockPoll, func() { s.proxy.Down.Store(false) })
+	st.Equal(s, next(), session.Growth{Records: []*session.Record{prompt}, Attended: true})
+
+	st.Must(s, w.Sync(), w.Close())
+	for next().Attended { // until it sees the writer go
+	}
 }
 
 func failsAlone(s scene) {

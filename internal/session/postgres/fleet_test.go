@@ -45,7 +45,7 @@ func TestStatementsDoNotMultiply(t *testing.T) {
 		t.Run(fmt.Sprint(n), func(t *testing.T) {
 			database, proxy := server.Database(t), pgtest.NewProxy(t, bouncer)
 			url := pgtest.URL(proxy.Address, database)
-			store := open(t, url, "")
+			store, follower := open(t, url, ""), open(t, url, "")
 			store.limits.fresh = time.Hour
 			// atMost allows a number of statements, and more for each second, which a busy machine only lowers.
 			atMost := func(what string, fixed, eachSecond int, work func()) {
@@ -82,6 +82,23 @@ func TestStatementsDoNotMultiply(t *testing.T) {
 			for _, leave := range leaves {
 				leave()
 			}
+
+			var tails []session.Tail
+			for _, ref := range refs {
+				tails = append(tails, follower.Relay().Tail(ref))
+			}
+			follow := func(times int) {
+				each(t, tails, func(_ int, tail session.Tail) error {
+					for range times {
+						if growth, err := tail.Next(t.Context()); err != nil || !growth.Attended {
+							return errors.Join(errors.New("the turn was lost from sight"), err)
+						}
+					}
+					return nil
+				})
+			}
+			follow(1)
+			atMost("following", 10, 53, func() { follow(20) })
 
 			atMost("unlocking", 3*n+10, 1, func() { each(t, writers, func(_ int, w session.Writer) error { return w.Close() }) })
 			st.Equal(t, server.Admin(t, database, "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory'"), "0")

@@ -20,20 +20,25 @@ type followed struct {
 	heldAt time.Time
 }
 
-// survey finds where sessions that have a writer end.
+// survey finds the progress of sessions that have a writer.
 type survey struct {
-	keys []int64
-	done chan struct{}
-	seqs map[int64]int64
-	err  error
+	keys  []int64
+	done  chan struct{}
+	found map[int64]progress
+	err   error
 }
 
-// unchanged reports whether a session still ends at seq and had a writer within [lockPoll].
-func (s *Store) unchanged(ctx context.Context, key, seq int64) (bool, error) {
+type progress struct {
+	seq  int64
+	held time.Time // when the session was last seen to have a writer
+}
+
+// progressOf waits for the next survey. Its result is zero for a session without a writer.
+func (s *Store) progressOf(ctx context.Context, key int64) (progress, error) {
 	f := &s.followed
 	f.mu.Lock()
 	if f.next == nil {
-		f.next = &survey{done: make(chan struct{}), seqs: map[int64]int64{}}
+		f.next = &survey{done: make(chan struct{}), found: map[int64]progress{}}
 		time.AfterFunc(followPoll-time.Since(f.latest), s.survey)
 	}
 	next := f.next
@@ -41,9 +46,9 @@ func (s *Store) unchanged(ctx context.Context, key, seq int64) (bool, error) {
 	f.mu.Unlock()
 	select {
 	case <-next.done:
-		return next.err == nil && next.seqs[key] == seq, next.err
+		return next.found[key], next.err
 	case <-ctx.Done():
-		return false, ctx.Err()
+		return progress{}, ctx.Err()
 	}
 }
 
@@ -54,19 +59,16 @@ func (s *Store) survey() {
 	f.next, f.latest = nil, time.Now()
 	f.mu.Unlock()
 	defer close(survey.done)
-	// A follower outlasts a restart of the server, as the writer does.
-	survey.err = s.retry(nil, func() error {
-		return s.attempt(context.Background(), nil, func(ctx context.Context, c *conn) error {
-			var statements []statement
-			if time.Since(f.heldAt) >= lockPoll {
-				f.held, f.heldAt = map[int64]bool{}, time.Now()
-				statements = append(statements, sql(heldKeys).each(func(r row) { f.held[r.int(0)] = true }))
+	survey.err = s.attempt(context.Background(), nil, func(ctx context.Context, c *conn) error {
+		var statements []statement
+		if time.Since(f.heldAt) >= lockPoll {
+			f.held, f.heldAt = map[int64]bool{}, time.Now()
+			statements = append(statements, sql(heldKeys).each(func(r row) { f.held[r.int(0)] = true }))
+		}
+		return c.look(ctx, append(statements, sql(`SELECT key, seq FROM pollux.sessions WHERE key = ANY ($1)`, survey.keys).each(func(r row) {
+			if f.held[r.int(0)] {
+				survey.found[r.int(0)] = progress{r.int(1), f.heldAt}
 			}
-			return c.look(ctx, append(statements, sql(`SELECT key, seq FROM pollux.sessions WHERE key = ANY ($1)`, survey.keys).each(func(r row) {
-				if f.held[r.int(0)] {
-					survey.seqs[r.int(0)] = r.int(1)
-				}
-			}))...)
-		})
+		}))...)
 	})
 }

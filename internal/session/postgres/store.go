@@ -213,7 +213,7 @@ func transient(err error) bool {
 		return full(err) || slices.ContainsFunc([]string{connection, deadlock, interrupted, idleTooLong},
 			func(class string) bool { return strings.HasPrefix(pgErr.Code, class) })
 	}
-	for _, final := range []error{errClosed, errFenced, errSilent, context.Canceled} {
+	for _, final := range []error{errClosed, errFenced, errSilent, session.ErrNotFound, context.Canceled} {
 		if errors.Is(err, final) {
 			return false
 		}

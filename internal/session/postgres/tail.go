@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -8,8 +9,12 @@ import (
 	"pollux/internal/session"
 )
 
-// lockPoll is how often a tail looks for a writer, which makes the server list all of its locks.
-const lockPoll = 500 * time.Millisecond
+const (
+	// lockPoll is how often a process looks for writers, which makes the server list all of its locks.
+	lockPoll = 500 * time.Millisecond
+	// lockGrace is how long a writer whose connection was cut may take to lock again.
+	lockGrace = 4 * requestPoll
+)
 
 type tail struct {
 	store    *Store
@@ -17,24 +22,49 @@ type tail struct {
 	key, seq int64
 	pieces   []*session.Record
 	held     time.Time // when the session was last seen to have a writer
+	attended bool      // it has had one
+	missed   time.Time // since when it has not
 }
 
 func (r *relay) Tail(ref session.Ref) session.Tail { return &tail{store: r.store, id: ref.ID} }
 
 func (t *tail) Next(ctx context.Context) (growth session.Growth, err error) {
+	if t.key == 0 {
+		growth, err = t.read(ctx)
+		err = t.store.explain(err)
+	} else { // a follower outlasts a restart of the server, as the writer does
+		err = t.store.retry(ctx.Done(), func() (err error) {
+			growth, err = t.read(ctx)
+			return err
+		})
+	}
+	if err != nil {
+		return growth, err
+	}
+	if growth.Attended {
+		t.attended, t.missed = true, time.Time{}
+	} else if t.attended {
+		t.missed = cmp.Or(t.missed, time.Now())
+		growth.Attended = time.Since(t.missed) < lockGrace
+	}
+	return growth, nil
+}
+
+func (t *tail) read(ctx context.Context) (growth session.Growth, err error) {
 	if !session.ValidID(t.id) {
 		return growth, session.ErrNotFound
 	}
 	s := t.store
 	if t.key != 0 {
-		if still, err := s.unchanged(ctx, t.key, t.seq); still || err != nil {
+		found, err := s.progressOf(ctx, t.key)
+		if t.held = found.held; err != nil || !found.held.IsZero() && found.seq == t.seq {
 			return session.Growth{Attended: true}, err
 		}
 	}
 	const named = ` FROM pollux.sessions WHERE namespace = $1 AND id = $2 AND $3 IN (0, key)`
 	var entries *logReader
 	var key, seq int64
-	err = s.do(ctx, func(ctx context.Context, c *conn) error {
+	err = s.attempt(ctx, ctx.Done(), func(ctx context.Context, c *conn) error {
 		var statements []statement
 		entries, key, seq = s.newLogReader(t.id), t.key, t.seq
 		if growth.Attended = time.Since(t.held) < lockPoll; !growth.Attended {
