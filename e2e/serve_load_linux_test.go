@@ -65,8 +65,8 @@ func TestServeUnderLoad(t *testing.T) {
 	first.send("session/prompt", promptOf(id, "Count."))
 	var delays []time.Duration
 	for i := range events {
-		next <- i
 		sent := time.Now()
+		next <- i
 		second.until(func(m message) bool { return strings.Contains(string(m.Params), fmt.Sprint("<", i, ">")) })
 		delays = append(delays, time.Since(sent))
 	}

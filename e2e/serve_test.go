@@ -87,6 +87,8 @@ func TestServeRefusesUnsafeSetups(t *testing.T) {
 	}
 	s := w.serve()
 	refused("needs TLS", "serve", "--listen", "0.0.0.0:0")
+	refused("--worktree does not go with", "serve", "--listen", "127.0.0.1:0", "--worktree", "apart")
+	refused("--connect does not go with", "attach", "--connect", s.url)
 	refused("no user, query", "--acp", "--connect", s.url+"?token=hunter2")
 	refused("give them to `pollux serve`", "--acp", "--connect", s.url, "--approval-mode", "plan")
 	check(os.Chmod(w.path("~/.pollux/serve/credentials.json"), 0o644))

@@ -110,7 +110,11 @@ func (resumption) apply(k *call) {
 		}
 		h.replace(k.id, l)
 	}
-	if _, open := endingOf(l.session.Records(), e.Key); open {
+	// Another process may have had the session since an earlier try opened it.
+	if stored, err := l.session.Latest(k.ctx); err != nil && !errors.Is(err, session.ErrNotFound) {
+		e.unattempt()
+		k.finish(Result{}, fmt.Errorf("%w: %w", errNotResumed, err))
+	} else if err == nil && isOpen(stored, e.Key) {
 		l.finish(k, e)
 	} else {
 		k.finish(Result{}, os.Remove(e.path))
@@ -129,7 +133,7 @@ func (h *Host) attempt(ctx context.Context, id string, e *entry) error {
 	reason := fmt.Sprintf("the server died %d times while finishing this turn, and has given it up; send a new prompt to go on", e.Attempts)
 	writer, log, err := h.Agent.Store.Lock(ctx, session.Ref{ID: id}, session.Unknown)
 	if err == nil {
-		if _, open := endingOf(session.NewConversation(log).Records(), e.Key); open {
+		if isOpen(session.NewConversation(log), e.Key) {
 			err = writer.Append(session.NewNote(session.Note{Ended: &session.Ended{Stop: session.Errored, Reason: reason}}))
 		}
 		err = errors.Join(err, writer.Sync(), writer.Close())
@@ -185,6 +189,11 @@ func (l *live) repeat(k *call, result Result, key string) {
 		}
 	}
 	k.finish(result, err)
+}
+
+func isOpen(c *session.Conversation, key string) bool {
+	_, open := endingOf(c.Records(), key)
+	return open
 }
 
 // endingOf returns how the turn that was given a key has ended, or that it has not.

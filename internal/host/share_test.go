@@ -111,7 +111,7 @@ func TestStalledWatcherIsDroppedAndHoldsNobodyUp(t *testing.T) {
 	awaitEvent[session.Text](a)
 	for range host.SharedBacklog {
 		h.Publish(a.id, agent.SettingsChanged{})
-		a.do(host.Answer{Question: new(host.Question)}) // keeps in step
+		<-a.start(host.CancelCall{}) // keeps in step
 	}
 	<-stalled.Gone()
 	resume()
@@ -261,5 +261,19 @@ func TestRecoveryLeavesAnotherProcessesTurnAlone(t *testing.T) {
 	eventually(t, "its request", func() bool { return len(r.model.Requests()) == 2 })
 	other.Close()
 	r.shared(patience).Recover()()
+	equal(t, []int{len(r.model.Requests()), r.registered()}, []int{2, 0})
+}
+
+func TestRecoveryLeavesATurnThatBeganAfterTheSessionWasOpened(t *testing.T) {
+	r := newRig(t)
+	id := r.interrupt(agent.Options{})
+	h := r.shared(patience)
+	r.open(h, id)
+	r.model.Queue(llmtest.Stall("Other"))
+	other := r.host()
+	r.open(other, id).start(say("Something else.", ""))
+	eventually(t, "its request", func() bool { return len(r.model.Requests()) == 2 })
+	other.Close()
+	h.Recover()()
 	equal(t, []int{len(r.model.Requests()), r.registered()}, []int{2, 0})
 }

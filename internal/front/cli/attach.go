@@ -22,7 +22,7 @@ func (a *program) attachCommand() *cobra.Command {
 	cmd.Long = cmd.Short + ".\n\nOn a terminal you can steer it, answer it, cancel it or leave it running.\n" +
 		"Otherwise, or with -o, it is printed as -p would print it. It takes the flags of pollux itself."
 	cmd.ValidArgsFunction = a.completeSession
-	return a.withMainFlags(cmd)
+	return a.withMainFlags(cmd, runFlags()...)
 }
 
 // hasScreen reports whether a person is there, and has not asked for a script's output.
@@ -37,9 +37,6 @@ func (a *program) runAttach(ctx context.Context, operands []string) error {
 		return err
 	} else if !a.hasScreen() {
 		a.report = a.newReport(cmp.Or(a.flags.outputFormat, settings.OutputFormat))
-	}
-	if f := &a.flags; f.prompt != "" || f.resume != "" || f.finish || f.outputSchema != "" {
-		return badInput("attach takes no prompt, schema, --resume or --finish; usage: pollux attach [SESSION]")
 	}
 	var ref session.Ref
 	if len(operands) == 0 {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -121,13 +122,25 @@ func flagError(cmd *cobra.Command, err error) error {
 }
 
 // withMainFlags gives a command the flags of pollux itself, which amend the set-up.
-func (a *program) withMainFlags(cmd *cobra.Command) *cobra.Command {
+// It refuses those named in unused.
+func (a *program) withMainFlags(cmd *cobra.Command, unused ...string) *cobra.Command {
 	a.flags.define().VisitAll(func(flag *pflag.Flag) {
 		flag.Hidden = true // its help says so in a sentence
 		cmd.Flags().AddFlag(flag)
 	})
-	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error { return a.flags.settle(cmd.Flags()) }
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		if i := slices.IndexFunc(unused, cmd.Flags().Changed); i >= 0 {
+			return badInput("--%s does not go with pollux %s", unused[i], cmd.Name())
+		}
+		return a.flags.settle(cmd.Flags())
+	}
 	return cmd
+}
+
+// runFlags returns the flags that say what one run of pollux itself does.
+func runFlags() []string {
+	return strings.Fields(`prompt prompt-interactive output-schema resume continue finish connect
+		session-id session-file delete-session worktree`)
 }
 
 // bashWithoutHelpers replaces the one part of cobra's script that needs the bash-completion package.

@@ -30,7 +30,7 @@ func (a *program) serveCommand() *cobra.Command {
 	cmd.Flags().StringVar(&f.listen, "listen", "127.0.0.1:7655", "Listen at `HOST:PORT`")
 	cmd.Flags().StringVar(&f.cert, "tls-cert", "", "Use TLS, with the certificate in `FILE`")
 	cmd.Flags().StringVar(&f.key, "tls-key", "", "The certificate's key is in `FILE`")
-	return a.withMainFlags(cmd)
+	return a.withMainFlags(cmd, runFlags()...)
 }
 
 func (a *program) serve(ctx context.Context, f serveFlags) error {
@@ -112,5 +112,5 @@ func (a *program) bridge(ctx context.Context) error {
 // setUpSessions reports whether any flag was given that a bridge would have to drop.
 func (f *flags) setUpSessions() bool {
 	lists := slices.Concat(f.directories, f.policies, f.adminPolicies, f.allowedTools, f.allowedServers, f.extensions)
-	return len(lists) > 0 || f.mode != "" || f.model != "" || f.appendSystemPrompt != "" || f.sandbox != nil || f.tokenBudget+f.maxSteps > 0
+	return len(lists) > 0 || f.mode != "" || f.model != "" || f.thinking != "" || f.appendSystemPrompt != "" || f.sandbox != nil || f.tokenBudget+f.maxSteps > 0
 }

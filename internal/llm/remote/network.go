@@ -37,7 +37,7 @@ func Client(network transport.Network, target *url.URL) (*http.Client, error) {
 	if err != nil {
 		return nil, Errorf(llm.Fatal, "Cannot make a secure connection: %v.", err)
 	}
-	t.ReadBufferSize = 64 << 10
+	t.ReadBufferSize = 16 << 10 // a server holds one for each live turn
 	t.DisableCompression = true // a proxy that compresses also buffers the stream
 	client, _ := clients.LoadOrStore(key, &http.Client{Transport: t, CheckRedirect: stayOnServer})
 	return client.(*http.Client), nil

@@ -12,7 +12,7 @@ import (
 // ErrTooLarge reports an event over the limit.
 var ErrTooLarge = errors.New("an event is too large")
 
-var readers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 64<<10) }}
+var readers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 16<<10) }}
 
 // Read passes each event's data to handle until r ends or either fails. The
 // data, of at most limit bytes, is valid only during the call. Read takes more
