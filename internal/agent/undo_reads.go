@@ -36,15 +36,56 @@ func programOnlyLooks(words []*syntax.Word) bool {
 	if len(words) == 0 {
 		return false
 	}
-	switch words[0].Lit() {
-	case "cat", "cd", "du", "echo", "grep", "head", "ls", "pwd", "stat", "tail", "wc", "which":
+	program := words[0].Lit()
+	if slices.Contains(strings.Fields("cat cd cmp cut diff du echo grep head ls nl pwd realpath stat tail tr true wc which"), program) {
 		return true
+	}
+	// The others have options that write, which a pattern or an escape could hide.
+	var args []string
+	for _, word := range words[1:] {
+		arg, ok := literal(word.Parts, `\*?[{`)
+		if !ok {
+			return false
+		}
+		args = append(args, arg)
+	}
+	switch program {
 	case "git":
-		// A quote or a pattern could hide --output.
-		return len(words) > 1 && slices.Contains([]string{"status", "log", "diff", "show"}, words[1].Lit()) &&
-			!slices.ContainsFunc(words[2:], func(word *syntax.Word) bool {
-				return word.Lit() == "" || strings.ContainsAny(word.Lit(), `\*?[{`) || strings.HasPrefix(word.Lit(), "--ou")
-			})
+		return len(args) > 0 && slices.Contains(strings.Fields("status log diff show blame ls-files rev-parse"), args[0]) && noneStarts(args, "--ou")
+	case "rg":
+		return noneStarts(args, "--pre", "--hostname-bin")
+	case "find":
+		return noneStarts(args, "-delete", "-exec", "-ok", "-f")
+	case "sed":
+		return len(args) > 1 && args[0] == "-n" && strings.TrimLeft(args[1], "0123456789,$") == "p" && noneStarts(args[2:], "-")
 	}
 	return false
+}
+
+func noneStarts(args []string, prefixes ...string) bool {
+	return !slices.ContainsFunc(args, func(arg string) bool {
+		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(arg, prefix) })
+	})
+}
+
+// literal returns a word without its quotes, unless the shell could make something else of it.
+func literal(parts []syntax.WordPart, special string) (text string, ok bool) {
+	for _, part := range parts {
+		var piece string
+		switch part := part.(type) {
+		case *syntax.Lit:
+			piece, ok = part.Value, !strings.ContainsAny(part.Value, special)
+		case *syntax.SglQuoted:
+			piece, ok = part.Value, !part.Dollar
+		case *syntax.DblQuoted:
+			piece, ok = literal(part.Parts, "\n")
+		default:
+			ok = false
+		}
+		if !ok {
+			return "", false
+		}
+		text += piece
+	}
+	return text, true
 }
