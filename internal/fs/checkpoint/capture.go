@@ -74,13 +74,16 @@ func (t *Tracker) identify(root *os.Root, file unread) {
 	}
 }
 
+// cost is the work and memory that a copy takes, in bytes. It makes the budget a limit on the number of files too.
+func (n *node) cost() int64 { return max(n.Size, leastCost) }
+
 // applyBudget leaves out the largest files when there is too much to copy: source is small, and data is not.
 func (t *Tracker) applyBudget(all []unread) {
 	var copied []unread
 	var total int64
 	for _, file := range all {
 		if file.node.object == "" && file.node.gap == "" {
-			copied, total = append(copied, file), total+file.node.Size
+			copied, total = append(copied, file), total+file.node.cost()
 		}
 	}
 	if total <= t.limits.copied {
@@ -90,8 +93,12 @@ func (t *Tracker) applyBudget(all []unread) {
 		return cmp.Or(cmp.Compare(b.node.Size, a.node.Size), strings.Compare(a.path, b.path))
 	})
 	for _, file := range copied {
-		if total > t.limits.copied && file.node.saved == nil {
-			file.node.gap, total = OverBudget, total-file.node.Size
+		if total <= t.limits.copied {
+			return
+		}
+		// One that is stored already stays covered, but not at the expense of a smaller one.
+		if total -= file.node.cost(); file.node.saved == nil {
+			file.node.gap = OverBudget
 		}
 	}
 }

@@ -114,8 +114,8 @@ func TestWhatIsNotCoveredIsNamed(t *testing.T) {
 	t.Parallel()
 	for _, killed := range []bool{false, true} {
 		r := newRig(t, `printf '%s\n' '*.log' build huge quiet > .gitignore; mkdir build huge quiet sub; touch build/a build/b quiet/q a.log b.log
-			(cd huge; touch $(seq 30)); seq 1000 > big; seq 150 > data; seq 100 > small; `+commit+"; git init -q sub; git rm -q --cached data small; sleep 0.03")
-		r.limits = limits{file: 1000, copied: 400, entries: 100, ignoredInside: 20}
+			(cd huge; touch $(seq 30)); seq 10000 > big; seq 3000 > data; seq 100 > small; `+commit+"; git init -q sub; git rm -q --cached data small; sleep 0.03")
+		r.limits = limits{file: 20_000, copied: 15_000, entries: 100, ignoredInside: 20}
 		before, err := r.Take(t.Context(), nil)
 		must(t, err)
 		r.sh("echo x | tee a.log big data small build/a; mkfifo pipe; rm -rf sub/.git; git init -q new; git commit -q --allow-empty -m next")
@@ -213,6 +213,16 @@ func TestFileThatOutgrowsTheLimitReturns(t *testing.T) {
 	r.limits.file = 100
 	before := r.tree()
 	r.run("seq 100 >> a.txt")
+	r.undo(0)
+	equal(t, r.tree(), before)
+}
+
+func TestSmallFileIsCoveredWhenTheBudgetIsSpent(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "seq 3000 > data; sleep 0.03")
+	r.limits.copied = 15_000
+	before := r.tree()
+	equal(t, r.run("echo x > small").Gaps, nil)
 	r.undo(0)
 	equal(t, r.tree(), before)
 }

@@ -34,8 +34,7 @@ func (t *Tracker) keepMemos(all []unread) {
 	for _, file := range all {
 		n := file.node
 		if now := (memo{n.stamp, n.racy, n.object, n.saved}); n.gap == "" && t.memos[file.path] != now {
-			const costOfFile = 4 << 10
-			t.memos[file.path], t.unsaved = now, t.unsaved+n.Size+costOfFile
+			t.memos[file.path], t.unsaved = now, t.unsaved+n.cost()
 		}
 	}
 }

@@ -130,6 +130,7 @@ const (
 const (
 	maxFile          = 32 << 20
 	maxCopied        = 512 << 20
+	leastCost        = maxCopied / 100_000
 	maxEntries       = 1_000_000
 	maxIgnoredInside = 50_000  // one ignored folder
 	maxIgnored       = 250_000 // all of them
@@ -143,7 +144,7 @@ func (r Reason) Explain() string {
 	case TooLarge:
 		return "larger than 32 MB"
 	case OverBudget:
-		return "beyond the 512 MB that are copied of a workspace"
+		return "beyond the 512 MB or 100,000 files that are copied of a workspace"
 	case Unreadable:
 		return "could not be read"
 	case NotRegular:
