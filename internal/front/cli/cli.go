@@ -16,7 +16,7 @@ import (
 )
 
 // version is a bare x.y.z, which clients parse.
-const version = "0.1.0"
+const version = "0.2.0"
 
 // Main runs the program and returns its exit status.
 func Main(args []string) int {
