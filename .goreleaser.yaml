@@ -8,7 +8,18 @@ builds:
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
     flags: [-trimpath]
-    ldflags: [-s -w]
+    # Inlining only where a profile shows time being spent keeps the binary under 25 MB.
+    gcflags:
+      - all=-l
+      - std=
+      - github.com/go-json-experiment/...=
+      - github.com/klauspost/...=
+      - pollux/internal/fs/...=
+      - pollux/internal/guard/secret=
+      - pollux/internal/llm/...=
+      - pollux/internal/session/...=
+      - pollux/internal/wire/...=
+    ldflags: [-s -w -funcalign=16]
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 archives:
