@@ -415,11 +415,11 @@ func TestResumingTellsOfFilesThatDifferOnce(t *testing.T) {
 
 func TestEditsAtBothEndsOfALargeFileCostItOnce(t *testing.T) {
 	w := newWorld(t)
-	text := "name0_\n"
+	var text strings.Builder
 	for piece := range slices.Chunk(st.Noise(1, 500_000), 2000) {
-		text += strings.ReplaceAll(fmt.Sprintf("%x\n", piece), "00", "0\n")
+		text.WriteString(strings.ReplaceAll(fmt.Sprintf("%x\n", piece), "00", "0\n"))
 	}
-	w.write("big.txt", text+"name0_\n")
+	w.write("big.txt", "name0_\n"+text.String()+"name0_\n")
 	before := w.projectTree()
 	e := w.editor("--yolo")
 	id := e.newSession()
