@@ -106,3 +106,11 @@ func TestTurnsAlternateWithGemini(t *testing.T) {
 	contains(t, geminiResumed(w, "Once more."), "Gemini's turn.", "Pollux's turn.")
 	equal(t, len(w.history("list")), 1)
 }
+
+func TestGeminiCLIResumesALogWithRecaps(t *testing.T) {
+	w := newWorld(t)
+	log := w.log(w.recapped())
+	w.model.Set(llmtest.Say("Done."))
+	w.gemini("--session-file", log, "-p", "Next.")
+	contains(t, w.model.Last().Body, "Question 0.", "Question 2.", "Next.")
+}

@@ -24,10 +24,6 @@ const (
 // AppendLines encodes records onto the end of dst, one a line.
 func AppendLines(dst []byte, records ...*Record) ([]byte, error) {
 	for _, r := range records {
-		if r.Note != nil && r.Note.Edit != nil {
-			// Growing by steps would copy a large file several times.
-			dst = slices.Grow(dst, 2*(len(r.Note.Edit.Base)+len(r.Note.Edit.Middle)))
-		}
 		var err error
 		if r.Recap != nil {
 			dst, err = appendRecap(dst, r.Recap)

@@ -32,6 +32,7 @@ type folder struct {
 	index map[string]int
 	// original maps the id of a copied input to the input that it repeats.
 	original map[string]string
+	gaps     []gap
 
 	afterHeader bool   // the last record was a header
 	rewindTo    string // the last record was this rewind
@@ -139,6 +140,9 @@ func (f *folder) cut(i int) []*message {
 	for _, m := range tail {
 		f.index[m.ID] = gone
 	}
+	for j := range f.gaps {
+		f.gaps[j].at = min(f.gaps[j].at, i)
+	}
 	f.messages, f.settled, f.beforePrompt = f.messages[:i], min(f.settled, i), min(f.beforePrompt, i)
 	return tail
 }
@@ -166,10 +170,35 @@ func (f *folder) rewind() {
 		return
 	}
 	target := cmp.Or(f.original[f.rewindTo], f.rewindTo)
-	if i, seen := f.index[target]; seen && i != gone {
+	i, seen := f.index[target]
+	if !seen {
+		i = f.lostPrompt(target)
+	}
+	if i != gone {
 		f.rewound = append(f.rewound, f.cut(i)...)
 	}
 	f.rewindTo = ""
+}
+
+// gap is a damaged line.
+type gap struct {
+	at    int    // the position of the next message
+	start string // of the line
+}
+
+// lostPrompt returns where a prompt was if damage took it: at the line that still
+// names it, or else at the last one that leaves an answer without a prompt.
+func (f *folder) lostPrompt(id string) int {
+	if i := slices.IndexFunc(f.gaps, func(g gap) bool { return strings.Contains(g.start, `"`+id+`"`) }); i >= 0 {
+		return f.gaps[i].at
+	}
+	isModel := func(i int) bool { return i < len(f.messages) && f.messages[i].Type == session.TypeModel }
+	for _, g := range slices.Backward(f.gaps) {
+		if isModel(g.at) && (g.at == 0 || isModel(g.at-1)) {
+			return g.at
+		}
+	}
+	return gone
 }
 
 func (f *folder) finish() *transcript {

@@ -40,6 +40,7 @@ func (f *folder) line(line []byte) {
 	records, err := decodeLine(line)
 	if err != nil {
 		f.damaged(f.lines, err)
+		f.gaps = append(f.gaps, gap{len(f.messages), string(line[:min(len(line), 100)])})
 		f.afterHeader = f.afterHeader && len(records) > 0
 	}
 	for _, r := range records {

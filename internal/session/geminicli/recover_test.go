@@ -160,3 +160,11 @@ func FuzzRecovery(f *testing.F) {
 		}
 	})
 }
+
+func TestADamagedPromptBringsNoRewoundTurnBack(t *testing.T) {
+	for _, damaged := range []string{user("u3", "two")[:30], "\x00\x00"} {
+		m := newMachine(t)
+		m.chat(0, file(turn1, damaged, model("g4", "TWO"), user("u5", "three"), model("g6", "THREE"), rewindTo("u3")))
+		storetest.Equal(t, shown(m.read()), ">one ONE")
+	}
+}
