@@ -17,9 +17,9 @@ type storedRecord struct {
 	Type     Type         `json:"type,omitzero"`
 	Content  []storedPart `json:"content,omitzero"`
 	Model    string       `json:"model,omitzero"`
+	RewindTo string       `json:"$rewindTo,omitzero"`
 	Meta     *Meta        `json:"pollux,omitzero"`
 	Opaque   []opaque     `json:"$opaque,omitempty"`
-	RewindTo string       `json:"$rewindTo,omitzero"`
 	Note     *Note        `json:"$pollux,omitzero"`
 }
 
