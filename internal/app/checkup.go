@@ -63,10 +63,7 @@ func describeFind(find install.Find) string {
 	if len(find.Changes) > 0 {
 		text += " To use them: pollux adopt " + find.Path
 	}
-	for _, problem := range find.Problems {
-		text += "\n  " + problem.Error()
-	}
-	return text
+	return strings.Join(append([]string{text}, describeEach(find.Problems, error.Error)...), "\n  ")
 }
 
 func describeModel(p *project) (string, error) {

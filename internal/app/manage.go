@@ -175,13 +175,13 @@ func (p *project) showAgents() string {
 // showHooks leaves out the commands, since a variable may have put a secret in one.
 func (p *project) showHooks() string {
 	return bullets("Hooks:", p.Hooks, func(g config.HookGroup) string {
-		line := "`" + strings.TrimSpace(g.Event+" "+g.Matcher) + "`"
+		words := []string{"`" + strings.TrimSpace(g.Event+" "+g.Matcher) + "`"}
 		for _, hook := range g.Hooks {
 			if hook.Name != "" {
-				line += " " + hook.Name
+				words = append(words, hook.Name)
 			}
 		}
-		return fmt.Sprintf("%s (`%s:%d`)", line, g.File, g.Line)
+		return fmt.Sprintf("%s (`%s:%d`)", strings.Join(words, " "), g.File, g.Line)
 	}, "No hook is in use.")
 }
 

@@ -21,7 +21,7 @@ func (p *project) newPolicy() (*policy.Policy, error) {
 		Core: p.Config.Tools.Core, Allowed: slices.Concat(p.Config.Tools.Allowed, p.app.options.AllowedTools), Exclude: p.Config.Tools.Exclude,
 		ConfirmationRequired: p.Config.Tools.ConfirmationRequired, DisableAlwaysAllow: p.Security.DisableAlwaysAllow,
 		Scratch: p.scratch.dir, PowerShell: proc.UsesPowerShell(), Env: sync.OnceValue(p.ChildEnv),
-		Ignore: ignore.Options{NoGemini: !p.Config.Context.RespectGeminiIgnore, Files: p.Config.Context.CustomIgnoreFiles},
+		Ignore: ignore.Options{NoGemini: !p.Context.RespectGeminiIgnore, Files: p.Context.CustomIgnoreFiles},
 	}
 	for _, dir := range append([]string{p.Dir}, p.dirs...) {
 		options.Roots = append(options.Roots, agent.Project(dir))

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"pollux/internal/sys/realpath"
 	"pollux/internal/tool"
 )
 
@@ -68,7 +69,7 @@ func (c *callCase) outsideCaution() caution {
 		if info, err := os.Stat(folder); err != nil || !info.IsDir() {
 			folder = filepath.Dir(folder)
 		}
-		if home, _ := os.UserHomeDir(); filepath.Dir(folder) == folder || within(leadsTo(home), folder) {
+		if home, _ := os.UserHomeDir(); filepath.Dir(folder) == folder || realpath.Within(leadsTo(home), folder) {
 			return asked // too much to give away for one file
 		}
 		folders = append(folders, folder)
@@ -86,7 +87,7 @@ func (c *callCase) mayReadOutside() bool {
 			folders = append(folders, folder)
 		}
 	}
-	return c.readsOnly() && !slices.ContainsFunc(c.Action.Outside, func(path string) bool { return !within(leadsTo(path), folders...) })
+	return c.readsOnly() && !slices.ContainsFunc(c.Action.Outside, func(path string) bool { return !realpath.Within(leadsTo(path), folders...) })
 }
 
 // namesHosts reports whether the user's pattern matches each host of the call.

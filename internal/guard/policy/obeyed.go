@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"pollux/internal/sys/realpath"
 )
 
 // obeyedNames are the files and folders that programs obey without being told to.
@@ -38,7 +40,7 @@ func (c *callCase) obeyed(path string) bool {
 		return false
 	}
 	short := filepath.ToSlash(c.policy.shorten(path))
-	return slices.ContainsFunc(strings.Split(short, "/"), isObeyed) || within(path, c.obeyedPlaces()...) ||
+	return slices.ContainsFunc(strings.Split(short, "/"), isObeyed) || realpath.Within(path, c.obeyedPlaces()...) ||
 		strings.Contains("/"+strings.ToLower(short), "/.github/workflows/")
 }
 
@@ -82,7 +84,7 @@ func (p *Policy) obeyedTargets() []string {
 	}
 	var targets []string
 	for _, path := range paths {
-		if target := leadsTo(path); within(target, p.roots...) {
+		if target := leadsTo(path); realpath.Within(target, p.roots...) {
 			targets = append(targets, target)
 		}
 	}
@@ -101,12 +103,4 @@ func leadsTo(path string) string {
 		return target
 	}
 	return filepath.Join(leadsTo(filepath.Dir(path)), target)
-}
-
-// within reports whether path is one of the places or lies in one.
-func within(path string, places ...string) bool {
-	return slices.ContainsFunc(places, func(place string) bool {
-		rel, err := filepath.Rel(place, path)
-		return err == nil && filepath.IsLocal(rel)
-	})
 }

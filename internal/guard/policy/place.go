@@ -9,6 +9,7 @@ import (
 
 	"pollux/internal/fs/ignore"
 	"pollux/internal/guard/secret"
+	"pollux/internal/sys/realpath"
 )
 
 const (
@@ -53,11 +54,11 @@ func (p *Policy) root() string {
 }
 
 func (p *Policy) inside(path string) bool {
-	return path != "" && (within(path, p.roots...) || p.inScratch(path))
+	return path != "" && (realpath.Within(path, p.roots...) || p.inScratch(path))
 }
 
 func (p *Policy) inScratch(path string) bool {
-	return p.scratch != "" && (within(path, p.scratch) || within(path, resolve("", p.scratch)))
+	return p.scratch != "" && (realpath.Within(path, p.scratch) || realpath.Within(path, resolve("", p.scratch)))
 }
 
 // expand returns the words as the program would get them, if that can be told.
@@ -210,7 +211,7 @@ func (p *Policy) hides(path string) bool {
 		return filepath.ToSlash(path)
 	}
 	return slices.ContainsFunc(p.roots, func(root string) bool {
-		if !within(path, root) {
+		if !realpath.Within(path, root) {
 			return false
 		}
 		_, hiddenBy := ignore.Above(slash(root), slash(path), p.ignore)

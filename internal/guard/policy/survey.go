@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"pollux/internal/sys/realpath"
 )
 
 // reach is how far a command goes. Less is further.
@@ -160,5 +162,5 @@ func (p *Policy) findProgram(name string) string {
 // as node_modules/.bin on the PATH does.
 func (p *Policy) ownProgram(name string) bool {
 	path := p.findProgram(name)
-	return path == name || path != "" && (within(path, p.roots...) || within(resolve("", path), p.roots...))
+	return path == name || path != "" && (realpath.Within(path, p.roots...) || realpath.Within(resolve("", path), p.roots...))
 }

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"pollux/internal/sys/realpath"
 )
 
 // maxCopied is how many bytes one update may copy, where it cannot link.
@@ -219,7 +221,7 @@ func (b *backup) putBack(folder string, rollBack bool) error {
 			err = errors.Join(err, b.duplicate(source, target, !isEditedInPlace(name)))
 		}
 	}
-	if rollBack && within(folder, "refs") {
+	if rollBack && realpath.Within(folder, "refs") {
 		present, _ := os.ReadDir(original)
 		for _, entry := range present {
 			if !exists(filepath.Join(kept, entry.Name())) {

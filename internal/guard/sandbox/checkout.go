@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"pollux/internal/sys/realpath"
 )
 
 // GitWouldChange returns the files that a guarded command may not write and that
@@ -18,10 +20,10 @@ func (s *Sandbox) GitWouldChange(ctx context.Context, dir string, args []string,
 	if level < Guarded || questions == nil || dir == "" {
 		return nil
 	}
-	top := findRepository(resolve(dir)).top
+	top := findRepository(realpath.Planned(dir)).top
 	paths := []string{"--"}
 	for _, path := range s.runLater() {
-		if top != "" && within(path, top) && !within(path, top+"/.git") {
+		if top != "" && realpath.Within(path, top) && !realpath.Within(path, top+"/.git") {
 			paths = append(paths, ":(literal)"+path)
 		}
 	}

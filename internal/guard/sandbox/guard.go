@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"pollux/internal/guard/secret"
+	"pollux/internal/sys/realpath"
 )
 
 // guard adds to a layout what a guarded command is kept from. It looks afresh
@@ -36,7 +37,7 @@ func (s *Sandbox) guard(l *layout) {
 	workspace := resolveAll(s.options.Workspace)
 	l.hidden = slices.DeleteFunc(l.hidden, func(path string) bool {
 		info, err := os.Stat(path)
-		return err == nil && info.Mode().IsRegular() && within(path, workspace...) && s.gitAgrees(path, "ls-files", "--error-unmatch")
+		return err == nil && info.Mode().IsRegular() && realpath.Within(path, workspace...) && s.gitAgrees(path, "ls-files", "--error-unmatch")
 	})
 	l.writable = slices.Concat(l.writable, sockets)
 }
@@ -55,7 +56,7 @@ func around(path string, needed []string) (paths []string) {
 	entries, _ := os.ReadDir(path)
 	for _, entry := range entries {
 		if entry.Type() != fs.ModeSymlink || secret.IsFile(entry.Name()) || filepath.Ext(entry.Name()) == ".json" {
-			paths = append(paths, around(resolve(filepath.Join(path, entry.Name())), needed)...)
+			paths = append(paths, around(realpath.Planned(filepath.Join(path, entry.Name())), needed)...)
 		}
 	}
 	return paths

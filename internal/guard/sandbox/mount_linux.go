@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"pollux/internal/sys/realpath"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -54,7 +56,7 @@ func mountRestReadOnly(writable []string) error {
 	var copies []int
 	for _, path := range slices.Sorted(slices.Values(writable)) {
 		// Devices and sockets work on a read-only mount.
-		if info, err := os.Stat(path); err != nil || !info.IsDir() && !info.Mode().IsRegular() || within(path, paths...) || path == "/dev/pts" {
+		if info, err := os.Stat(path); err != nil || !info.IsDir() && !info.Mode().IsRegular() || realpath.Within(path, paths...) || path == "/dev/pts" {
 			continue
 		}
 		tree, err := unix.OpenTree(unix.AT_FDCWD, path, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_RECURSIVE)
@@ -80,12 +82,12 @@ func mountProtected(l layout) error {
 	// path keeps it in its place.
 	var points, readOnly []string
 	pin := func(path string) {
-		for ; path != "/" && within(filepath.Dir(path), l.writable...); path = filepath.Dir(path) {
+		for ; path != "/" && realpath.Within(filepath.Dir(path), l.writable...); path = filepath.Dir(path) {
 			points = append(points, path)
 		}
 	}
 	for _, path := range l.protected {
-		if exists(path) && within(filepath.Dir(path), l.writable...) {
+		if exists(path) && realpath.Within(filepath.Dir(path), l.writable...) {
 			readOnly = append(readOnly, path)
 			pin(path)
 		}
@@ -104,7 +106,7 @@ func mountProtected(l layout) error {
 		}
 	}
 	for _, path := range l.writable {
-		if within(path, readOnly...) {
+		if realpath.Within(path, readOnly...) {
 			if err := bind(path, path, unix.MountAttr{Attr_clr: unix.MOUNT_ATTR_RDONLY}); err != nil {
 				return err
 			}

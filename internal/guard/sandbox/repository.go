@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"pollux/internal/fs/textfile"
+	"pollux/internal/sys/realpath"
 )
 
 // repository is where git keeps what belongs to a work tree. Its zero value is none.
@@ -29,7 +30,7 @@ func findRepository(dir string) repository {
 		r.pointer = string(pointer)
 		r.own = from(dir, strings.TrimSpace(strings.TrimPrefix(r.pointer, "gitdir:")))
 	}
-	r.own = resolve(r.own)
+	r.own = realpath.Planned(r.own)
 	r.common = r.own
 	if parent := filepath.Dir(r.own); r.pointer != "" && filepath.Base(parent) == "worktrees" {
 		r.common = filepath.Dir(parent)

@@ -14,6 +14,8 @@ import (
 	"sync"
 	"time"
 
+	"pollux/internal/sys/realpath"
+
 	"github.com/gofrs/flock"
 )
 
@@ -70,7 +72,7 @@ func Recover(backups, dir string, env []string) (notes []string) {
 		mark := flock.New(filepath.Join(backups, entry.Name()), flock.SetFlag(os.O_RDONLY))
 		text, _ := os.ReadFile(mark.Path())
 		fields := strings.Split(string(text), "\x00")
-		if len(fields) != 4 || !within(resolve(dir), fields[0]) {
+		if len(fields) != 4 || !realpath.Within(realpath.Planned(dir), fields[0]) {
 			continue
 		}
 		if abandoned, _ := mark.TryLock(); abandoned {
@@ -158,12 +160,12 @@ func (w *watchedRepository) damaged(ctx context.Context) bool {
 		switch {
 		case name == "HEAD" || name == "config" || name == "refs":
 			return true
-		case within(name, "objects"):
+		case realpath.Within(name, "objects"):
 			lostObjects = true
 		case !refsInFiles:
 		case name == "refs/heads" || name == "packed-refs" || name == "reftable/tables.list" && !exists(filepath.Join(w.common, "packed-refs")):
 			return true
-		case within(name, "refs/heads"):
+		case realpath.Within(name, "refs/heads"):
 			// Git removes a branch together with its log, or else packs it.
 			if log, err := os.Stat(filepath.Join(w.common, "logs", name)); err == nil && !log.IsDir() && !bytes.Contains(packed(), []byte(" "+name+"\n")) {
 				return true

@@ -14,9 +14,10 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"sync"
+
+	"pollux/internal/sys/realpath"
 )
 
 // Level is how much a command is kept from. Each includes those before it.
@@ -126,15 +127,15 @@ func (s *Sandbox) plan() (layout, error) {
 	if err := Check(); err != nil {
 		return layout{}, err
 	}
-	temp := resolve(s.env.path("TMPDIR", "/tmp"))
+	temp := realpath.Planned(s.env.path("TMPDIR", "/tmp"))
 	writable := slices.Concat(s.options.Workspace, []string{temp, "/tmp", "/var/tmp"}, devices(), caches(s.env),
 		[]string{s.env.path("GITHUB_OUTPUT", ""), s.env.path("GITHUB_STEP_SUMMARY", "")})
 	for _, root := range s.options.Workspace {
-		writable = append(writable, findRepository(resolve(root)).common)
+		writable = append(writable, findRepository(realpath.Planned(root)).common)
 	}
 	l := layout{writable: s.unprotected(writable), protected: resolveAll(s.options.Protected)}
 	if s.options.Scratch != "" {
-		l.writable = append(l.writable, resolve(s.options.Scratch))
+		l.writable = append(l.writable, realpath.Planned(s.options.Scratch))
 	}
 	l.mount = slices.ContainsFunc(l.writable, l.holdsProtected) && canMount()
 	if !l.mount && l.holdsProtected(temp) {
@@ -152,47 +153,25 @@ func (s *Sandbox) plan() (layout, error) {
 // unprotected resolves paths and leaves out those in a protected folder.
 func (s *Sandbox) unprotected(paths []string) []string {
 	protected := resolveAll(s.options.Protected)
-	return slices.DeleteFunc(resolveAll(paths), func(path string) bool { return within(path, protected...) })
+	return slices.DeleteFunc(resolveAll(paths), func(path string) bool { return realpath.Within(path, protected...) })
 }
 
 func (l layout) holdsProtected(dir string) bool { return holds(dir, l.protected) }
 
 // holds reports whether dir is one of the paths or lies above one.
 func holds(dir string, paths []string) bool {
-	return slices.ContainsFunc(paths, func(path string) bool { return within(path, dir) })
-}
-
-// within reports whether path is one of the folders or lies in one.
-func within(path string, folders ...string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool {
-		rel, err := filepath.Rel(folder, path)
-		return err == nil && filepath.IsLocal(rel)
-	})
+	return slices.ContainsFunc(paths, func(path string) bool { return realpath.Within(path, dir) })
 }
 
 // resolveAll resolves the paths that are not empty, and returns each once.
 func resolveAll(paths []string) (resolved []string) {
 	for _, path := range paths {
 		if path != "" {
-			resolved = append(resolved, resolve(path))
+			resolved = append(resolved, realpath.Planned(path))
 		}
 	}
 	slices.Sort(resolved)
 	return slices.Compact(resolved)
-}
-
-// resolve follows the symbolic links in as much of path as exists.
-func resolve(path string) string {
-	if absolute, err := filepath.Abs(path); err == nil {
-		path = absolute
-	}
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(resolve(parent), filepath.Base(path))
-	}
-	return path
 }
 
 func exists(path string) bool {

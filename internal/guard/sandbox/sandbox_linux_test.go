@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"pollux/internal/sys/realpath"
 )
 
 func TestMain(m *testing.M) {
@@ -23,7 +25,7 @@ func world(t *testing.T, script string) string {
 	if err := Check(); err != nil {
 		t.Skip(err)
 	}
-	dir := resolve(t.TempDir())
+	dir := realpath.Planned(t.TempDir())
 	if out, err := shell(dir, script).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+
+	"pollux/internal/sys/realpath"
 )
 
 // Watch takes back what a command did that the kernel could not forbid: git
@@ -33,12 +35,12 @@ func (s *Sandbox) Watch(level Level) *Watch {
 	for _, root := range resolveAll(s.options.Workspace) {
 		r := findRepository(root)
 		known := slices.ContainsFunc(w.repositories, func(other *watchedRepository) bool { return other.repository == r })
-		if r.common != "" && !known && s.options.Backups != "" && within(r.common, l.writable...) {
+		if r.common != "" && !known && s.options.Backups != "" && realpath.Within(r.common, l.writable...) {
 			w.repositories = append(w.repositories, watchRepository(r, s.options.Backups, s.env))
 		}
 	}
 	if level >= Guarded {
-		w.absent = slices.DeleteFunc(s.runLater(), func(path string) bool { return exists(path) || !within(resolve(path), l.writable...) })
+		w.absent = slices.DeleteFunc(s.runLater(), func(path string) bool { return exists(path) || !realpath.Within(realpath.Planned(path), l.writable...) })
 	}
 	return w
 }
@@ -58,7 +60,7 @@ func (w *Watch) Check(ctx context.Context) (notes []string) {
 	}
 	l, _ := w.sandbox.base()
 	for _, path := range w.absent {
-		if !exists(path) || !within(resolve(filepath.Dir(path)), l.writable...) {
+		if !exists(path) || !realpath.Within(realpath.Planned(filepath.Dir(path)), l.writable...) {
 			continue
 		}
 		note := "The sandbox lets no command make " + path + ", from which code runs later. "

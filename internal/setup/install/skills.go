@@ -93,23 +93,18 @@ func (in *Installer) prepareSkill(ctx context.Context, skill custom.Skill, top s
 		return err
 	}
 	if link {
-		if isWithin(dir, filepath.Join(realpath.Of(stage.parent), skill.Name)) {
+		if realpath.Within(dir, filepath.Join(realpath.Of(stage.parent), skill.Name)) {
 			return errors.New("it already lies where the link would go")
 		}
 		return errors.Join(os.MkdirAll(filepath.Dir(prepared), 0o700), os.Symlink(dir, prepared))
 	}
-	if !isWithin(dir, realpath.Of(top)) {
+	if !realpath.Within(dir, realpath.Of(top)) {
 		return errors.New("its folder is a link that leads outside the source")
 	}
 	if err := copyFolder(ctx, dir, prepared, in.limits); err != nil {
 		return err
 	}
 	return checkLinks(prepared)
-}
-
-func isWithin(path, dir string) bool {
-	relative, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(relative)
 }
 
 // UninstallSkill removes a skill of a scope by its name or its folder's, and

@@ -42,3 +42,26 @@ func respell(disk fs.FS, existing string) string {
 	}
 	return spelt
 }
+
+// Planned returns the absolute path that a file has or would get: it follows the
+// links in as much of name as exists.
+func Planned(name string) string {
+	if absolute, err := filepath.Abs(name); err == nil {
+		name = absolute
+	}
+	if resolved, err := filepath.EvalSymlinks(name); err == nil {
+		return resolved
+	}
+	if parent := filepath.Dir(name); parent != name {
+		return filepath.Join(Planned(parent), filepath.Base(name))
+	}
+	return name
+}
+
+// Within reports whether name is one of the folders or lies in one. It follows no links.
+func Within(name string, folders ...string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool {
+		rel, err := filepath.Rel(folder, name)
+		return err == nil && filepath.IsLocal(rel)
+	})
+}

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"pollux/internal/sys/realpath"
 )
 
 // isDependency reports whether a path without links is among the sources of a
@@ -17,12 +19,7 @@ func (f *Files) isDependency(path string) bool {
 			return true
 		}
 	}
-	return slices.ContainsFunc(f.sourceFolders(), func(folder string) bool { return contains(folder, path) })
-}
-
-func contains(folder, path string) bool {
-	rel, err := filepath.Rel(folder, path)
-	return err == nil && filepath.IsLocal(rel)
+	return realpath.Within(path, f.sourceFolders()...)
 }
 
 // findSourceFolders goes by each toolchain's variables and defaults, and runs no program.
@@ -56,7 +53,7 @@ func findSourceFolders() (folders []string) {
 	resolvedHome, _ := filepath.EvalSymlinks(home)
 	for _, candidate := range candidates {
 		// A variable that is set to the home folder must not open all of it.
-		if folder, err := filepath.EvalSymlinks(candidate); err == nil && filepath.IsAbs(folder) && !contains(folder, resolvedHome) {
+		if folder, err := filepath.EvalSymlinks(candidate); err == nil && filepath.IsAbs(folder) && !realpath.Within(resolvedHome, folder) {
 			folders = append(folders, folder)
 		}
 	}

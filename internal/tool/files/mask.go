@@ -73,7 +73,7 @@ func (f *Files) ExpectSecrets(action *tool.Action) {
 	deep, complete := goesThroughTrees(words), f.secrets().Complete()
 	var swept []string
 	for _, folder := range folders {
-		if !(complete && isBelow(folder, f.ws.Dirs()) || deep && isBelow(folder, swept)) {
+		if known := complete && isBelow(folder, f.ws.Dirs()) || deep && isBelow(folder, swept); !known {
 			files, swept = append(files, secretFilesIn(ctx, folder, deep)...), append(swept, folder)
 		}
 	}
