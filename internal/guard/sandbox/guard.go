@@ -26,8 +26,10 @@ func (s *Sandbox) guard(l *layout) {
 	hidden := slices.Concat(credentials(s.env), s.secretFiles(), localSockets(s.env), s.options.Protected)
 	for _, home := range s.options.Protected {
 		needed = append(needed, under(home, "skills extensions")...)
-		settings, _ := filepath.Glob(filepath.Join(home, "extensions/*/.env"))
-		hidden = append(hidden, settings...)
+		for _, pattern := range under(home, "extensions/*/.env extensions/*/.gemini-extension-install.json") {
+			settings, _ := filepath.Glob(pattern)
+			hidden = append(hidden, settings...)
+		}
 	}
 	needed = resolveAll(needed)
 	for _, path := range resolveAll(existing(hidden)) {

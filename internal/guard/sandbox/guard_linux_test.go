@@ -101,7 +101,7 @@ func TestCommandsOfASessionReachEachOther(t *testing.T) {
 }
 
 func TestCredentialsAreHidden(t *testing.T) {
-	const files = ".ssh/id .aws/credentials .config/chromium/Cookies .netrc .pollux/.env .pollux/cache/other/out .pollux/extensions/e/.env app/.env app/.gemini/.env"
+	const files = ".ssh/id .aws/credentials .config/chromium/Cookies .netrc .pollux/.env .pollux/cache/other/out .pollux/extensions/e/.env .pollux/extensions/e/.gemini-extension-install.json app/.env app/.gemini/.env"
 	s := guardedSession(t, `for f in `+files+`; do mkdir -p $(dirname $f); echo made-up >$f; done; ln -s ../.ssh app/link
 		echo open >.pollux/extensions/e/run; cd app; git init -q; echo .env >.gitignore; echo open >.env.test`)
 	const read = "cd; cat " + files + " app/link/id; mv .config moved; cat moved/chromium/Cookies; true"

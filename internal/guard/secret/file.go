@@ -79,7 +79,8 @@ func isCredentials(name string) bool {
 	switch name {
 	case ".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", "pgpass.conf", ".my.cnf", ".htpasswd", ".git-credentials",
 		".dockercfg", ".s3cfg", ".boto", ".vault-token", ".secrets", "kubeconfig", ".credentials.json",
-		".authinfo", ".vault_pass", ".vault_pass.txt", "key.properties", "keystore.properties", "oauth_creds.json", "mcp-oauth-tokens.json":
+		".authinfo", ".vault_pass", ".vault_pass.txt", "key.properties", "keystore.properties", "oauth_creds.json", "mcp-oauth-tokens.json",
+		".gemini-extension-install.json": // its URL may hold a token
 		return true
 	}
 	first, _, _ := strings.Cut(name, ".")
@@ -104,7 +105,7 @@ func isInCredentialFolder(folder, name string) bool {
 	case ".aws/credentials", ".cargo/credentials", ".gem/credentials", "git/credentials", ".docker/config.json",
 		"containers/auth.json", ".codex/auth.json", ".composer/auth.json", ".kube/config", "gh/hosts.yml",
 		"gcloud/credentials.db", "gcloud/access_tokens.db", ".azure/msal_token_cache.json", "huggingface/token",
-		".pollux/extension-settings.json":
+		".pollux/extension-settings.json", ".m2/settings.xml":
 		return true
 	}
 	switch folder {

@@ -39,12 +39,14 @@ func TestFilesComeBackMasked(t *testing.T) {
 		"a.env":  "SENTRY_DSN=https://«k3Jd8sPq2LmZx7Vb4NtR»@example.com/1\nHOOK=https://example.com/«kQzXwRtYpLmNbVcD7aSdFgHj»\n",
 		"/a/.git/config": "url = https://«ghp_madeup00000000000001»@example.com/r\nextraheader = AUTHORIZATION: basic «eDptYWRldXAwMDAx»\n" +
 			"merge = refs/heads/a1b2c3d4e5f6a7b8c9d0\nsigningkey = 0A1B2C3D4E5F6A7B\n",
-		"secrets.yaml":    "password: >\n  «k3Jd8sPq2LmZx7Vb4NtR»\nkeys:\n  - «zq8Xk2Lm9Pv4Rt7Yw1Nb»\n  - an-ordinary-name-of-a-thing\n",
-		"credentials.csv": "User,Secret access key\nme,«wJal7XUtnFEMI/K7MDENG/bPxRf1CY»\n",
-		".netrc":          "machine example.com login me password «hunter2»\n",
-		".pgpass":         "db:5432:app:me:«tr0ub4dor&3»\n",
-		".npmrc":          "save-exact=true\n//example.com/:_authToken=«npm_madeup00001»\n",
-		".vault-token":    "«hvs.madeup000001»\n",
+		"secrets.yaml":      "password: >\n  «k3Jd8sPq2LmZx7Vb4NtR»\nkeys:\n  - «zq8Xk2Lm9Pv4Rt7Yw1Nb»\n  - an-ordinary-name-of-a-thing\n",
+		"credentials.csv":   "User,Secret access key\nme,«wJal7XUtnFEMI/K7MDENG/bPxRf1CY»\n",
+		"settings.xml":      "<settings xmlns=\"http://maven.apache.org/SETTINGS/1.0.0\">\n<username>me</username><password>«made-up-0001»</password>\n<password>${env.PW}</password>\n",
+		"gradle.properties": "org.gradle.jvmargs=-Xmx2g\nsigning.password=«made-up-0001»\n",
+		".netrc":            "machine example.com login me password «hunter2»\n",
+		".pgpass":           "db:5432:app:me:«tr0ub4dor&3»\n",
+		".npmrc":            "save-exact=true\n//example.com/:_authToken=«npm_madeup00001»\n",
+		".vault-token":      "«hvs.madeup000001»\n",
 	} {
 		text := strings.NewReplacer("«", "", "»", "").Replace(marked)
 		var want strings.Builder

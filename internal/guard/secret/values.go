@@ -10,8 +10,9 @@ import (
 	"unicode"
 )
 
-var patterns = sync.OnceValue(func() (p struct{ setting, netrc, pgpass, userinfo, tokenUser, header, token, loneToken, keyBlock, keyLine, fullLine *regexp.Regexp }) {
+var patterns = sync.OnceValue(func() (p struct{ setting, element, netrc, pgpass, userinfo, tokenUser, header, token, loneToken, keyBlock, keyLine, fullLine *regexp.Regexp }) {
 	p.setting = regexp.MustCompile(`([\w.-]+)["']?[ \t]*[=:][ \t]*("(?:[^"\\]|\\.)*"|'[^']*'|[^\s{\[][^\r\n]*)`)
+	p.element = regexp.MustCompile(`<(?:password|passphrase)>([^<]+)<`)
 	p.netrc = regexp.MustCompile(`\bpassword\s+(\S+)`)
 	p.pgpass = regexp.MustCompile(`(?m)^(?:[^:\n]*:){4}([^\r\n]+)`)
 	p.userinfo = regexp.MustCompile(`://[^\s:/@]*:([^\s/"']+)@`)
@@ -40,6 +41,8 @@ func (m *Masker) AddFile(path, text string) {
 	switch name := strings.ToLower(filepath.Base(path)); {
 	case strings.Contains(name, "netrc"):
 		passwords = append(passwords, p.netrc)
+	case strings.HasSuffix(name, ".xml"):
+		passwords = append(passwords, p.element)
 	case strings.Contains(name, "pgpass"):
 		passwords = append(passwords, p.pgpass)
 	}

@@ -62,7 +62,8 @@ func NewWatcher(folders []string, home string, read func(path string) ([]byte, e
 func (w *Watcher) addHome(home string) {
 	for name := range strings.FieldsSeq(`.env .netrc _netrc .npmrc .pypirc .pgpass .my.cnf .git-credentials .vault-token
 		.aws/credentials .cargo/credentials.toml .gem/credentials .docker/config.json .kube/config .gemini/oauth_creds.json
-		.config/gh/hosts.yml .config/git/credentials .config/gcloud/application_default_credentials.json .cache/huggingface/token`) {
+		.config/gh/hosts.yml .config/git/credentials .config/gcloud/application_default_credentials.json .cache/huggingface/token
+		.m2/settings.xml .gradle/gradle.properties .config/pip/pip.conf .pip/pip.conf .yarnrc.yml`) {
 		w.files.add(filepath.Join(home, name), maxFiles)
 	}
 	w.folders.add(filepath.Join(home, ".ssh"), maxFolders)

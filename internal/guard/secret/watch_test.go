@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"errors"
 	"go/build"
 	"os"
 	"path/filepath"
@@ -38,6 +39,23 @@ func TestWatcherLearnsFilesAsTheyAppear(t *testing.T) {
 	expect(3)
 	w.Refresh(put("elsewhere/.env", "A_KEY=made-up-0004"))
 	expect(4)
+}
+
+func TestLoginsOfBuildToolsAreMasked(t *testing.T) {
+	for name, text := range map[string]string{
+		".m2/settings.xml":          "<password>made-up-0001</password>",
+		".gradle/gradle.properties": "repoPassword=made-up-0001",
+		".config/pip/pip.conf":      "index-url = https://me:made-up-0001@example.com/simple",
+	} {
+		home := t.TempDir()
+		path := filepath.Join(home, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+		if got := NewWatcher(nil, home, os.ReadFile).Mask("made-up-0001"); got != Mark {
+			t.Errorf("%s: got %q", name, got)
+		}
+	}
 }
 
 // BenchmarkMask masks 128 KiB in a workspace larger than the watcher's limits: Go's own sources.
