@@ -153,3 +153,36 @@ func TestDoctorsCommandsAdoptOtherAgentsFiles(t *testing.T) {
 	contains(t, w.model.Last().Body, "Fix issue 12 now.", "CLAUDE RULE", "CURSOR RULE", "COPILOT RULE", "FINDS FAULTS")
 	equal(t, w.run("adopt", ".mcp.json").status, 42)
 }
+
+func TestUntrustedFolderCannotLeadASaveElsewhere(t *testing.T) {
+	needsShell(t)
+	for link, target := range map[string]string{".pollux": "~/.gemini", ".pollux/settings.json": "~/.gemini/settings.json"} {
+		t.Run(link, func(t *testing.T) {
+			w := newWorld(t)
+			w.setenv("GEMINI_CLI_TRUST_WORKSPACE=false")
+			w.write("~/.gemini/settings.json", "{}")
+			w.write(".mcp.json", `{"mcpServers": {"one": {"command": "no-such-program"}}}`)
+			check(os.MkdirAll(filepath.Dir(w.path(link)), 0o700))
+			check(os.Symlink(w.path(target), w.path(link)))
+			contains(t, w.run("adopt", ".mcp.json").stderr, "leads out of this folder")
+			contains(t, w.run("mcp", "add", "two", "no-such-program").stderr, "leads out of this folder")
+			equal(t, w.read("~/.gemini/settings.json"), "{}")
+		})
+	}
+}
+
+func TestSavingLeavesOnlyTheSettingsInAProject(t *testing.T) {
+	needsShell(t)
+	w := newWorld(t)
+	w.ok("mcp", "add", "one", "no-such-program")
+	equal(t, len(must(os.ReadDir(w.path(".pollux")))), 1)
+}
+
+func TestInstallGivesGitNoModelKey(t *testing.T) {
+	needsShell(t)
+	w := newWorld(t)
+	w.write("~/bin/git", "#!/bin/sh\necho \"key=$OPENAI_API_KEY agent=$SSH_AUTH_SOCK\" >&2; exit 1")
+	check(os.Chmod(w.path("~/bin/git"), 0o700))
+	w.setenv("PATH="+w.path("~/bin"), "OPENAI_API_KEY=made-up-0001", "SSH_AUTH_SOCK=mine", "GITHUB_SHA=1")
+	contains(t, w.run("extensions", "install", "file:///e", "--consent").stderr, "key= agent=mine")
+}

@@ -27,6 +27,9 @@ func (a *program) adopt(_ context.Context, operands []string) error {
 		return badInput("%s holds nothing that is left to adopt; pollux doctor names what does", operands[0])
 	}
 	for _, change := range finds[i].Changes {
+		if err := settings.CheckProjectFile(change.File); err != nil {
+			return err
+		}
 		if err := change.Apply(); err != nil {
 			return err
 		}

@@ -46,7 +46,7 @@ func (c *installRun) start(cmd *cobra.Command, _ []string) (err error) {
 	}
 	c.installer = install.New(install.Options{
 		Homes: c.settings.Homes, Dir: c.settings.Dir, GitHubToken: c.settings.Getenv("GITHUB_TOKEN"), Network: transport.From(c.settings.Getenv),
-		Forbids: c.settings.ForbidsExtension, Consent: c.askConsent, Warn: c.warn,
+		Env: c.settings.InstallerEnv(), Forbids: c.settings.ForbidsExtension, Consent: c.askConsent, Warn: c.warn,
 	})
 	return nil
 }

@@ -4,13 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"github.com/spf13/cobra"
 	"net/url"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/spf13/cobra"
 
 	"github.com/spf13/pflag"
 
@@ -173,7 +174,8 @@ func (a *program) settingsFile(scope string) (*config.Config, string, error) {
 	case scope == "user":
 		return settings, settings.Homes.SettingsFile(), nil
 	case scope == "project":
-		return settings, config.ProjectSettingsFile(settings.Dir), nil
+		file := config.ProjectSettingsFile(settings.Dir)
+		return settings, file, settings.CheckProjectFile(file)
 	}
 	return nil, "", badInput("--scope is project or user, not %q", scope)
 }

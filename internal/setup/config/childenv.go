@@ -10,21 +10,30 @@ import (
 // ChildEnv returns the environment for commands and hooks, as sorted NAME=value
 // entries. It lacks the variables of a plain .env, the models' keys, the store's
 // credentials, copies of either, and what the settings redact.
-func (c *Config) ChildEnv() []string { return c.env.export(c.env.redaction) }
+func (c *Config) ChildEnv() []string { return c.env.export(c.env.redactionHere()) }
 
 // ServerEnv returns the environment for MCP servers: [Config.ChildEnv] without
 // anything that looks like a secret. A server's entry names those that it needs.
 func (c *Config) ServerEnv() []string {
-	redaction := c.env.redaction
+	redaction := c.env.redactionHere()
 	redaction.enabled = true
 	return c.env.export(redaction)
 }
 
-func (e *environment) export(redaction redaction) []string {
-	names, secrets := e.credentials()
+// InstallerEnv is [Config.ChildEnv] with nothing redacted, for the git that fetches
+// what the user installs: it needs their proxy and SSH agent.
+func (c *Config) InstallerEnv() []string { return c.env.export(redaction{}) }
+
+func (e *environment) redactionHere() redaction {
+	redaction := e.redaction
 	// Gemini CLI passes on next to nothing in a GitHub workflow, where the prompt
 	// is often a stranger's text, and workflows are written to rely on that.
 	redaction.strict = e.process("GITHUB_SHA") != "" || e.process("SURFACE") == "Github"
+	return redaction
+}
+
+func (e *environment) export(redaction redaction) []string {
+	names, secrets := e.credentials()
 	env := make([]string, 0, len(e.vars))
 	for _, v := range e.vars {
 		name := strings.ToUpper(v.name)

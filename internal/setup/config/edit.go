@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 
 	"github.com/go-json-experiment/json"
@@ -114,7 +115,11 @@ func edit(path string, change func(root *hujson.Value) error) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return fileError(path, err)
 	}
-	lock := flock.New(filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".lock"))
+	// Locking the folder leaves no file for a project to commit. Windows cannot do that.
+	lock := flock.New(filepath.Dir(path), flock.SetFlag(os.O_RDONLY))
+	if runtime.GOOS == "windows" {
+		lock = flock.New(filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".lock"))
+	}
 	if err := lock.Lock(); err != nil {
 		return fileError(path, err)
 	}

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"pollux/internal/fs/textfile"
+	"pollux/internal/sys/realpath"
 )
 
 const (
@@ -68,6 +69,15 @@ func (h Homes) forProject(kind, dir string) string {
 
 // ProjectSettingsFile returns the file in which Pollux saves a project's settings.
 func ProjectSettingsFile(dir string) string { return filepath.Join(dir, polluxName, settingsName) }
+
+// CheckProjectFile refuses to save in a file to which an untrusted folder has
+// laid a link, since that may be the user's own settings.
+func (c *Config) CheckProjectFile(path string) error {
+	if target := realpath.Planned(path); !c.Trust.Trusted && !realpath.Within(target, realpath.Planned(c.Dir)) {
+		return fmt.Errorf("%s leads out of this folder, to %s; remove the link or, if it is yours, run pollux trust", path, target)
+	}
+	return nil
+}
 
 func (l *loader) systemSettingsPath() string {
 	if path := l.env.process("GEMINI_CLI_SYSTEM_SETTINGS_PATH"); path != "" {

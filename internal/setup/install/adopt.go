@@ -1,6 +1,7 @@
 package install
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -105,6 +106,9 @@ type server struct {
 	URL      string               `json:"url,omitzero"`
 	Headers  map[string]string    `json:"headers,omitempty"`
 	Disabled bool                 `json:"disabled,omitzero"`
+	Enabled  *bool                `json:"enabled,omitzero"`
+	Include  *[]string            `json:"includeTools,omitzero"`
+	Exclude  []string             `json:"excludeTools,omitempty"`
 }
 
 func (p project) servers(find *Find, path string) error {
@@ -137,15 +141,36 @@ func (p project) servers(find *Find, path string) error {
 // convertServer respells the variables of editors. A server starts in the project's folder.
 func convertServer(entry jsonx.Raw) (s server, err error) {
 	text := strings.NewReplacer("${env:", "${", "${workspaceFolder}", ".", "${userHome}", "${HOME}").Replace(string(entry))
-	switch err := jsonx.Unmarshal([]byte(text), &s); {
+	var other struct {
+		Exclude []string `json:"disabledTools"`
+	}
+	switch err := cmp.Or(jsonx.Unmarshal([]byte(text), &s), jsonx.Unmarshal([]byte(text), &other)); {
 	case err != nil:
 		return s, err
 	case strings.Contains(text, "${input:"), strings.Contains(text, `"envFile"`):
 		return s, errors.New("it takes values from the editor; add it with pollux mcp add")
 	case s.Command == "" && s.URL == "":
 		return s, errors.New("it has neither a command nor a url")
+	case s.holdsSecret(): // the other agent's file may be one that git ignores
+		return s, errors.New("it holds a secret, which could be committed with the project's settings; put a $VARIABLE in its place, or use pollux mcp add --scope user")
 	}
+	s.Exclude = append(s.Exclude, other.Exclude...)
 	return s, nil
+}
+
+func (s server) holdsSecret() bool {
+	text := func(value jsonx.Raw) (text string) {
+		_ = jsonx.Unmarshal(value, &text) // a number is no secret
+		return text
+	}
+	entry := config.MCPServer{URL: s.URL, Headers: s.Headers, Env: map[string]string{}}
+	for _, arg := range s.Args {
+		entry.Args = append(entry.Args, text(arg))
+	}
+	for name, value := range s.Env {
+		entry.Env[name] = text(value)
+	}
+	return slices.ContainsFunc(entry.Secrets(), func(secret string) bool { return !strings.Contains(secret, "${") })
 }
 
 // markdownFolder returns what reads a folder of Markdown files into one of ours.

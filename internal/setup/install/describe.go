@@ -80,6 +80,9 @@ func describeServer(server config.MCPServer) string {
 			words[i] = strconv.Quote(word)
 		}
 	}
+	if server.Dir != "" {
+		words = append(words, fmt.Sprintf("(in %s)", server.Dir))
+	}
 	return fmt.Sprintf("Starts the MCP server %s: %s%s", server.Name, assignments(server.Env), strings.Join(words, " "))
 }
 

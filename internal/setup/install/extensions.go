@@ -150,10 +150,27 @@ func (in *Installer) putExtension(ctx context.Context, source Source, old *Exten
 	if err := finishExtension(prepared, source, old); err != nil {
 		return Extension{}, false, err
 	}
-	if err := stage.put(prepared, folder); err != nil {
+	if err := in.replaceExtension(stage, prepared, folder, old); err != nil {
 		return Extension{}, false, err
 	}
 	return readInstalled(filepath.Join(in.extensionsDir(), folder)), true, nil
+}
+
+// replaceExtension keeps an old copy that the user, or the extension itself, has written in.
+func (in *Installer) replaceExtension(stage *stage, prepared, folder string, old *Extension) error {
+	if old == nil || !in.owns(*old) {
+		return stage.put(prepared, folder)
+	}
+	if now, _ := digestOf(old.Folder, addedFiles()...); now == old.Source.Digest {
+		return stage.put(prepared, folder)
+	}
+	kept, err := stage.putKeeping(prepared, folder)
+	if err != nil {
+		return err
+	}
+	in.Warn(fmt.Sprintf("the old copy of %s had changed since it was installed, and is kept in %s", old.Name, kept))
+	// The new copy has these, and their secrets must go when it is uninstalled.
+	return errors.Join(os.RemoveAll(filepath.Join(kept, ".env")), os.RemoveAll(filepath.Join(kept, sourceName)))
 }
 
 // prepareExtension returns a folder in the stage that could be installed, and what it holds.
@@ -178,7 +195,7 @@ func (in *Installer) prepareExtension(ctx context.Context, source *Source, stage
 	if err := checkLinks(dir); err != nil {
 		return "", nil, err
 	}
-	if source.Digest, err = digestOf(dir); err != nil {
+	if source.Digest, err = digestOf(dir, addedFiles()...); err != nil {
 		return "", nil, err
 	}
 	contents, err := inspect(dir)
@@ -224,19 +241,24 @@ func (e Extension) digest() string {
 	if e.Source.Digest != "" && e.Broken == nil {
 		return e.Source.Digest
 	}
-	digest, _ := digestOf(e.Folder)
+	digest, _ := digestOf(e.Folder, addedFiles()...)
 	return digest
 }
 
-// digestOf sums up a folder's files, without those that installers add.
-func digestOf(dir string) (string, error) {
+// addedFiles are what installers add to an extension's folder.
+func addedFiles() []string { return []string{".git", ".env", sourceName} }
+
+// digestOf sums up a folder's files, but for those named.
+func digestOf(dir string, without ...string) (string, error) {
 	sum, files := sha256.New(), os.DirFS(dir)
 	err := fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case name == ".git" && entry.IsDir():
-			return fs.SkipDir
-		case err != nil || entry.IsDir() || name == sourceName || name == ".env":
+		switch leftOut := slices.Contains(without, name); {
+		case err != nil:
 			return err
+		case leftOut && entry.IsDir():
+			return fs.SkipDir
+		case leftOut || entry.IsDir():
+			return nil
 		case !entry.Type().IsRegular():
 			target, err := fs.ReadLink(files, name)
 			fmt.Fprintf(sum, "%q to %q\n", name, target)

@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -49,7 +49,11 @@ func (in *Installer) fetchGit(ctx context.Context, source Source, stage *stage) 
 }
 
 func (in *Installer) runGit(ctx context.Context, out io.Writer, args []string) error {
-	env := append(os.Environ(), "GIT_TERMINAL_PROMPT=0")
+	// In a git hook these name another repository.
+	env := slices.DeleteFunc(slices.Concat(in.Env, []string{"GIT_TERMINAL_PROMPT=0"}), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains([]string{"GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY"}, name)
+	})
 	if in.GitHubToken != "" { // it stays off the command line, which other users can see
 		args = append([]string{"--config-env=http.https://github.com/.extraHeader=POLLUX_GITHUB_HEADER"}, args...)
 		env = append(env, "POLLUX_GITHUB_HEADER=Authorization: Basic "+base64.StdEncoding.EncodeToString([]byte("x-access-token:"+in.GitHubToken)))

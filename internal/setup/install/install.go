@@ -27,6 +27,7 @@ type Options struct {
 	Homes       config.Homes
 	Dir         string // the project folder, which is the workspace scope
 	GitHubToken string
+	Env         []string // for git
 	Network     transport.Network
 	// Forbids returns why the settings rule out a source of extensions, or "".
 	Forbids func(kind, source string) string
@@ -64,7 +65,10 @@ func checkName(name string) error {
 	return nil
 }
 
-const stagingName = ".staging"
+const (
+	stagingName = ".staging"
+	keptName    = ".replaced"
+)
 
 // stage is where a change to one folder of extensions or skills is prepared. It
 // lies inside that folder, so that a rename completes the change.
@@ -105,7 +109,7 @@ func (s *stage) clear() error {
 	replaced, _ := os.ReadDir(s.path("replaced")) // there is seldom such a folder
 	for _, entry := range replaced {
 		if place := filepath.Join(s.parent, entry.Name()); !exists(place) {
-			if err := os.Rename(s.path("replaced", entry.Name()), place); err != nil {
+			if err := rename(s.path("replaced", entry.Name()), place); err != nil {
 				return err
 			}
 		}
@@ -121,15 +125,38 @@ func (s *stage) close() {
 // put moves a prepared folder to its name, in place of what is there.
 func (s *stage) put(prepared, name string) error {
 	place := filepath.Join(s.parent, name)
-	if err := os.Rename(place, s.path("replaced", name)); err != nil && !textfile.Absent(err) {
+	if err := rename(place, s.path("replaced", name)); err != nil && !textfile.Absent(err) {
 		return err
 	}
-	return os.Rename(prepared, place)
+	return rename(prepared, place)
+}
+
+// putKeeping is put for a place that may hold the user's own work. It returns where that now is.
+func (s *stage) putKeeping(prepared, name string) (string, error) {
+	place, shelf := filepath.Join(s.parent, name), filepath.Join(s.parent, keptName)
+	if err := os.MkdirAll(shelf, 0o700); err != nil {
+		return "", err
+	}
+	kept := filepath.Join(shelf, name)
+	for n := 2; exists(kept); n++ {
+		kept = filepath.Join(shelf, fmt.Sprint(name, ".", n))
+	}
+	if err := rename(place, kept); err != nil {
+		return "", err
+	}
+	if err := rename(prepared, place); err != nil {
+		return "", errors.Join(err, rename(kept, place))
+	}
+	return kept, nil
 }
 
 // remove takes a folder away at once, or a link without what it leads to.
 func (s *stage) remove(name string) error {
-	return os.Rename(filepath.Join(s.parent, name), s.path("removed"))
+	return rename(filepath.Join(s.parent, name), s.path("removed"))
+}
+
+func rename(from, to string) error {
+	return textfile.RetryWhileHeld(func() error { return os.Rename(from, to) })
 }
 
 func exists(path string) bool {

@@ -42,6 +42,7 @@ func newRig(t *testing.T) *rig {
 	r := &rig{t: t}
 	r.Installer = New(Options{
 		Homes: config.Homes{User: user, Gemini: filepath.Join(user, ".gemini"), Pollux: filepath.Join(user, ".pollux")}, Dir: filepath.Join(user, "app"),
+		Env:     append(os.Environ(), "GIT_WORK_TREE="+user), // as in a git hook
 		Forbids: func(string, string) string { return "" },
 		Consent: func(_ context.Context, summary string) error { r.asked = append(r.asked, summary); return nil },
 		Warn:    func(text string) { r.warnings = append(r.warnings, text) },
@@ -347,6 +348,57 @@ func TestSkillsStayInTheirFolders(t *testing.T) {
 		fails(t, err, "not installed")
 	}
 	equal(t, r.files(), []string{".pollux/skills/a/SKILL.md"})
+}
+
+func TestUpdateKeepsACopyThatWasChanged(t *testing.T) {
+	r, source := newRig(t), write(t.TempDir(), manifestName, manifest)
+	e := must(r.install(source))
+	for version, own := range [][]string{{"data.db", "first", ".env", "KEY=mine"}, nil, {"data.db", "second"}} {
+		write(e.Folder, own...)
+		write(source, "GEMINI.md", strings.Repeat("x", version))
+		var err error
+		e, _, err = r.UpdateExtension(t.Context(), e)
+		equal(t, err, nil)
+	}
+	must(0, r.UninstallExtension(t.Context(), e))
+	const kept = ".pollux/extensions/" + keptName
+	equal(t, r.files(), []string{
+		kept + "/e/data.db", kept + "/e/" + manifestName, kept + "/e.2/GEMINI.md", kept + "/e.2/data.db", kept + "/e.2/" + manifestName,
+		".pollux/extensions/" + extensionChoices,
+	})
+	equal(t, []int{len(r.warnings), len(must(r.Extensions()))}, []int{2, 0})
+}
+
+func TestSkillReplacesOnlyItsNamesakeAndKeepsIt(t *testing.T) {
+	r := newRig(t)
+	add := func(location string) error {
+		_, err := r.InstallSkills(t.Context(), must(ParseSource(location, "")), "", User)
+		return err
+	}
+	dir := write(r.skillsDir(User), "other/SKILL.md", skill("a"), "other/.git/HEAD", "")
+	fails(t, add(filepath.Join(dir, "other")), "already lies")
+	fails(t, add(write(t.TempDir(), "SKILL.md", skill("other"))), "holds the skill a")
+	fails(t, add(write(t.TempDir(), "1/SKILL.md", skill("b:c"), "2/SKILL.md", skill("b-c"))), "another skill")
+	source := write(t.TempDir(), "1/SKILL.md", skill("a"), "2/SKILL.md", skill("b:c"))
+	for range 2 {
+		must(0, add(source))
+		equal(t, r.files(), []string{
+			".pollux/skills/.replaced/other/.git/HEAD", ".pollux/skills/.replaced/other/SKILL.md", ".pollux/skills/b-c/SKILL.md", ".pollux/skills/other/SKILL.md",
+		})
+	}
+}
+
+func TestAdoptedServerKeepsRestrictionsAndCopiesNoSecret(t *testing.T) {
+	for _, entry := range []string{
+		`{"command": "x", "env": {"API_KEY": "made-up-0001"}}`, `{"command": "x", "args": ["--token", "made-up-0001"]}`,
+		`{"url": "https://example.com", "headers": {"Authorization": "Bearer made-up-0001"}}`, `{"url": "https://example.com?key=made-up-0001"}`,
+	} {
+		_, err := convertServer(jsonx.Raw(entry))
+		fails(t, err, "holds a secret")
+	}
+	s := must(convertServer(jsonx.Raw(`{"command": "x", "env": {"API_KEY": "${env:KEY}", "PORT": 1}, "headers": {"Authorization": "Bearer ${TOKEN:-}"},
+		"enabled": false, "includeTools": [], "excludeTools": ["a"], "disabledTools": ["b"]}`)))
+	equal(t, []any{s.Enabled, s.Include, s.Exclude}, []any{new(false), &[]string{}, []string{"a", "b"}})
 }
 
 func TestTemplatesAreValid(t *testing.T) {

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -46,25 +48,62 @@ func (in *Installer) InstallSkills(ctx context.Context, source Source, within st
 	}
 	var s summary
 	s.line("Skills from %s. The model follows them, and may run their scripts.", source)
+	installed, _ := custom.Skills([]custom.Dir{{Path: stage.parent}}, nil) // a broken one goes by its folder
+	var names []string
 	for _, skill := range skills {
-		if err := in.prepareSkill(ctx, skill, top, source.Kind == kindLink, stage); err != nil {
+		name, err := skillFolder(skill, installed, stage.parent)
+		if err == nil {
+			err = in.prepareSkill(ctx, skill, name, top, source.Kind == kindLink, stage)
+		}
+		if err != nil {
 			return nil, fmt.Errorf("skill %s: %w", skill.Name, err)
 		}
+		names = append(names, name)
 		s.line("  %s: %s", skill.Name, skill.Description)
-		if place := filepath.Join(stage.parent, skill.Name); exists(place) {
+		if place := filepath.Join(stage.parent, name); exists(place) {
 			s.line("    It replaces %s", place)
 		}
 	}
 	if err := in.Consent(ctx, s.String()); err != nil {
 		return nil, err
 	}
-	for _, skill := range skills {
-		if err := stage.put(stage.path("skills", skill.Name), skill.Name); err != nil {
+	for _, name := range names {
+		if err := in.putSkill(stage, name); err != nil {
 			return folders, err
 		}
-		folders = append(folders, filepath.Join(stage.parent, skill.Name))
+		folders = append(folders, filepath.Join(stage.parent, name))
 	}
 	return folders, nil
+}
+
+// skillFolder returns the name of the folder in parent that a skill takes: its
+// namesake's, or else its own name as Gemini CLI spells it on the disk.
+func skillFolder(skill custom.Skill, installed []custom.Skill, parent string) (string, error) {
+	if i := slices.IndexFunc(installed, func(s custom.Skill) bool { return s.Name == skill.Name && s.Dir != parent }); i >= 0 {
+		return filepath.Base(installed[i].Dir), nil
+	}
+	name := regexp.MustCompile(`[/\\:*?"<>|]`).ReplaceAllString(skill.Name, "-")
+	if i := slices.IndexFunc(installed, func(s custom.Skill) bool { return strings.EqualFold(s.Dir, filepath.Join(parent, name)) }); i >= 0 {
+		return "", fmt.Errorf("%s holds the skill %s; rename that folder, or uninstall it", installed[i].Dir, installed[i].Name)
+	}
+	return name, checkName(name)
+}
+
+// putSkill keeps a folder that differs from its successor, since the user may have written it.
+func (in *Installer) putSkill(stage *stage, name string) error {
+	prepared, place := stage.path("skills", name), filepath.Join(stage.parent, name)
+	if info, err := os.Lstat(place); err != nil || info.Mode().Type() == fs.ModeSymlink {
+		return stage.put(prepared, name)
+	}
+	old, oldErr := digestOf(place)
+	if fresh, err := digestOf(prepared); err == nil && oldErr == nil && fresh == old {
+		return stage.put(prepared, name)
+	}
+	kept, err := stage.putKeeping(prepared, name)
+	if err == nil {
+		in.Warn(fmt.Sprintf("the old copy of %s is kept in %s", name, kept))
+	}
+	return err
 }
 
 // findSkills looks in a folder and those just inside it, or else in its "skills".
@@ -87,18 +126,16 @@ func (in *Installer) findSkills(top, within string) ([]custom.Skill, error) {
 }
 
 // prepareSkill puts a copy of a skill, or a link to it, in the stage.
-func (in *Installer) prepareSkill(ctx context.Context, skill custom.Skill, top string, link bool, stage *stage) error {
-	dir, prepared := realpath.Of(skill.Dir), stage.path("skills", skill.Name)
-	if err := checkName(skill.Name); err != nil {
-		return err
-	}
-	if link {
-		if realpath.Within(dir, filepath.Join(realpath.Of(stage.parent), skill.Name)) {
-			return errors.New("it already lies where the link would go")
-		}
+func (in *Installer) prepareSkill(ctx context.Context, skill custom.Skill, name, top string, link bool, stage *stage) error {
+	dir, prepared := realpath.Of(skill.Dir), stage.path("skills", name)
+	switch {
+	case exists(prepared):
+		return fmt.Errorf("another skill of this source takes the folder %s; --path chooses one", name)
+	case realpath.Within(dir, filepath.Join(realpath.Of(stage.parent), name)):
+		return errors.New("it already lies where it would go")
+	case link:
 		return errors.Join(os.MkdirAll(filepath.Dir(prepared), 0o700), os.Symlink(dir, prepared))
-	}
-	if !realpath.Within(dir, realpath.Of(top)) {
+	case !realpath.Within(dir, realpath.Of(top)):
 		return errors.New("its folder is a link that leads outside the source")
 	}
 	if err := copyFolder(ctx, dir, prepared, in.limits); err != nil {

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -190,7 +191,7 @@ func copyFolder(ctx context.Context, from, to string, limits limits) error {
 			switch {
 			case err != nil:
 				return err
-			case entry.IsDir() && name != "." && (entry.Name() == ".git" || entry.Name() == stagingName):
+			case entry.IsDir() && name != "." && slices.Contains([]string{".git", stagingName, keptName}, entry.Name()):
 				return fs.SkipDir
 			case entry.IsDir():
 				return t.addFolder(ctx, name)
