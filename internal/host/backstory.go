@@ -1,6 +1,7 @@
 package host
 
 import (
+	"context"
 	"iter"
 	"slices"
 	"strings"
@@ -13,9 +14,23 @@ import (
 // not do, because it is ahead of the events by an unknown amount.
 type backstory struct {
 	before iter.Seq[session.Event] // the transcript when the turn began
-	events []session.Event
+	// resumed holds the ids of the calls that this turn takes up, which that transcript ends as interrupted.
+	resumed map[string]bool
+	events  []session.Event
 	// text gathers the pieces of the last event, if that is a [session.Text].
 	text strings.Builder
+}
+
+func newBackstory(ctx context.Context, s *agent.Session) *backstory {
+	b := &backstory{before: s.Transcript(ctx), resumed: map[string]bool{}}
+	if !s.Unfinished() {
+		return b
+	}
+	message, unanswered := s.Held().Unanswered()
+	for _, i := range unanswered {
+		b.resumed[session.CallID(message, i)] = true
+	}
+	return b
 }
 
 // add keeps an event, in a space that does not grow with how finely the turn was streamed.
@@ -72,15 +87,10 @@ func (b *backstory) dropProgress(callID string) {
 
 // replay returns all up to now, whatever is added later.
 func (b *backstory) replay() iter.Seq[session.Event] {
-	before, events, resumed := b.before, slices.Clone(b.events), map[string]bool{}
-	for _, event := range events {
-		if e, ok := event.(agent.Resumed); ok {
-			resumed[e.ID] = true
-		}
-	}
+	events := slices.Clone(b.events)
 	return func(yield func(session.Event) bool) {
-		for event := range before {
-			if ended, ok := event.(session.CallEnded); ok && resumed[ended.ID] {
+		for event := range b.before {
+			if ended, ok := event.(session.CallEnded); ok && b.resumed[ended.ID] {
 				continue
 			} else if prompt, ok := event.(session.Prompt); ok && prompt.Steers && prompt.Time.IsZero() {
 				event = session.Steered(prompt) // words that still waited, and which this turn delivers

@@ -277,3 +277,23 @@ func TestRecoveryLeavesATurnThatBeganAfterTheSessionWasOpened(t *testing.T) {
 	h.Recover()()
 	equal(t, []int{len(r.model.Requests()), r.registered()}, []int{2, 0})
 }
+
+func TestJoiningARecoveredTurnShowsItsCallAsOpen(t *testing.T) {
+	r := newRig(t)
+	r.model.Queue(write("a.txt"))
+	h := r.shared(patience)
+	v := r.open(h, "")
+	v.start(say("Work.", "k"))
+	for range 10 {
+		awaitEvent[*host.Question](v)
+		h.Close()
+		h = r.shared(patience)
+		h.Recover()
+		v = r.open(h, v.id)
+		for _, event := range v.seen() {
+			if ended, ok := event.Event.(session.CallEnded); ok {
+				t.Fatalf("the call was shown as %s", ended.Status)
+			}
+		}
+	}
+}

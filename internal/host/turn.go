@@ -110,7 +110,7 @@ func (t *turn) note(event session.Event) {
 		}
 	case agent.Began:
 		if t.host.Shared() {
-			t.shown = &backstory{before: t.live.session.Transcript(t.host.life)}
+			t.shown = newBackstory(t.host.life, t.live.session)
 		}
 	}
 	t.shown.add(event)
