@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"pollux/internal/session"
@@ -19,6 +20,7 @@ type ledger struct {
 	writing sync.Mutex
 	writer  session.Writer // set during a turn
 	end     session.Position
+	drafted string                // the id of a draft that is not yet a record
 	whole   *session.Conversation // once a turn has needed it, until that ends
 
 	// mu is never held over I/O, so front ends can always read.
@@ -74,6 +76,7 @@ func (l *ledger) append(records ...*session.Record) error {
 func (l *ledger) draft(piece *session.Record) error {
 	l.writing.Lock()
 	defer l.writing.Unlock()
+	l.drafted = piece.ID
 	return unsaved(l.writer.Draft(piece))
 }
 
@@ -111,7 +114,7 @@ func (l *ledger) lock(ctx context.Context) error {
 
 func (l *ledger) unlock() error {
 	writer := l.writer
-	l.writer, l.whole, l.end = nil, nil, writer.End()
+	l.writer, l.whole, l.drafted, l.end = nil, nil, "", writer.End()
 	return unsaved(writer.Close())
 }
 
@@ -121,6 +124,9 @@ func (l *ledger) write(records ...*session.Record) error {
 	}
 	if err := l.writer.Append(records...); err != nil {
 		return unsaved(err)
+	}
+	if slices.ContainsFunc(records, func(r *session.Record) bool { return r.ID == l.drafted }) {
+		l.drafted = ""
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -133,7 +139,9 @@ func (l *ledger) write(records ...*session.Record) error {
 
 // rewind abandons a prompt and all that follows it, however long ago that was.
 func (l *ledger) rewind(ctx context.Context, prompt string, notes ...*session.Record) error {
-	whole, err := l.Whole(ctx)
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	whole, err := l.readWhole(ctx)
 	if err != nil {
 		return err
 	}
@@ -142,7 +150,7 @@ func (l *ledger) rewind(ctx context.Context, prompt string, notes ...*session.Re
 	if held.Add(records...); held.Outrun() {
 		l.replace(whole)
 	}
-	return l.append(records...)
+	return l.write(records...)
 }
 
 // Whole returns the conversation with all of its past, which may take reading the whole log.
@@ -152,7 +160,14 @@ func (l *ledger) Whole(ctx context.Context) (*session.Conversation, error) {
 	}
 	l.writing.Lock()
 	defer l.writing.Unlock()
-	if l.whole != nil {
+	return l.readWhole(ctx)
+}
+
+// readWhole needs l.writing.
+func (l *ledger) readWhole(ctx context.Context) (*session.Conversation, error) {
+	if held := l.Held(); held.Whole() {
+		return held, nil
+	} else if l.whole != nil {
 		return l.whole.Snapshot(), nil
 	}
 	log, err := l.store.Read(ctx, l.ref)
@@ -176,7 +191,7 @@ func (l *ledger) recap() {
 	defer l.writing.Unlock()
 	held := l.Held()
 	record := held.Recap()
-	if record == nil {
+	if record == nil || l.drafted != "" { // a reader that started at the recap would miss the draft
 		return
 	}
 	if open, restoring := unsettled(held.Written()); len(open)+len(restoring) == 0 && l.writer.Append(record) == nil {
