@@ -44,6 +44,19 @@ func TestFirstRunWithOnlyAnotherMakersKey(t *testing.T) {
 	}
 }
 
+func TestSubagentThinksAtItsOwnLevel(t *testing.T) {
+	w := newWorld(t)
+	w.settings(`{"modelConfigs": {"overrides": [
+		{"match": {"overrideScope": "generalist"}, "modelConfig": {"generateContentConfig": {"thinkingConfig": {"thinkingLevel": "LOW"}}}}]}}`)
+	w.model.Queue(delegate("generalist"))
+	w.ok("--thinking", "high", "-p", "Hi.")
+	var levels []string
+	for _, sent := range w.model.Requests() {
+		levels = append(levels, sent.Thinking)
+	}
+	equal(t, levels, []string{"high", "low", "high"})
+}
+
 func TestModelConfigsAndBillingReachTheRequest(t *testing.T) {
 	w := newWorld(t)
 	w.settings(`{"billing": {"vertexAi": {"requestType": "shared", "sharedRequestType": "flex"}}, "modelConfigs": {

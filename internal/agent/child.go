@@ -63,6 +63,8 @@ func (t *Turn) delegate(ctx context.Context, spec *SubagentSpec, task string, en
 		return result, fmt.Errorf("the subagent reached its time limit of %v", spec.Timeout)
 	case ended.Stop != session.EndTurn:
 		return result, errors.New(ended.Reason)
+	case view(log.ledger, lastMessage).Type != session.TypeModel:
+		return result, errors.New("the subagent ended without a report, so check what it did; anything below is what it said on the way")
 	}
 	return result, nil
 }

@@ -33,6 +33,8 @@ type loop struct {
 	misfits int // answers that did not have the format
 
 	unsent   bool // the history ends with a prompt that no request has carried yet
+	lostCall bool // see [llm.Reply.LostCall], of the last message
+	toldOfIt bool // and no call has come since
 	repeats  repeats
 	retries  hook.Retries
 	sentBack bool // by a hook
@@ -82,13 +84,15 @@ func (l *loop) step(ctx context.Context, prompt *session.Record) (done bool, end
 			l.unsent, l.repeats = true, repeats{}
 		}
 	}
-	tools := l.tools.all()
+	tools, asked := l.tools.all(), time.Now()
 	message, ended, err := l.respond(ctx, tools)
 	if err != nil {
 		return false, ended, err
 	}
 	if len(message.ToolCalls()) == 0 {
-		if ended.Stop != session.EndTurn || l.spec != nil {
+		if again, err := l.tellOfLostCall(ended.Stop); again || err != nil {
+			return false, ended, err
+		} else if ended.Stop != session.EndTurn || l.spec != nil {
 			return true, ended, nil
 		}
 		again, err := l.afterAnswer(ctx, prompt)
@@ -97,13 +101,29 @@ func (l *loop) step(ctx context.Context, prompt *session.Record) (done bool, end
 		}
 		return !again && err == nil && l.turn.mayEnd(), ended, err
 	}
-	l.called = true
-	started := time.Now()
+	l.called, l.toldOfIt = true, false
+	answered := time.Now()
 	results, err := l.calls.run(ctx, newJobs(message, tools))
 	if err == nil && !l.setup.Limits.AllowLoops {
-		err = l.repeats.check(message, results, time.Since(started))
+		err = l.repeats.check(message, results, answered.Sub(asked), time.Since(answered))
 	}
 	return false, ended, err
+}
+
+// tellOfLostCall reports whether the model has been asked for the call again.
+func (l *loop) tellOfLostCall(stop session.Stop) (again bool, err error) {
+	switch {
+	case !l.lostCall || stop == session.Refusal:
+		return false, nil
+	case stop == session.MaxTokens:
+		return false, l.log.commit(session.NewHidden("Your reply reached the limit on output, so none of its calls ran. Make shorter ones."))
+	case l.toldOfIt:
+		l.log.warn("The answer ends with what looks like a tool call, and nothing was run. Check that the model and its server support tools.")
+		return false, nil
+	}
+	l.toldOfIt = true
+	return true, l.log.commit(session.NewHidden("Your message held no tool call that could be run. If you meant one, make it now as a proper " +
+		"tool call, not as text. If it was only an example, give your answer again."))
 }
 
 // hookStop ends a turn early and without failure.

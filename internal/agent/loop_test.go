@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -91,7 +92,9 @@ func TestEndlessTextIsStoppedHoweverItIsCut(t *testing.T) {
 		}{
 			{"Well. ", "I will now finish the task and report back. ", true},
 			{"", "これで作業を終わります。", true},
+			{"", "Let me try again. ", true},
 			{"", "0, ", false},
+			{"", "a.b.c\n", false},
 			{"```\n", "the same line of a test fixture\n", false},
 		}).Draw(t, "text")
 		text, size := c.start+strings.Repeat(c.unit, 60_000/len(c.unit)), rapid.IntRange(50, 70_000).Draw(t, "size")
@@ -183,13 +186,101 @@ func TestAnswerThatDoesNotFitIsAskedForThreeTimes(t *testing.T) {
 	equal(t, len(r.requests), 5)
 }
 
-func TestPollingThatWaitsIsNotStoppedEarly(t *testing.T) {
+func TestPollingGetsMoreRoundsTheLongerItWaits(t *testing.T) {
 	call := &llm.Call{Name: "poll", Args: jsonx.Raw("{}")}
 	message, results := &session.Record{Content: []llm.Part{{Call: call}}}, []*session.Record{session.NewInterrupted(call, "")}
-	var r repeats
-	rounds := 1
-	for r.check(message, results, waitingStep) == nil {
-		rounds++
+	rounds := func(thinking, running time.Duration) int {
+		var r repeats
+		n := 1
+		for r.check(message, results, thinking, running) == nil {
+			n++
+		}
+		return n
 	}
-	equal(t, rounds, sameCallRounds)
+	equal(t, rounds(0, 0), 5)
+	equal(t, rounds(time.Second, 0), 25)
+	equal(t, rounds(0, time.Second), 60)
+}
+
+// changed returns a step whose reply went through change.
+func changed(base step, change func(*llm.Reply)) step {
+	return func(ctx context.Context, request *llm.Request, onText func([]llm.Part) error) (*llm.Reply, error) {
+		reply, err := base(ctx, request, onText)
+		change(reply)
+		return reply, err
+	}
+}
+
+func TestLostCallIsNeverASilentSuccess(t *testing.T) {
+	r := newRig(t)
+	r.addTool("look", tool.Read, gives("seen"))
+	written := changed(say("look()"), func(reply *llm.Reply) { reply.LostCall = true })
+	r.prompt(r.open(), "Go.", written, use("look"), say("Done."))
+	r.wantCount(r.last(), "make it now as a proper", 1)
+	equal(t, r.notices(), "")
+
+	r.prompt(r.open(), "Again.", written)
+	equal(t, len(r.requests), 5)
+	r.wantCount(r.notices(), "nothing was run", 1)
+
+	cut := changed(use("look"), func(reply *llm.Reply) { reply.Stop = llm.StopMaxTokens })
+	equal(t, r.prompt(r.open(), "More.", cut).Stop, session.MaxTokens)
+	r.prompt(r.open(), "Continue.")
+	r.wantCount(r.last(), "none of its calls ran", 1)
+}
+
+func TestAnswerRefusedHalfWayDoesNotJamTheSession(t *testing.T) {
+	for _, later := range []string{"Well, ", ""} {
+		r := newRig(t)
+		filter := func(text string) step {
+			return func(ctx context.Context, request *llm.Request, onText func([]llm.Part) error) (*llm.Reply, error) {
+				if !strings.Contains(textOf(request), "666") {
+					return say("Fine.")(ctx, request, onText)
+				}
+				return &llm.Reply{Parts: []llm.Part{{Text: text}}, Stop: llm.StopRefusal}, nil
+			}
+		}
+		r.prompt(r.open(), "Harmless.", filter(""))
+		equal(t, r.prompt(r.open(), "666", filter("Sure, ")).Stop, session.Refusal)
+		equal(t, r.prompt(r.open(), "Next.", filter(later)).Stop == session.EndTurn, later == "")
+		equal(t, r.prompt(r.open(), "Last.", filter(later)).Stop, session.EndTurn)
+		r.wantCount(r.last(), "Harmless.", 1)
+	}
+}
+
+func TestFallbackTakenForASummaryHoldsForTheTurn(t *testing.T) {
+	r := newRig(t)
+	r.setup.Fallbacks, r.models["main"] = []string{"second"}, llm.Info{InputTokens: 4000}
+	r.prompt(r.open(), "Go.", say(strings.Repeat("word ", 2000)))
+	spentOr := func(answer string) step {
+		return func(ctx context.Context, request *llm.Request, onText func([]llm.Part) error) (*llm.Reply, error) {
+			if r.requests[len(r.requests)-1].model == "main" {
+				return fail(llm.Quota)(ctx, request, onText)
+			}
+			return say(answer)(ctx, request, onText)
+		}
+	}
+	r.aside, r.requests = spentOr("Summary."), nil
+	r.prompt(r.open(), strings.Repeat("On. ", 200), spentOr("Done."))
+	equal(t, len(r.requests)-r.asides(), 1)
+	r.wantCount(r.last(), "Summary.", 1)
+}
+
+func TestWindowThatAServerNamedGivesWayToANewSetting(t *testing.T) {
+	r := newRig(t)
+	r.models["main"] = llm.Info{InputTokens: 100_000}
+	r.prompt(r.open(), "Go.", say(strings.Repeat("word ", 2000)))
+	r.prompt(r.open(), "On.", func(context.Context, *llm.Request, func([]llm.Part) error) (*llm.Reply, error) {
+		return nil, &llm.Error{Class: llm.Overflow, Limit: 8192}
+	}, say("Done."))
+	equal(t, r.open().Status().Model.InputTokens, 8192)
+	r.models["main"] = llm.Info{InputTokens: 200_000}
+	equal(t, r.open().Status().Model.InputTokens, 200_000)
+}
+
+func TestSubagentWithoutAReportFails(t *testing.T) {
+	r := newRig(t)
+	r.addTool("look", tool.Read, gives("seen"))
+	r.prompt(r.open(), "Go.", use(`invoke_agent {"agent_name":"generalist","prompt":"Look."}`), use("look"), fail(llm.Empty), fail(llm.Empty), say("Done."))
+	r.wantCount(r.last(), "without a report", 1)
 }

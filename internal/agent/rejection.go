@@ -72,6 +72,7 @@ func (l *loop) nextSuspect(ctx context.Context, b *blame, tools []*tool.Tool, re
 	if history := l.log.context(); rejection.Class != llm.Fatal {
 		add(suspectMedia(history, rejection))
 		add(suspectWords(history, rejection))
+		add([]*session.Withheld{withheld(false, view(l.log.ledger, refusedExchange))})
 	}
 	// A refusal that gives no cause may be a passing fault, which would make the first suspect look guilty.
 	if len(b.suspects) > 0 && (rejection.Class == llm.Invalid || rejection.Status == http.StatusForbidden) {
@@ -87,6 +88,48 @@ func giveUp(log *recorder, rejection *llm.Error) error {
 		return cmp.Or(log.withhold(attachment), fmt.Errorf("%w (the attachment will be left out of later requests)", rejection))
 	}
 	return rejection
+}
+
+// refusedInput returns what to leave out after a refusal, because it would block
+// later turns too. An answer that was stopped half-way may go better next time,
+// so it and its input stay until the next turn is refused as well.
+func (l *loop) refusedInput(reply *llm.Reply, message *session.Record) []*session.Record {
+	input, earlier := unanswered(l.log.context()), view(l.log.ledger, refusedExchange)
+	switch {
+	case earlier != nil:
+		l.log.warn("The last two answers were refused, so they and what they answered are now left out of requests.")
+		return slices.Concat(earlier, input, []*session.Record{message})
+	case blocked(reply):
+		return input
+	}
+	return nil
+}
+
+// lastRefusal returns the index of the last turn's ending, if that was a refusal
+// and no request has passed since. Otherwise it returns 0.
+func lastRefusal(c *session.Conversation) int {
+	for i, r := range slices.Backward(c.Records()) {
+		if ends(r) && r.Note.Ended.Stop == session.Refusal {
+			return i
+		} else if ends(r) || r.Result() != nil {
+			break
+		}
+	}
+	return 0
+}
+
+func ends(r *session.Record) bool { return r.Note != nil && r.Note.Ended != nil }
+
+// refusedExchange returns the answer that [lastRefusal] stopped half-way, with its input, or nil.
+func refusedExchange(c *session.Conversation) (exchange []*session.Record) {
+	for _, r := range slices.Backward(c.Records()[:lastRefusal(c)]) {
+		if ends(r) || len(r.ToolCalls()) > 0 {
+			break
+		} else if r.Type == session.TypeModel || r.Type == session.TypeUser && exchange != nil {
+			exchange = append(exchange, r)
+		}
+	}
+	return exchange
 }
 
 // withheld names records, or those of them that have media. It is nil if there are none.

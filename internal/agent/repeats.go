@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"hash/maphash"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -13,8 +14,10 @@ import (
 
 const (
 	longestCycle = 12 // in steps
-	// Polling repeats calls too, so those that wait, or whose results keep changing, get longer.
-	waitingStep      = time.Second
+
+	// Polling repeats calls too. Rounds that take time, or whose results keep
+	// changing, may go on for longer, and those whose calls wait longer still.
+	slowRound        = time.Second
 	sameResultRounds = 5
 	sameCallRounds   = 25
 	sameCallSteps    = 60
@@ -22,11 +25,12 @@ const (
 
 // repeats notices a model that goes through the same calls again and again.
 type repeats struct {
-	hash           maphash.Hash
-	calls, results []uint64 // of each step
+	hash              maphash.Hash
+	calls, results    []uint64        // of each step
+	thinking, running []time.Duration // likewise
 }
 
-func (r *repeats) check(message *session.Record, results []*session.Record, took time.Duration) error {
+func (r *repeats) check(message *session.Record, results []*session.Record, thinking, running time.Duration) error {
 	r.hash.Reset()
 	for _, call := range message.ToolCalls() {
 		args := call.Args.Clone()
@@ -37,12 +41,10 @@ func (r *repeats) check(message *session.Record, results []*session.Record, took
 	for _, result := range results {
 		maphash.WriteComparable(&r.hash, result.Result().Response)
 	}
-	if took >= waitingStep {
-		maphash.WriteComparable(&r.hash, len(r.results)) // unlike any other step's
-	}
 	r.results = append(r.results, r.hash.Sum64())
+	r.thinking, r.running = append(r.thinking, thinking), append(r.running, running)
 	for period := 1; period <= longestCycle; period++ {
-		if periodicEnd(r.results, period) < period*sameResultRounds && periodicEnd(r.calls, period) < min(period*sameCallRounds, sameCallSteps) {
+		if !r.cycles(period) {
 			continue
 		} else if period == 1 {
 			return limitError("The model kept making the same call, so the turn was stopped.")
@@ -50,6 +52,28 @@ func (r *repeats) check(message *session.Record, results []*session.Record, took
 		return limitError(fmt.Sprintf("The model kept repeating the same %d steps in a cycle, so the turn was stopped.", period))
 	}
 	return nil
+}
+
+func (r *repeats) cycles(period int) bool {
+	steps := periodicEnd(r.calls, period)
+	if steps < period*sameResultRounds {
+		return false
+	}
+	perRound := func(times []time.Duration) (total time.Duration) {
+		for _, took := range times[len(times)-steps:] {
+			total += took
+		}
+		return total / time.Duration(steps/period)
+	}
+	switch running := perRound(r.running); {
+	case steps >= sameCallSteps:
+		return true
+	case running >= slowRound:
+		return false
+	case running+perRound(r.thinking) >= slowRound, periodicEnd(r.results, period) < period*sameResultRounds:
+		return steps >= period*sameCallRounds
+	}
+	return true
 }
 
 // periodicEnd returns the length of the longest end of items that repeats with a period.
@@ -104,10 +128,16 @@ func (d *drone) endless() bool {
 		return false
 	}
 	period := len(end) - sample - at
-	letters := bytes.FieldsFunc(end[len(end)-period:], func(r rune) bool { return !unicode.IsLetter(r) })
 	inCode := bytes.Count(d.text, []byte("```"))%2 == 1
-	if len(bytes.Join(letters, nil)) < 16 || inCode {
+	if inCode || !isProse(string(end[len(end)-period:])) {
 		return periodicEnd(d.text, period) >= endlessData
 	}
 	return periodicEnd(d.text, period) >= max(endlessSentence, 10*period)
+}
+
+// isProse takes a phrase that repeats, cut at any point. A short one must end as a sentence does.
+func isProse(phrase string) bool {
+	letters := len(strings.Join(strings.FieldsFunc(phrase, func(r rune) bool { return !unicode.IsLetter(r) }), ""))
+	twice := strings.ReplaceAll(phrase+phrase, "\n", " ")
+	return letters >= 16 || letters >= 2 && slices.ContainsFunc([]string{". ", "! ", "? ", "。"}, func(end string) bool { return strings.Contains(twice, end) })
 }

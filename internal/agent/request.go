@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -23,7 +24,9 @@ type requester struct {
 	windows  *sync.Map
 	chosen   func() string // the name of the model
 	subagent bool
-	fallback atomic.Int32 // how many of the fallbacks have been taken, until the turn ends
+
+	fallingBack sync.Mutex
+	fallback    atomic.Int32 // how many of the fallbacks have been taken, until the turn ends
 }
 
 func (r *requester) name() string {
@@ -99,7 +102,7 @@ func (r *requester) count(model llm.Info, usage llm.Usage, latency time.Duration
 }
 
 // retry waits for the next attempt or changes to a fallback, or else returns the failure.
-func (r *requester) retry(ctx context.Context, backoff *llm.Backoff, failure error, mayFallBack bool) error {
+func (r *requester) retry(ctx context.Context, backoff *llm.Backoff, failed llm.Info, failure error, mayFallBack bool) error {
 	if delay, again := backoff.Next(failure); again {
 		slog.Debug("retry", "in", delay)
 		if err := r.log.show(Notice{Text: fmt.Sprintf("Trying again in %v: %v", delay.Round(100*time.Millisecond), failure)}); err != nil {
@@ -111,13 +114,17 @@ func (r *requester) retry(ctx context.Context, backoff *llm.Backoff, failure err
 	if !mayFallBack || e == nil || e.Class != llm.Quota && e.Class != llm.Transient && !e.Unreachable {
 		return failure
 	}
-	failed := r.info()
+	*backoff = *r.newBackoff()
+	r.fallingBack.Lock()
+	defer r.fallingBack.Unlock()
+	if r.info().Name != failed.Name {
+		return nil // a call beside this one has moved on already, or the user has
+	}
 	for i := int(r.fallback.Load()); i < len(r.setup.Fallbacks); i++ {
 		if model, err := r.setup.Models().Open(r.setup.Fallbacks[i]); err != nil {
 			r.log.warn(fmt.Sprintf("The fallback %s cannot be used: %v", r.setup.Fallbacks[i], err))
 		} else if model.Info().Name != failed.Name {
 			r.fallback.Store(int32(i + 1))
-			*backoff = *r.newBackoff()
 			r.log.warn(fmt.Sprintf("This turn goes on with %s, because %s failed: %v", model.Info().Name, failed.Name, failure))
 			return nil
 		}
@@ -136,7 +143,7 @@ func (r *requester) complete(ctx context.Context, request *llm.Request, purpose 
 		if err == nil {
 			return reply, r.count(model.Info(), reply.Usage, latency, purpose)
 		}
-		if err := r.retry(ctx, backoff, err, !request.Search); err != nil {
+		if err := r.retry(ctx, backoff, model.Info(), err, !request.Search); err != nil {
 			return nil, err
 		}
 	}
@@ -144,15 +151,21 @@ func (r *requester) complete(ctx context.Context, request *llm.Request, purpose 
 
 func (r *requester) server(model llm.Info) session.Server { return serverOf(r.meter.log.ledger, model) }
 
+// serverOf returns what is known of a model's server. Another window in the
+// settings means that the server has been set up anew.
 func serverOf(l *ledger, model llm.Info) session.Server {
-	server := view(l, func(c *session.Conversation) session.Server { return c.Settings.Servers[model.Name] })
-	server.Model = model.Name
+	return storedServer(l, model.Name+" "+strconv.Itoa(model.InputTokens))
+}
+
+func storedServer(l *ledger, key string) session.Server {
+	server := view(l, func(c *session.Conversation) session.Server { return c.Settings.Servers[key] })
+	server.Model = key
 	return server
 }
 
 // remember keeps news of a server with the user's session, where subagents find it too.
 func (r *requester) remember(server session.Server) error {
-	if server == r.server(llm.Info{Name: server.Model}) {
+	if server == storedServer(r.meter.log.ledger, server.Model) {
 		return nil
 	}
 	return r.meter.log.append(session.NewNote(session.Note{Server: &server}))

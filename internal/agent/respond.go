@@ -81,7 +81,7 @@ func (l *loop) checkReply(ctx context.Context, m *mending, s *stream, reply *llm
 	}
 	// Leaving out the last turn's input has not helped, so a filter may object to the model's own words.
 	rejection := &llm.Error{Class: llm.Filtered, Message: endingOf(reply).Reason}
-	if view(l.log.ledger, refusedLastTurn) && l.nextSuspect(ctx, &m.blame, tools, rejection) {
+	if view(l.log.ledger, lastRefusal) > 0 && l.nextSuspect(ctx, &m.blame, tools, rejection) {
 		return errNextSuspect
 	}
 	return nil
@@ -89,17 +89,6 @@ func (l *loop) checkReply(ctx context.Context, m *mending, s *stream, reply *llm
 
 func blocked(reply *llm.Reply) bool {
 	return reply.Stop == llm.StopRefusal && llm.Text(reply.Parts) == ""
-}
-
-func refusedLastTurn(c *session.Conversation) bool {
-	for _, r := range slices.Backward(c.Records()) {
-		if r.Note != nil && r.Note.Ended != nil {
-			return r.Note.Ended.Stop == session.Refusal
-		} else if r.Result() != nil {
-			break
-		}
-	}
-	return false
 }
 
 func lastMessage(c *session.Conversation) *session.Record {
@@ -123,6 +112,9 @@ func (l *loop) newRequest(ctx context.Context, m *mending, tools *[]*tool.Tool) 
 		if err := l.compactor.compactIfFull(ctx, model, estimatePrefix(current)); err != nil {
 			return nil, nil, err
 		}
+		if l.requests.info().Name != name { // the summary needed a fallback
+			return l.newRequest(ctx, m, tools)
+		}
 	}
 	if view(l.log.ledger, (*session.Conversation).Prefix) == nil {
 		*tools = l.tools.all()
@@ -138,6 +130,9 @@ func (l *loop) newRequest(ctx context.Context, m *mending, tools *[]*tool.Tool) 
 	request.Thinking = l.turn.thinking()
 	if l.spec != nil {
 		request.Tuning = l.spec.Tuning
+		if l.spec.Thinking != "" || l.spec.Tuning.ThinkingBudget != nil {
+			request.Thinking = l.spec.Thinking
+		}
 	}
 	return l.setup.Hooks.Model(model, l.setup.Models(), func(o hook.Outcome) { l.log.tell(o) }), request, nil
 }
@@ -173,7 +168,7 @@ func (l *loop) mend(ctx context.Context, m *mending, model llm.Info, tools []*to
 	case failure.Class == llm.Empty && m.afterWork:
 		m.nudged = true
 	default:
-		if err := l.requests.retry(ctx, m.backoff, err, true); err != nil {
+		if err := l.requests.retry(ctx, m.backoff, model, err, true); err != nil {
 			return err
 		}
 	}
@@ -196,6 +191,7 @@ func (l *loop) accept(s *stream, reply *llm.Reply, tools []*tool.Tool, latency t
 	message.Usage = reply.Usage
 	for _, part := range s.withoutEcho(reply.Parts) {
 		if part.Call != nil && reply.Stop != llm.StopEnd {
+			reply.LostCall = true
 			continue // it may have been cut short
 		}
 		if part.Call != nil {
@@ -204,14 +200,17 @@ func (l *loop) accept(s *stream, reply *llm.Reply, tools []*tool.Tool, latency t
 		}
 		message.Content = append(message.Content, part)
 	}
-	err := s.finish()
-	if err == nil && blocked(reply) {
-		// Sent again, the same input would block every later turn too.
-		err = l.log.withhold(withheld(false, unanswered(l.log.context())))
+	var refused []*session.Record
+	if reply.Stop == llm.StopRefusal {
+		refused = l.refusedInput(reply, message)
 	}
-	if err != nil {
+	if err := s.finish(); err != nil {
 		return err
 	}
+	if err := l.log.withhold(withheld(false, refused)); err != nil {
+		return err
+	}
+	l.lostCall = reply.LostCall
 	purpose := ""
 	if len(message.Content) == 0 {
 		purpose = "empty reply"

@@ -68,9 +68,11 @@ func (s *Session) checkMode(mode policy.Mode) error {
 
 // currentMode needs s.mu.
 func (s *Session) currentMode() policy.Mode {
-	stored, err := policy.ParseMode(s.conversation.Settings.Mode)
-	if err != nil || s.conversation.Settings.Mode == "" || s.checkMode(stored) != nil {
-		stored = ""
+	var stored policy.Mode
+	if name := s.conversation.Settings.Mode; name != "" {
+		if mode, err := policy.ParseMode(name); err == nil && s.checkMode(mode) == nil {
+			stored = mode
+		}
 	}
 	return cmp.Or(s.mode, stored, s.configured.Load().Mode, policy.Default)
 }

@@ -22,6 +22,7 @@ type SubagentSpec struct {
 	Tools             []string // names or patterns; nil for all
 	ReadOnly          bool     // only tools that change nothing
 	Model             string   // "" for the parent's
+	Thinking          string   // a level; "" for the session's, unless Tuning has a budget
 	Tuning            llm.Tuning
 	Steps             int
 	Timeout           time.Duration // 0 for none

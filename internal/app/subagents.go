@@ -76,7 +76,8 @@ func (p *project) tune(s *agent.SubagentSpec, override config.Generation) {
 		}
 		return p.models().ID(name)
 	})
-	s.Model, s.Tuning = model, tuningOf(override.Over(generation).Over(config.Generation{Temperature: s.Tuning.Temperature}))
+	generation = override.Over(generation).Over(config.Generation{Temperature: s.Tuning.Temperature})
+	s.Model, s.Thinking, s.Tuning = model, generation.ThinkingLevel, tuningOf(generation)
 }
 
 // equipped is a project as a subagent with MCP servers of its own sees it.

@@ -101,12 +101,15 @@ type ToolSpec struct {
 
 // Reply is a model's finished message.
 type Reply struct {
-	Parts   []Part // everything, including what onText was given
-	Stop    Stop
-	Reason  string // the provider's own word for a refusal
-	Usage   Usage
-	Sources []Source
-	Learned Learned // replaces [Request.Learned] unless it is ""
+	Parts  []Part // everything, including what onText was given
+	Stop   Stop
+	Reason string // the provider's own word for a refusal
+	// LostCall means that the model seems to have meant a call which Parts lacks:
+	// it was cut off, or is written as text that may only be an example.
+	LostCall bool
+	Usage    Usage
+	Sources  []Source
+	Learned  Learned // replaces [Request.Learned] unless it is ""
 }
 
 // Stop says why a reply ended.

@@ -192,6 +192,11 @@ func TestAServerThatNamesResponsesIsMovedToItOnce(t *testing.T) {
 	equal(t, succeed(t, openAI.open(t, server.URL, nil), req).Learned, "")
 	equal(t, []any{len(server.Requests()), server.Last().Path}, []any{3, "/v1/responses"})
 
+	server.Queue(llmtest.Fail(404, "Not Found")) // another server has taken its place
+	req.Learned = succeed(t, openAI.open(t, server.URL, nil), req).Learned
+	succeed(t, openAI.open(t, server.URL, nil), req)
+	equal(t, []any{len(server.Requests()), server.Last().Path}, []any{6, "/v1/chat/completions"})
+
 	server.Queue(refusal)
 	pinned, err := with(catalog.Options{Providers: []catalog.Provider{{Name: "p", BaseURL: server.URL + "/v1", API: catalog.APIChat}}}, "").Open("p/gpt-6")
 	equal(t, err, nil)

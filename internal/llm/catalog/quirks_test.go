@@ -73,6 +73,31 @@ func TestMarkupInAnAnswerHoweverItIsSplit(t *testing.T) {
 	equal(t, calls(succeed(t, model, &llm.Request{Messages: req.Messages})), "")
 }
 
+func TestAnswerThatEndsLikeACallIsMarked(t *testing.T) {
+	const call = `{"name": "read_file", "arguments": {"path": "a"}}`
+	server := serve(t, llmtest.Options{})
+	for text, lost := range map[string]bool{
+		"I will read it.\n```json\n" + call + "\n```":        true,
+		"I`ll read it.\n<tool_call>" + call + "</tool_call>": true,
+		"[" + call + "]":      true,
+		`read_file(path="a")`: true,
+		"```tool_code\nprint(default_api.read_file(path='a'))\n```": true,
+		"So:\n" + call + "\nThat is the form.":                      false,
+		`So: {"name": "Ada", "arguments": {}}`:                      false,
+		"```python\nread_file(path='a')\n```":                       false,
+	} {
+		server.Canned(llmtest.Say(text))
+		if succeed(t, openAI.open(t, server.URL, nil), ask("Hi")).LostCall != lost {
+			t.Errorf("LostCall is not %v for %q", lost, text)
+		}
+		if succeed(t, geminiAPI.open(t, server.URL, nil), ask("Hi")).LostCall != strings.Contains(text, "default_api") {
+			t.Errorf("Gemini's LostCall is wrong for %q", text)
+		}
+	}
+	server.Canned(deltas("tool_calls", `"content":"Reading."`))
+	equal(t, succeed(t, openAI.open(t, server.URL, nil), ask("Hi")).LostCall, true)
+}
+
 func FuzzTextAndArguments(f *testing.F) {
 	for _, c := range textAnswers {
 		f.Add(c.text)

@@ -65,18 +65,19 @@ func (a *arguments) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	return err
 }
 
+// chatUsage has floats because some proxies write 10 as 10.0.
 type chatUsage struct {
-	Prompt        int `json:"prompt_tokens"`
-	Completion    int `json:"completion_tokens"`
-	Total         int `json:"total_tokens"`
-	Cached        int `json:"cached_tokens"`           // Moonshot
-	CacheHits     int `json:"prompt_cache_hit_tokens"` // DeepSeek
-	NumCached     int `json:"num_cached_tokens"`       // Mistral
+	Prompt        float64 `json:"prompt_tokens"`
+	Completion    float64 `json:"completion_tokens"`
+	Total         float64 `json:"total_tokens"`
+	Cached        float64 `json:"cached_tokens"`           // Moonshot
+	CacheHits     float64 `json:"prompt_cache_hit_tokens"` // DeepSeek
+	NumCached     float64 `json:"num_cached_tokens"`       // Mistral
 	PromptDetails struct {
-		Cached int `json:"cached_tokens"`
+		Cached float64 `json:"cached_tokens"`
 	} `json:"prompt_tokens_details"`
 	CompletionDetails struct {
-		Reasoning int `json:"reasoning_tokens"`
+		Reasoning float64 `json:"reasoning_tokens"`
 	} `json:"completion_tokens_details"`
 }
 
@@ -86,7 +87,7 @@ func (u chatUsage) counts() llm.Usage {
 	generated := max(u.Total-u.Prompt, u.Completion)
 	thoughts := min(u.CompletionDetails.Reasoning, generated)
 	cached := cmp.Or(u.PromptDetails.Cached, u.CacheHits, u.NumCached, u.Cached)
-	return llm.Usage{Input: u.Prompt, Cached: cached, Output: generated - thoughts, Thoughts: thoughts}
+	return llm.Usage{Input: int(u.Prompt), Cached: int(cached), Output: int(generated - thoughts), Thoughts: int(thoughts)}
 }
 
 type chatDecoder struct {
@@ -198,6 +199,8 @@ func finish(reason string, reply *remote.Draft) error {
 		reply.Stop, reply.Reason = llm.StopRefusal, reason
 	case "error", "abort", "network_error", "insufficient_system_resource":
 		return remote.Errorf(llm.Transient, "The model's reply ended with %q.", reason)
+	case "tool_calls":
+		reply.Stop, reply.LostCall = llm.StopEnd, true // unless one is found
 	default: // servers have many words for a normal end
 		reply.Stop = cmp.Or(reply.Stop, llm.StopEnd)
 	}

@@ -5,6 +5,7 @@ package openai
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -80,7 +81,8 @@ func (m *model) Stream(ctx context.Context, req *llm.Request, onText func([]llm.
 }
 
 func (m *model) speaksResponses(lessons remote.Lessons) bool {
-	return m.api == Responses || m.api == Either && lessons.Has(useResponses)
+	withdrawn, asked := lessons.Value(useResponses)
+	return m.api == Responses || m.api == Either && asked && withdrawn == ""
 }
 
 // Prepare implements [remote.Dialogue].
@@ -110,6 +112,8 @@ func (m *model) Learn(req *llm.Request, lessons remote.Lessons, refusal remote.R
 		return lessons
 	case chat && m.api == Either && refusal.Says("/responses", "responses api", "responses endpoint"):
 		return lessons.With(useResponses)
+	case !chat && m.api == Either && refusal.Status == http.StatusNotFound && !refusal.BlamesSignature() && remote.Lessons(req.Learned).Has(useResponses):
+		return lessons.With(useResponses + "=no") // another server has taken its place
 	case !chat && refusal.Says("encrypted content is not supported"):
 		return lessons.Refusing("include")
 	case refusal.BlamesSignature():

@@ -81,6 +81,7 @@ func (d *Draft) settleCalls(tools []llm.ToolSpec) {
 		}
 		args, ok := readArguments(call.Args)
 		if d.Stop == llm.StopRefusal || d.Stop != llm.StopEnd && (!ok || len(call.Args) == 0) {
+			d.LostCall = d.Stop != llm.StopRefusal
 			return true
 		}
 		if !ok {

@@ -149,7 +149,7 @@ func (l *Learner) Stream(ctx context.Context, e *Endpoint, d Dialogue, req *llm.
 	}
 	lessons = lessons.With(string(req.Learned))
 	shown := false
-	for round := 0; ; round++ {
+	for tried := []Lessons{lessons}; ; tried = append(tried, lessons) {
 		call, err := d.Prepare(req, lessons)
 		if err != nil {
 			return nil, Errorf(llm.Invalid, "The request cannot be encoded: %v.", err)
@@ -172,7 +172,7 @@ func (l *Learner) Stream(ctx context.Context, e *Endpoint, d Dialogue, req *llm.
 			return nil, err
 		}
 		next := d.Learn(req, lessons, Refusal{failure, strings.ToLower(failure.Message)})
-		if next == lessons || shown || round == maxLessonsAtOnce {
+		if slices.Contains(tried, next) || shown || len(tried) > maxLessonsAtOnce {
 			return nil, err // what was tried did not help, so it is not kept
 		}
 		slog.Debug("repeating a refused request", "server", e.Name, "lessons", next)

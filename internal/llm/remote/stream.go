@@ -166,6 +166,7 @@ func (s *stream) finish() (*llm.Reply, error) {
 		s.freshText()
 		s.written.extract(reply, s.Request.Tools)
 	}
+	reply.LostCall = !reply.HasCalls() && (reply.LostCall || endsWithCall(llm.Text(reply.Parts), s.Request.Tools, s.TextCalls))
 	if err := reply.checkLimits(); err != nil {
 		return nil, err
 	}

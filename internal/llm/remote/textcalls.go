@@ -92,7 +92,22 @@ func (t *textCalls) extract(d *Draft, tools []llm.ToolSpec) {
 	}
 }
 
-var callPatterns = sync.OnceValue(func() (p struct{ wrapper, opening, parameter, name *regexp.Regexp }) {
+// endsWithCall reports an answer that ends with what looks like a call of one of
+// the tools, in a form or a place where it may also be an example. Gemini's form
+// is looked for even if no others are.
+func endsWithCall(answer string, tools []llm.ToolSpec, anyForm bool) bool {
+	answer = strings.TrimSpace(answer)
+	closes := slices.ContainsFunc([]string{"```", "}", "]", ">", ")"}, func(end string) bool { return strings.HasSuffix(answer, end) })
+	if !closes || !anyForm && !strings.Contains(answer, "print(default_api.") {
+		return false
+	}
+	return slices.ContainsFunc(callPatterns().anywhere.FindAllStringSubmatch(answer, -1), func(match []string) bool {
+		return schemaOf(tools, strings.Join(match[1:], "")) != nil
+	})
+}
+
+var callPatterns = sync.OnceValue(func() (p struct{ wrapper, opening, parameter, name, anywhere *regexp.Regexp }) {
+	p.anywhere = regexp.MustCompile(`"name"\s*:\s*"([\w-]+)"\s*,\s*"(?:arguments|parameters)"|<function=([\w-]+)>|(?:^\[?|print\(default_api\.)(\w+)\(\s*\w+=`)
 	p.wrapper = regexp.MustCompile(`^(?:\s|[,;\]]|</?tool_call>|</function>|\[TOOL_CALLS\]\s*\[?|<\|python_tag\|>)*`)
 	p.opening = regexp.MustCompile(`^(?:<function=([\w.:-]+)>|([\w.:-]+)\[ARGS\])\s*`)
 	p.parameter = regexp.MustCompile(`(?s)^<parameter=([^>\s]+)>\n?(.*?)\n?</parameter>\s*`)
