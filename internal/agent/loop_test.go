@@ -251,7 +251,7 @@ func TestAnswerRefusedHalfWayDoesNotJamTheSession(t *testing.T) {
 func TestFallbackTakenForASummaryHoldsForTheTurn(t *testing.T) {
 	r := newRig(t)
 	r.setup.Fallbacks, r.models["main"] = []string{"second"}, llm.Info{InputTokens: 4000}
-	r.prompt(r.open(), "Go.", say(strings.Repeat("word ", 2000)))
+	r.prompt(r.open(), strings.Repeat("word ", 2000))
 	spentOr := func(answer string) step {
 		return func(ctx context.Context, request *llm.Request, onText func([]llm.Part) error) (*llm.Reply, error) {
 			if r.requests[len(r.requests)-1].model == "main" {
@@ -261,7 +261,7 @@ func TestFallbackTakenForASummaryHoldsForTheTurn(t *testing.T) {
 		}
 	}
 	r.aside, r.requests = spentOr("Summary."), nil
-	r.prompt(r.open(), strings.Repeat("On. ", 200), spentOr("Done."))
+	r.prompt(r.open(), "On.", spentOr("Done."))
 	equal(t, len(r.requests)-r.asides(), 1)
 	r.wantCount(r.last(), "Summary.", 1)
 }

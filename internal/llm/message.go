@@ -107,7 +107,7 @@ func Join(parts []Part) []Part {
 	var joined []Part
 	for len(parts) > 0 {
 		part, run := parts[0], 1
-		for run < len(parts) && joinable(part, parts[run]) {
+		for run < len(parts) && Joinable(part, parts[run]) {
 			run++
 		}
 		if run > 1 {
@@ -122,7 +122,8 @@ func Join(parts []Part) []Part {
 	return joined
 }
 
-func joinable(a, b Part) bool {
+// Joinable reports whether both are plain text of one kind.
+func Joinable(a, b Part) bool {
 	return a.Thought == b.Thought && a.isPlain() && b.isPlain()
 }
 

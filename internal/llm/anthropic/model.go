@@ -74,7 +74,6 @@ type model struct {
 	info     llm.Info
 	family   family
 	prefix   string
-	opening  remote.Opening
 	learner  remote.Learner
 }
 

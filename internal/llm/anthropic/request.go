@@ -2,7 +2,6 @@ package anthropic
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -78,9 +77,7 @@ func (m *model) encode(req *llm.Request, lessons remote.Lessons) (remote.Body, e
 	mayThink := lessons.Takes("thinking") && (m.family.adaptive || !m.turnBeganUnsigned(req.Messages, stale))
 	// Writing to the cache costs more than plain input, and a request without tools is never extended.
 	cached := len(req.Tools) > 0 && lessons.Takes("cache_control")
-	body, err := m.opening.Start(req, fmt.Sprint(mayThink, lessons), func() (remote.Body, error) {
-		return remote.NewBody(m.head(req, lessons, mayThink, cached), "messages")
-	})
+	body, err := remote.NewBody(m.head(req, lessons, mayThink, cached), "messages", len(req.Messages))
 	if err != nil {
 		return nil, err
 	}

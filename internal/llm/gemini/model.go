@@ -57,7 +57,6 @@ type model struct {
 	info    llm.Info
 	family  family
 	path    string
-	opening remote.Opening
 	learner remote.Learner
 }
 

@@ -71,7 +71,7 @@ type result struct {
 
 // encode sends the first stale messages without their signatures.
 func (m *model) encode(req *llm.Request, stale int) (remote.Body, error) {
-	body, err := m.opening.Start(req, "", func() (remote.Body, error) { return remote.NewBody(m.head(req), "contents") })
+	body, err := remote.NewBody(m.head(req), "contents", len(req.Messages))
 	if err != nil {
 		return nil, err
 	}

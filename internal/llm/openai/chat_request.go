@@ -142,7 +142,7 @@ func (m *model) chatDialect(req *llm.Request, lessons remote.Lessons) chatDialec
 
 func (m *model) encodeChat(req *llm.Request, lessons remote.Lessons) (remote.Body, error) {
 	d := m.chatDialect(req, lessons)
-	body, err := m.opening.Start(req, string(lessons), func() (remote.Body, error) { return m.startChat(req, lessons, d) })
+	body, err := m.startChat(req, lessons, d)
 	if err != nil {
 		return nil, err
 	}
@@ -173,7 +173,7 @@ func (m *model) startChat(req *llm.Request, lessons remote.Lessons, d chatDialec
 	for _, spec := range req.Tools {
 		h.Tools = append(h.Tools, tool{"function", declaration{remote.WireName(spec.Name), spec.Description, remote.ObjectSchema(spec.Schema)}})
 	}
-	body, err := remote.NewBody(h, "messages")
+	body, err := remote.NewBody(h, "messages", len(req.Messages)+1)
 	if err != nil || req.System == "" {
 		return body, err
 	}

@@ -63,7 +63,6 @@ type model struct {
 	endpoint *remote.Endpoint
 	info     llm.Info
 	api      API
-	opening  remote.Opening
 	learner  remote.Learner
 }
 

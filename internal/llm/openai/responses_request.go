@@ -73,9 +73,7 @@ type piece struct {
 }
 
 func (m *model) encodeResponses(req *llm.Request, lessons remote.Lessons) (remote.Body, error) {
-	body, err := m.opening.Start(req, req.CacheKey+"\n"+string(lessons), func() (remote.Body, error) {
-		return remote.NewBody(m.responsesHead(req, lessons), "input")
-	})
+	body, err := remote.NewBody(m.responsesHead(req, lessons), "input", len(req.Messages))
 	if err != nil {
 		return nil, err
 	}

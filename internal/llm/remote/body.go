@@ -1,13 +1,10 @@
 package remote
 
 import (
-	"bytes"
 	"io"
 	"net"
 	"slices"
-	"sync/atomic"
 
-	"pollux/internal/llm"
 	"pollux/internal/wire/jsonx"
 )
 
@@ -18,9 +15,9 @@ type Body [][]byte
 var comma = []byte(",")
 
 // NewBody starts a body with the members of the object head, followed by an
-// open array under name. History comes last so that each request extends the
+// open array under name, with room for messages. History comes last so that each request extends the
 // one before.
-func NewBody(head any, name string) (Body, error) {
+func NewBody(head any, name string, messages int) (Body, error) {
 	data, err := jsonx.Marshal(head)
 	if err != nil {
 		return nil, err
@@ -29,43 +26,7 @@ func NewBody(head any, name string) (Body, error) {
 	if len(data) > 1 {
 		data = append(data, ',')
 	}
-	return Body{data, []byte(`"` + name + `":[`)}, nil
-}
-
-// Opening remembers the start of a model's last request: its prompt and tools,
-// which rarely change.
-type Opening struct{ last atomic.Pointer[opening] }
-
-type opening struct {
-	key   openingKey
-	tools []llm.ToolSpec
-	body  Body
-}
-
-type openingKey struct {
-	system, thinking string
-	search           bool
-	tuning           llm.Tuning
-	variant          string
-}
-
-// Start returns what encode returns, with room for the request's messages.
-// The variant must cover whatever else than the request encode depends on.
-func (o *Opening) Start(req *llm.Request, variant string, encode func() (Body, error)) (Body, error) {
-	key := openingKey{req.System, req.Thinking, req.Search, req.Tuning, variant}
-	same := func(a, b llm.ToolSpec) bool {
-		return a.Name == b.Name && a.Description == b.Description && bytes.Equal(a.Schema, b.Schema)
-	}
-	last := o.last.Load()
-	if last == nil || last.key != key || !slices.EqualFunc(last.tools, req.Tools, same) {
-		body, err := encode()
-		if err != nil {
-			return nil, err
-		}
-		last = &opening{key, slices.Clone(req.Tools), body}
-		o.last.Store(last)
-	}
-	return append(make(Body, 0, len(last.body)+2*len(req.Messages)+1), last.body...), nil
+	return append(make(Body, 0, 2*messages+2), data, []byte(`"`+name+`":[`)), nil
 }
 
 // Add appends encoded items to the array.

@@ -19,9 +19,11 @@ const (
 type Draft struct {
 	llm.Reply
 	size, calls int
+	passed      int             // how many parts the consumer has had, which no longer grow
+	text        strings.Builder // of the last part
 }
 
-// Add appends a part, unless it is empty. A call's Name is as the server sent
+// Add appends a part or joins it to the last, unless it is empty. A call's Name is as the server sent
 // it, and its Args are whatever text the model wrote.
 func (d *Draft) Add(p llm.Part) {
 	if p == (llm.Part{Thought: p.Thought}) {
@@ -35,7 +37,12 @@ func (d *Draft) Add(p llm.Part) {
 		d.size += len(p.Call.Args)
 		d.calls++
 	}
-	d.Parts = append(d.Parts, p)
+	if n := len(d.Parts); n <= d.passed || !llm.Joinable(d.Parts[n-1], p) {
+		d.Parts = append(d.Parts, p)
+		d.text.Reset()
+	}
+	d.text.WriteString(p.Text)
+	d.Parts[len(d.Parts)-1].Text = d.text.String()
 }
 
 // Count notes bytes that the decoder keeps for later, or adds to a call.

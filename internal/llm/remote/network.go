@@ -1,10 +1,7 @@
 package remote
 
 import (
-	"context"
 	"crypto/x509"
-	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"sync"
@@ -33,7 +30,7 @@ func Client(network transport.Network, target *url.URL) (*http.Client, error) {
 	} else {
 		network = network.WithoutExtraCA()
 	}
-	t, err := network.New(dial)
+	t, err := network.New(nil)
 	if err != nil {
 		return nil, Errorf(llm.Fatal, "Cannot make a secure connection: %v.", err)
 	}
@@ -41,26 +38,6 @@ func Client(network transport.Network, target *url.URL) (*http.Client, error) {
 	t.DisableCompression = true // a proxy that compresses also buffers the stream
 	client, _ := clients.LoadOrStore(key, &http.Client{Transport: t, CheckRedirect: stayOnServer})
 	return client.(*http.Client), nil
-}
-
-func dial(ctx context.Context, network, address string) (net.Conn, error) {
-	conn, err := transport.Dial(ctx, network, address)
-	if err != nil {
-		return nil, err
-	}
-	return wideConn{conn}, nil
-}
-
-// wideConn sends a request's body in large writes. Left alone, net/http
-// allocates a buffer for each body and writes 32 KiB at a time.
-type wideConn struct{ net.Conn }
-
-var wideBuffers = sync.Pool{New: func() any { return new([256 << 10]byte) }}
-
-func (c wideConn) ReadFrom(r io.Reader) (int64, error) {
-	buffer := wideBuffers.Get().(*[256 << 10]byte)
-	defer wideBuffers.Put(buffer)
-	return io.CopyBuffer(struct{ io.Writer }{c.Conn}, r, buffer[:])
 }
 
 // stayOnServer keeps credentials and conversations from following a redirect

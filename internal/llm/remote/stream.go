@@ -42,7 +42,6 @@ type stream struct {
 
 	reply   Draft
 	written textCalls
-	passed  int // how many of the reply's parts OnText has had
 }
 
 func (s *stream) read(ctx context.Context) (*llm.Reply, error) {
@@ -135,14 +134,14 @@ func (s *stream) tidy(err error) error {
 // pass gives the consumer the text that it has not had.
 func (s *stream) pass() error {
 	if texts := s.freshText(); len(texts) > 0 {
-		s.consumerErr = s.OnText(llm.Join(texts))
+		s.consumerErr = s.OnText(texts)
 	}
 	return s.consumerErr
 }
 
 func (s *stream) freshText() []llm.Part {
-	fresh := s.reply.Parts[s.passed:]
-	s.passed = len(s.reply.Parts)
+	fresh := s.reply.Parts[s.reply.passed:]
+	s.reply.passed = len(s.reply.Parts)
 	texts := make([]llm.Part, 0, len(fresh))
 	for _, p := range fresh {
 		if s.seeksCalls() && !p.Thought {

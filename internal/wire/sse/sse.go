@@ -6,13 +6,13 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"sync"
 )
 
 // ErrTooLarge reports an event over the limit.
 var ErrTooLarge = errors.New("an event is too large")
 
-var readers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 16<<10) }}
+// A server holds a buffer for each live turn, so only a fast stream gets a large one.
+const smallBuffer, largeBuffer = 4 << 10, 64 << 10
 
 // Read passes each event's data to handle until r ends or either fails. The
 // data, of at most limit bytes, is valid only during the call. Read takes more
@@ -22,14 +22,12 @@ var readers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 16<<10
 // mid-stream as bare JSON: such text is an event too, and so is whatever
 // remains when the stream ends.
 func Read(r io.Reader, limit int, handle func(data []byte) error) error {
-	in := readers.Get().(*bufio.Reader)
-	in.Reset(r)
-	defer func() {
-		in.Reset(nil)
-		readers.Put(in)
-	}()
+	in := bufio.NewReaderSize(r, smallBuffer)
 	var e event
 	for first := true; ; first = false {
+		if in.Buffered() > smallBuffer/2 {
+			in = bufio.NewReaderSize(in, largeBuffer) // the same, if it is that large already
+		}
 		line, err := readLine(in, limit)
 		if err != nil && !errors.Is(err, io.EOF) {
 			return err
