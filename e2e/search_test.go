@@ -38,5 +38,5 @@ func TestSearchMistakesGoBackToTheModel(t *testing.T) {
 		llmtest.Call{Name: "grep_search", Args: llmtest.Args{"pattern": "a", "context": "lots"}},
 		llmtest.Call{Name: "glob", Args: llmtest.Args{}},
 		llmtest.Call{Name: "list_directory", Args: llmtest.Args{"dir_path": "nowhere"}})
-	contains(t, got, "without look-around", "/context", "pattern is required", "nowhere")
+	contains(t, got, "without look-around", "context must be of type integer", "pattern is required", "nowhere")
 }

@@ -134,7 +134,11 @@ func (m *hookedModel) Stream(ctx context.Context, original *llm.Request, onText 
 	if err != nil {
 		return nil, err
 	}
-	return m.review(ctx, shown, reply)
+	reviewed, err := m.review(ctx, shown, reply)
+	if err != nil && req.Wasted != nil {
+		req.Wasted(reply.Usage)
+	}
+	return reviewed, err
 }
 
 func (m *hookedModel) fire(ctx context.Context, event string, in input) (modelOutcome, error) {

@@ -32,7 +32,7 @@ func (m *fakeModel) Open(name string) (llm.Model, error) {
 
 func (m *fakeModel) Stream(_ context.Context, req *llm.Request, onText func([]llm.Part) error) (*llm.Reply, error) {
 	m.got = req
-	return &llm.Reply{Parts: m.parts, Stop: llm.StopEnd}, onText(m.parts[:1])
+	return &llm.Reply{Parts: m.parts, Stop: llm.StopEnd, Usage: llm.Usage{Output: 7}}, onText(m.parts[:1])
 }
 
 var (
@@ -47,19 +47,21 @@ func history() []*llm.Message {
 }
 
 type exchange struct {
-	sent  *llm.Request
-	reply *llm.Reply
-	err   error
-	shown string
-	told  []string
+	sent   *llm.Request
+	reply  *llm.Reply
+	err    error
+	shown  string
+	told   []string
+	wasted int
 }
 
 func ask(t *testing.T, hooks ...Hook) (e exchange) {
 	inner := &fakeModel{info: llm.Info{ID: "m", Origin: "here"}, parts: []llm.Part{{Text: "a secret", Thought: true}, {Text: "the sec"}, {Text: "ret"}, callPart}}
 	model := runner(t, hooks...).Model(inner, inner, func(o Outcome) { e.told = append(append(e.told, o.Messages...), o.Warnings...) })
 	req := &llm.Request{Messages: history(), Tools: []llm.ToolSpec{{Name: "a"}, {Name: "b"}, {Name: "c"}}}
+	req.Wasted = func(usage llm.Usage) { e.wasted += usage.Output }
 	e.reply, e.err = model.Stream(t.Context(), req, func(parts []llm.Part) error { e.shown += parts[0].Text; return nil })
-	e.sent = inner.got
+	e.sent, req.Wasted = inner.got, nil
 	same(t, req, &llm.Request{Messages: history(), Tools: []llm.ToolSpec{{Name: "a"}, {Name: "b"}, {Name: "c"}}})
 	return e
 }
@@ -139,4 +141,9 @@ func TestAfterModelSeesEverythingBeforeTheUser(t *testing.T) {
 	e := ask(t, redactor(afterModel))
 	same(t, e.shown, "")
 	same(t, e.reply.Parts, []llm.Part{{Text: "a ***", Thought: true}, {Text: "the ***"}, callPart})
+}
+
+func TestTokensOfARefusedReplyAreCounted(t *testing.T) {
+	same(t, ask(t, Hook{Event: afterModel, Command: "exit 2"}).wasted, 7)
+	same(t, ask(t, redactor(afterModel)).wasted, 0)
 }
