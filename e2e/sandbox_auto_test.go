@@ -72,3 +72,11 @@ func TestSandboxDoesNotStopGitHalfWay(t *testing.T) {
 	contains(t, e.use(id, shellCall("sh -c 'git checkout -f two'")), "do not commit them")
 	equal(t, w.read(".vscode/a"), "the user's\n")
 }
+
+func TestAutoEditsNoFileThatItsCommandsCannotWrite(t *testing.T) {
+	w := newWorld(t)
+	for _, name := range []string{".gitlab-ci.yml", ".nvim.lua", "sub/.dir-locals.el", ".zlogin"} {
+		write := llmtest.Call{Name: "write_file", Args: llmtest.Args{"file_path": name, "content": "x"}}
+		contains(t, w.useUnattended([]string{"--approval-mode", "auto"}, write), "can make code run")
+	}
+}

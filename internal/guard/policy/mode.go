@@ -21,8 +21,9 @@ func allModes() []Mode { return []Mode{Default, AutoEdit, Auto, Yolo, Plan} }
 
 // ParseMode accepts a mode's id or the flag's spelling, auto_edit.
 func ParseMode(name string) (Mode, error) {
+	id := strings.ReplaceAll(strings.ReplaceAll(name, "_", ""), "-", "")
 	for _, mode := range allModes() {
-		if strings.EqualFold(strings.NewReplacer("_", "", "-", "").Replace(name), string(mode)) {
+		if strings.EqualFold(id, string(mode)) {
 			return mode, nil
 		}
 	}

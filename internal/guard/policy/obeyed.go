@@ -7,16 +7,12 @@ import (
 	"slices"
 	"strings"
 
+	"pollux/internal/guard/sandbox"
 	"pollux/internal/sys/realpath"
 )
 
 // obeyedNames are the files and folders that programs obey without being told to.
-func obeyedNames() []string {
-	return []string{".git", ".gemini", ".geminiignore", ".pollux", ".env", ".envrc", ".husky", ".gitconfig", ".ssh",
-		".profile", ".bashrc", ".bash_profile", ".zshrc", ".zshenv", ".zprofile",
-		".githooks", ".pre-commit-config.yaml", "lefthook.yml", ".mcp.json", ".claude", ".codex", ".cursor", ".agents",
-		".vscode", ".idea", ".zed", ".devcontainer"}
-}
+const obeyedNames = ".git .gemini .geminiignore .pollux .env " + sandbox.ProjectStartUp + " " + sandbox.HomeStartUp
 
 func (c *callCase) editCaution() string {
 	// A link may stand between the path that the model gave and the one that changes.
@@ -58,7 +54,7 @@ func (p *Policy) shorten(path string) string {
 func isObeyed(name string) bool {
 	// macOS and Windows ignore case; Windows also streams and final dots and spaces.
 	name, _, _ = strings.Cut(name, ":")
-	return slices.Contains(obeyedNames(), strings.ToLower(strings.TrimRight(name, ". ")))
+	return listed(strings.ToLower(strings.TrimRight(name, ". ")), obeyedNames)
 }
 
 // obeyedTargets returns the places in the workspace that are obeyed under another
@@ -67,7 +63,7 @@ func (p *Policy) obeyedTargets() []string {
 	paths := slices.Clone(p.guarded)
 	folders := slices.Clone(p.guarded)
 	for _, root := range p.roots {
-		for _, name := range obeyedNames() {
+		for name := range strings.FieldsSeq(obeyedNames) {
 			paths = append(paths, filepath.Join(root, name))
 		}
 		for _, name := range []string{".git", ".git/hooks", ".gemini", ".pollux"} {

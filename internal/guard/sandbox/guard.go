@@ -176,21 +176,28 @@ func localSockets(env environment) (paths []string) {
 	})
 }
 
+// The names, separated by spaces, of files and folders that programs obey without
+// being told to. Edits of them ask, and guarded commands cannot write them.
+const (
+	ProjectStartUp = `.claude .codex .cursor .agents .mcp.json .vscode .idea .zed .nvim.lua .exrc .dir-locals.el .envrc
+		.devcontainer .gitlab-ci.yml .husky .githooks .pre-commit-config.yaml lefthook.yml`
+	HomeStartUp = `.profile .bashrc .bash_profile .bash_login .bash_logout .bash_aliases .zshrc .zshenv .zprofile .zlogin
+		.xprofile .gitconfig .vimrc .emacs .emacs.d .tmux.conf .ssh`
+)
+
 // runLater returns the paths, existing or not, from which something runs code
 // without being told to, and outside the sandbox.
 func (s *Sandbox) runLater() []string {
 	paths := slices.Concat(
 		s.controls(),
-		under(s.env.path("HOME", ""), `.profile .bashrc .bash_profile .bash_login .bash_logout .bash_aliases .zshrc .zshenv .zprofile .zlogin
-			.xprofile .gitconfig .vimrc .emacs .emacs.d .tmux.conf .ssh bin .local/bin .cargo/bin .cargo/config.toml .cargo/env`),
+		under(s.env.path("HOME", ""), HomeStartUp+" bin .local/bin .cargo/bin .cargo/config.toml .cargo/env"),
 		under(s.env.folder("XDG_CONFIG_HOME", ".config"), "git fish nvim autostart systemd environment.d direnv"),
 		under(s.env.folder("GRADLE_USER_HOME", ".gradle"), "init.d init.gradle init.gradle.kts"),
 		under(s.env.folder("GNUPGHOME", ".gnupg"), "gpg.conf gpg-agent.conf"),
 		under(s.env.folder("XDG_CACHE_HOME", ".cache"), "pre-commit"),
 	)
 	for _, root := range resolveAll(s.options.Workspace) {
-		paths = append(paths, under(root, `.claude .codex .cursor .agents .mcp.json .vscode .idea .zed .nvim.lua .exrc .dir-locals.el .envrc
-			.devcontainer .github/workflows .gitlab-ci.yml .husky .githooks .pre-commit-config.yaml lefthook.yml`)...)
+		paths = append(paths, under(root, ProjectStartUp+" .github/workflows")...)
 	}
 	return paths
 }
