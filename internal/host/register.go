@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"pollux/internal/agent"
+	"pollux/internal/fs/textfile"
 	"pollux/internal/guard/policy"
 	"pollux/internal/wire/jsonx"
 )
@@ -89,7 +90,7 @@ func (e *entry) save() error {
 	}
 	_, err = file.Write(data)
 	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
-		err = os.Rename(file.Name(), e.path)
+		err = textfile.RetryWhileHeld(func() error { return os.Rename(file.Name(), e.path) })
 	}
 	if err != nil {
 		_ = os.Remove(file.Name())
