@@ -143,12 +143,7 @@ func TestAnotherModelIsUsedOnlyIfListed(t *testing.T) {
 }
 
 func TestFilteredWordsDoNotJamTheSession(t *testing.T) {
-	filter := func(ctx context.Context, request *llm.Request, onText func([]llm.Part) error) (*llm.Reply, error) {
-		if strings.Contains(textOf(request), "666") {
-			return fail(llm.Filtered)(ctx, request, onText)
-		}
-		return say("Fine.")(ctx, request, onText)
-	}
+	filter := if666(fail(llm.Filtered))
 	for name, first := range map[string]step{"answer": say("666"), "arguments": use(`look {"n":666}`), "result": use("poison"), "prompt": filter} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
@@ -233,12 +228,7 @@ func TestAnswerRefusedHalfWayDoesNotJamTheSession(t *testing.T) {
 	for _, later := range []string{"Well, ", ""} {
 		r := newRig(t)
 		filter := func(text string) step {
-			return func(ctx context.Context, request *llm.Request, onText func([]llm.Part) error) (*llm.Reply, error) {
-				if !strings.Contains(textOf(request), "666") {
-					return say("Fine.")(ctx, request, onText)
-				}
-				return &llm.Reply{Parts: []llm.Part{{Text: text}}, Stop: llm.StopRefusal}, nil
-			}
+			return if666(changed(say(text), func(reply *llm.Reply) { reply.Stop = llm.StopRefusal }))
 		}
 		r.prompt(r.open(), "Harmless.", filter(""))
 		equal(t, r.prompt(r.open(), "666", filter("Sure, ")).Stop, session.Refusal)

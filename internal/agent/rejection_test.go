@@ -18,10 +18,10 @@ func refuse(failure llm.Error) step {
 	}
 }
 
-// ifHolds takes a step for requests that hold some text, and answers the others.
-func ifHolds(text string, then step) step {
+// if666 takes a step for requests that hold that number, and answers the others.
+func if666(then step) step {
 	return func(ctx context.Context, request *llm.Request, onText func([]llm.Part) error) (*llm.Reply, error) {
-		if strings.Contains(textOf(request), text) {
+		if strings.Contains(textOf(request), "666") {
 			return then(ctx, request, onText)
 		}
 		return say("Fine.")(ctx, request, onText)
@@ -58,8 +58,8 @@ func TestFailureThatPassesWithholdsNothing(t *testing.T) {
 func TestOnlyTheRefusedPromptIsWithheld(t *testing.T) {
 	r := newRig(t)
 	_, _ = r.try(t.Context(), r.open(), words("INNOCENT"), fail(llm.Auth))
-	_, _ = r.try(t.Context(), r.open(), words("666"), ifHolds("666", refuse(bare403)))
-	r.prompt(r.open(), "Next.", ifHolds("666", refuse(bare403)))
+	_, _ = r.try(t.Context(), r.open(), words("666"), if666(refuse(bare403)))
+	r.prompt(r.open(), "Next.", if666(refuse(bare403)))
 	r.wantCount(r.last(), "INNOCENT", 1)
 	r.wantCount(r.notices(), "key", 0)
 }
@@ -83,8 +83,8 @@ func TestRefusedWordsDoNotJamFromTheSecondPromptOn(t *testing.T) {
 			for range c.since {
 				r.prompt(r.open(), "On.")
 			}
-			_, _ = r.try(t.Context(), r.open(), words("Next."), ifHolds("666", c.refusal))
-			equal(t, r.prompt(r.open(), "Last.", ifHolds("666", c.refusal)).Stop, session.EndTurn)
+			_, _ = r.try(t.Context(), r.open(), words("Next."), if666(c.refusal))
+			equal(t, r.prompt(r.open(), "Last.", if666(c.refusal)).Stop, session.EndTurn)
 			r.wantCount(r.last(), "FIRST", 1)
 		})
 	}
@@ -102,15 +102,15 @@ func TestMendedToolIsNoLongerSent(t *testing.T) {
 					r.prompt(r.open(), "Go.")
 				}
 				look.Description = strings.Repeat("666", 1000)
-				if _, err := r.try(t.Context(), r.open(), words("UNHEARD"), ifHolds("666", refuse(failure))); err == nil {
+				if _, err := r.try(t.Context(), r.open(), words("UNHEARD"), if666(refuse(failure))); err == nil {
 					t.Fatal("the request passed")
 				}
 				look.Description = "Looks."
-				r.prompt(r.open(), "Next.", ifHolds("666", refuse(failure)))
+				r.prompt(r.open(), "Next.", if666(refuse(failure)))
 				r.wantCount(r.last(), "UNHEARD", 1)
 				r.wantCount(r.last(), "[Mode]", 1)
 				before := len(r.requests)
-				r.prompt(r.open(), "Last.", ifHolds("666", refuse(failure)))
+				r.prompt(r.open(), "Last.", if666(refuse(failure)))
 				equal(t, len(r.requests), before+1)
 			})
 		}

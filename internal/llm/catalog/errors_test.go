@@ -102,6 +102,18 @@ func TestABareForbiddenLaterInASessionIsNotBlamedOnTheKey(t *testing.T) {
 	})
 }
 
+func TestFailureInsideAChatStreamIsNoWholeAnswer(t *testing.T) {
+	server := serve(t, llmtest.Options{})
+	for _, failure := range []string{
+		`{"object":"error","message":"Out of memory","code":500}`,
+		`{"detail":"Out of memory"}`,
+		`{"choices":[{"delta":{"content":"spending limit"},"error":{"message":"Out of memory"}}]}`,
+	} {
+		server.Canned(llmtest.Raw(200, `data: {"choices":[{"delta":{"content":"Half"}}]}`+"\n\ndata: "+failure+"\n\ndata: [DONE]\n\n"))
+		fail(t, openAI.open(t, server.URL, nil), ask("Hi"), llm.Transient, "Out of memory")
+	}
+}
+
 func TestFailuresInsideAStreamOfResponses(t *testing.T) {
 	server := serve(t, llmtest.Options{})
 	model := responses.open(t, server.URL, nil)

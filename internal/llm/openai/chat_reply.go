@@ -23,7 +23,8 @@ type chatEvent struct {
 			Details          []detail   `json:"reasoning_details"`
 			Calls            []toolCall `json:"tool_calls"`
 		} `json:"delta"`
-		FinishReason string `json:"finish_reason"`
+		FinishReason string    `json:"finish_reason"`
+		Error        jsonx.Raw `json:"error"` // OpenRouter
 	} `json:"choices"`
 	Usage   chatUsage `json:"usage"`
 	Timings struct {
@@ -33,6 +34,16 @@ type chatEvent struct {
 		Usage chatUsage `json:"usage"`
 	} `json:"x_groq"`
 	Error jsonx.Raw `json:"error"`
+	// A failure in the words of vLLM, or of the framework under a server. [DONE] may follow it.
+	Message jsonx.Raw `json:"message"`
+	Detail  jsonx.Raw `json:"detail"`
+}
+
+func (e *chatEvent) reportsFailure() bool {
+	if len(e.Choices) > 0 {
+		return remote.Reports(e.Error) || remote.Reports(e.Choices[0].Error)
+	}
+	return remote.Reports(e.Error) || e.Usage == chatUsage{} && (e.Message.Kind() == '"' || remote.Reports(e.Detail))
 }
 
 // content is a string or, from Mistral's reasoning models, a list of pieces.
@@ -115,7 +126,7 @@ func (d *chatDecoder) Event(data []byte, reply *remote.Draft) error {
 	if err := jsonx.Unmarshal(data, e); err != nil {
 		return err
 	}
-	if remote.Reports(e.Error) {
+	if e.reportsFailure() {
 		return remote.ErrReported
 	}
 	if u := cmp.Or(e.Usage, e.Groq.Usage); u.Prompt+u.Completion > 0 {

@@ -23,16 +23,21 @@ type problem struct {
 }
 
 // parseProblem reads the shapes in use: Google's and OpenAI's "error" object,
-// the same inside an array or a "response", an "error" string, and a bare "message" or "detail".
+// the same inside an array, a "response" or a choice, an "error" string, and a bare "message" or "detail".
 func parseProblem(data []byte) (problem, bool) {
-	// A failed response repeats the request's instructions, whose words must not count.
-	var failed struct {
-		Response struct {
-			Error jsonx.Raw `json:"error"`
-		} `json:"response"`
+	// These also hold the request's instructions or the answer, whose words must not count.
+	type holder struct {
+		Error jsonx.Raw `json:"error"`
 	}
-	if jsonx.Unmarshal(data, &failed) == nil && Reports(failed.Response.Error) {
-		data = failed.Response.Error
+	var failed struct {
+		Response holder   `json:"response"`
+		Choices  []holder `json:"choices"`
+	}
+	_ = jsonx.Unmarshal(data, &failed) // the other shapes are read below
+	for _, inner := range append(failed.Choices, failed.Response) {
+		if Reports(inner.Error) {
+			data = inner.Error
+		}
 	}
 	p := problem{text: strings.ToLower(string(data))}
 	p.read(bytes.TrimSpace(data), 0)
