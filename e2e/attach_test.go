@@ -293,3 +293,22 @@ func TestFinishKeepsTheModelsQuestion(t *testing.T) {
 	equal(t, again.exited(), 0)
 	contains(t, w.model.Last().ResultText(), "The blue.")
 }
+
+func TestFinishIsNoLooserThanTheTurnBegan(t *testing.T) {
+	w := newWorld(t)
+	w.settings(`{"general": {"defaultApprovalMode": "auto_edit"}}`)
+	e := w.editor("--approval-mode", "plan")
+	id := e.newSession()
+	e.stall(id, "Plan it.", "Thinking")
+	e.kill()
+	write := llmtest.Use("write_file", llmtest.Args{"file_path": "made", "content": "x"})
+	w.model.Queue(write, llmtest.Say("Planned."))
+	w.ok("--resume", id, "--finish")
+	contains(t, w.model.Last().ResultText(), "plan")
+	_, err := os.Stat(w.path("made"))
+	equal(t, os.IsNotExist(err), true)
+
+	w.model.Queue(write, llmtest.Say("Made."))
+	w.ok("--resume", id, "-p", "Do it.")
+	equal(t, w.read("made"), "x")
+}

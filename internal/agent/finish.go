@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"pollux/internal/guard/policy"
 	"pollux/internal/session"
 )
 
@@ -22,6 +23,9 @@ func (Finish) do(ctx context.Context, t *Turn) (session.Ended, error) {
 		return session.Ended{}, fmt.Errorf("%w, and stays so: %w", ErrSuspended, err)
 	}
 	t.mu.Lock()
+	if began := policy.Mode(state.Mode); t.mode == "" && began.StricterThan(t.currentMode()) {
+		t.mode = began
+	}
 	t.log.transcriber.Resume(t.conversation)
 	message, unanswered := t.conversation.Unanswered()
 	t.mu.Unlock()
@@ -49,6 +53,16 @@ func (Finish) do(ctx context.Context, t *Turn) (session.Ended, error) {
 		return session.Ended{Stop: session.EndTurn}, nil // the answer was whole
 	}
 	return t.loop.work(ctx, state.Prompt)
+}
+
+// unstoredMode returns the present mode if it comes from a flag or a setting, which whoever finishes the turn may lack.
+func (s *Session) unstoredMode() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if mode := string(s.currentMode()); mode != s.conversation.Settings.Mode {
+		return mode
+	}
+	return ""
 }
 
 // abandon returns the records that close what a crash left open, so that nothing runs it again.

@@ -62,7 +62,7 @@ func (p Prompt) do(ctx context.Context, t *Turn) (session.Ended, error) {
 	if err != nil {
 		return session.Ended{}, err
 	}
-	t.loop.format = p.Format
+	t.loop.format, input.Mode = p.Format, t.unstoredMode()
 	command := looksLikeCommand(p.Blocks)
 	if command {
 		if found, args := t.findCommand(p.Blocks); found != nil && found.Unsaved {
@@ -105,7 +105,7 @@ func (t *Turn) take(ctx context.Context, input *session.Accepted) (session.Ended
 			return session.Ended{}, err
 		}
 	}
-	prompt.ID, prompt.Key, prompt.Begins = input.ID, input.Key, true
+	prompt.ID, prompt.Key, prompt.Mode, prompt.Begins = input.ID, input.Key, input.Mode, true
 	if reason := t.complete(ctx, prompt, blocks); reason != "" || ctx.Err() != nil && t.setup.Hooks != nil {
 		return session.Ended{Stop: session.Refusal, Reason: reason}, ctx.Err()
 	}

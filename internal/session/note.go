@@ -87,6 +87,7 @@ type Accepted struct {
 	Piped  int     `json:"piped,omitzero"` // of the first block
 	Steers bool    `json:"steers,omitzero"`
 	Key    string  `json:"key,omitzero"`
+	Mode   string  `json:"mode,omitzero"` // as [Meta.Mode]
 }
 
 // Rewritten is a call as it runs, after a hook changed it or it was forwarded to another tool.

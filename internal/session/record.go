@@ -78,6 +78,8 @@ type Meta struct {
 	Told map[string]string `json:"told,omitempty"`
 	// Begins marks a prompt whose turn lasts until an [Ended]. Older turns and imported ones have neither.
 	Begins bool `json:"begins,omitzero"`
+	// Mode is the mode that the turn began in, if that is not the one stored.
+	Mode string `json:"mode,omitzero"`
 	// Steers marks a prompt that joined a running turn.
 	Steers bool `json:"steers,omitzero"`
 	// Key is the client's name for a prompt, by which a retry of it is known.

@@ -10,6 +10,8 @@ type Turn struct {
 	Input *Accepted `json:"-"`
 	// Prompt is the prompt that began it, if it has come that far.
 	Prompt *Record `json:"-"`
+	// Mode is the mode that it began in, unless one has been stored since.
+	Mode string `json:"mode,omitzero"`
 	// Asked is the question that it waits on.
 	Asked *Asked `json:"asked,omitzero"`
 	// Running holds the ids of the latest message's calls that may have changed something.
@@ -21,7 +23,7 @@ type Turn struct {
 func (t *Turn) add(r *Record) {
 	switch note := r.Note; {
 	case r.Begins:
-		*t = Turn{Open: true, Prompt: r, Steering: t.Steering}
+		*t = Turn{Open: true, Prompt: r, Mode: r.Mode, Steering: t.Steering}
 	case r.Steers:
 		t.delivered(r.ID)
 	case r.Result() != nil:
@@ -33,7 +35,7 @@ func (t *Turn) add(r *Record) {
 	case note.Accepted != nil && note.Accepted.Steers:
 		t.Steering = append(slices.Clip(t.Steering), note.Accepted)
 	case note.Accepted != nil:
-		*t = Turn{Open: true, Input: note.Accepted, Steering: t.Steering}
+		*t = Turn{Open: true, Input: note.Accepted, Mode: note.Accepted.Mode, Steering: t.Steering}
 	case note.Command != nil:
 		if t.Input != nil && t.Input.ID == note.Command.ID {
 			t.Input = nil
@@ -43,6 +45,8 @@ func (t *Turn) add(r *Record) {
 		if t.Asked = note.Asked; t.Asked.CallID == "" {
 			t.Asked = nil
 		}
+	case note.Mode != "":
+		t.Mode = ""
 	case note.Running != "":
 		t.Running = append(slices.Clip(t.Running), note.Running)
 	case note.Ended != nil:

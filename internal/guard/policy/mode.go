@@ -2,6 +2,7 @@ package policy
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -18,6 +19,12 @@ const (
 )
 
 func allModes() []Mode { return []Mode{Default, AutoEdit, Auto, Yolo, Plan} }
+
+// StricterThan reports whether m is a mode that lets less run unasked than other.
+func (m Mode) StricterThan(other Mode) bool {
+	loosening := []Mode{Plan, Default, AutoEdit, Auto, Yolo}
+	return slices.Contains(loosening[:max(0, slices.Index(loosening, other))], m)
+}
 
 // ParseMode accepts a mode's id or the flag's spelling, auto_edit.
 func ParseMode(name string) (Mode, error) {
