@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"pollux/internal/llm/llmtest"
 )
 
 // toldModel returns the first request of a new session.
@@ -185,4 +187,20 @@ func TestInstallGivesGitNoModelKey(t *testing.T) {
 	check(os.Chmod(w.path("~/bin/git"), 0o700))
 	w.setenv("PATH="+w.path("~/bin"), "OPENAI_API_KEY=made-up-0001", "SSH_AUTH_SOCK=mine", "GITHUB_SHA=1")
 	contains(t, w.run("extensions", "install", "file:///e", "--consent").stderr, "key= agent=mine")
+}
+
+func TestEditorThatComesByALinkGetsWhatWasSavedForTheFolder(t *testing.T) {
+	needsShell(t)
+	w := newWorld(t)
+	w.write("~/skill/SKILL.md", "---\nname: release-it\ndescription: Does it.\n---\nx")
+	w.ok("skills", "install", w.path("~/skill"), "--scope", "workspace", "--consent")
+	w.ok("extensions", "install", w.writeExtension("~/source", ""), "--consent")
+	w.ok("extensions", "disable", "e", "--scope", "workspace")
+	w.ok("-p", "/memory add SAVED NOTE")
+	check(os.Symlink(w.project, w.path("~/link")))
+	w.project = w.path("~/link")
+	e := w.editor()
+	e.use(e.newSession(), llmtest.Call{Name: "list_directory", Args: llmtest.Args{"dir_path": "."}})
+	contains(t, w.model.Last().Body, "release-it", "SAVED NOTE")
+	lacks(t, w.model.Last().Body, "EXTENSION RULE")
 }

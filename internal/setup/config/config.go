@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"pollux/internal/sys/realpath"
 )
 
 // Options says which folder to load, and holds the flags that bear on loading.
@@ -52,6 +54,8 @@ type Config struct {
 
 	env             *environment
 	extensionLimits extensionLimits
+	// realDir and realRoot name what is saved for a project, since an editor may spell Dir otherwise.
+	realDir, realRoot string
 }
 
 // Source is a folder of commands, skills or subagents.
@@ -117,6 +121,9 @@ func Load(opts Options) (*Config, error) {
 	l.readSettings(defaults, user, project, system)
 	l.readSystemLists(system)
 	l.Root = cmp.Or(l.findRoot(l.Dir), l.Dir)
+	if l.realDir, l.realRoot = realpath.Of(l.Dir), l.Root; l.realDir != l.Dir {
+		l.realRoot = cmp.Or(l.findRoot(l.realDir), l.realDir)
+	}
 	l.ContextRoot = l.outermost(l.Root)
 	l.applyOverrides()
 	l.loadExtensions()

@@ -16,7 +16,7 @@ func (l *loader) readEnablement(path string) map[string]bool {
 		return nil
 	}
 	root.doc.variables = variables{}
-	dir := strings.TrimSuffix("/"+strings.Trim(filepath.ToSlash(l.Dir), "/"), "/") + "/"
+	dir := strings.TrimSuffix("/"+strings.Trim(filepath.ToSlash(l.realDir), "/"), "/") + "/"
 	enabled := map[string]bool{}
 	for name, member := range root.members() {
 		var rules []string

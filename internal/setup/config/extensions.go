@@ -230,7 +230,7 @@ func (l *loader) savedSettings(m manifest) map[string]string {
 	if project := firstFile(filepath.Join(l.Dir, ".env")); l.Trust.Trusted && project != nil {
 		saved = overlay(saved, l.readEnvFile(project[0]))
 	}
-	saved = overlay(saved, scopes[l.Dir])
+	saved = overlay(saved, scopes[l.realDir])
 	values := map[string]string{}
 	for _, setting := range m.Settings {
 		value, ok := saved[setting.EnvVar]

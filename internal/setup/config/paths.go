@@ -210,7 +210,7 @@ func (l *loader) listSources() {
 		project = l.projectFolders(claudeName, geminiName, agentsName, polluxName)
 	}
 	l.SkillDirs = sources("skills", unique([]string{l.Homes.Gemini, filepath.Join(l.Homes.User, agentsName), l.Homes.Pollux}), project)
-	l.SkillDirs = slices.Insert(l.SkillDirs, len(l.SkillDirs)-len(project), Source{Path: l.Homes.WorkspaceSkills(l.Dir)})
+	l.SkillDirs = slices.Insert(l.SkillDirs, len(l.SkillDirs)-len(project), Source{Path: l.Homes.WorkspaceSkills(l.realDir)})
 }
 
 func (c *Config) extensionSources(kind string) []Source {
