@@ -115,6 +115,3 @@ func (r *Runner) Notification(ctx context.Context, t *tool.Tool, title string, a
 func (r *Runner) PreCompress(ctx context.Context, trigger string) Outcome {
 	return r.fire(ctx, preCompress, trigger, input{Trigger: trigger}).advice()
 }
-
-// HasAfterTool reports whether any hook runs after a tool, and so may change files.
-func (r *Runner) HasAfterTool() bool { return r.has(afterTool) }

@@ -246,6 +246,19 @@ func TestRepositoryPastTheLimit(t *testing.T) {
 	}), "limit")
 }
 
+type cancelling context.CancelFunc
+
+func (cancel cancelling) Read(p []byte) (int, error) {
+	cancel()
+	return len(p), nil
+}
+
+func TestCancelEndsALargeFile(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	err := writeTree(t.TempDir(), limits{1 << 20, 1}, func(t *tree) error { return t.add(ctx, "endless", 0o600, cancelling(cancel)) })
+	fails(t, err, context.Canceled.Error())
+}
+
 func TestKilledUpdateIsUndone(t *testing.T) {
 	r := newRig(t)
 	write(filepath.Join(r.extensionsDir(), stagingName), "replaced/e/"+manifestName, manifest, "fetched/half", "")

@@ -14,6 +14,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"pollux/internal/fs/textfile"
 )
 
 // limits bound one extension, or one source of skills.
@@ -112,7 +114,7 @@ func (t *tree) add(ctx context.Context, name string, mode fs.FileMode, content i
 	if err != nil {
 		return err
 	}
-	n, err := io.Copy(file, io.LimitReader(content, t.limits.bytes-t.written+1))
+	n, err := io.Copy(file, io.LimitReader(textfile.Interruptible(ctx, content), t.limits.bytes-t.written+1))
 	if t.written += n; t.written > t.limits.bytes {
 		err = t.limits.errTooLarge()
 	}

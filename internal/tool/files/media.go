@@ -19,6 +19,7 @@ import (
 	"golang.org/x/image/webp"
 	"golang.org/x/sync/semaphore"
 
+	"pollux/internal/fs/textfile"
 	"pollux/internal/llm"
 )
 
@@ -83,7 +84,7 @@ func decodes(config func(io.Reader) (image.Config, error), decode func(io.Reader
 		}
 		if err == nil {
 			err = withMemoryFor(ctx, size, func() error {
-				_, err := decode(interruptible{ctx, bytes.NewReader(data)})
+				_, err := decode(textfile.Interruptible(ctx, bytes.NewReader(data)))
 				return err
 			})
 		}

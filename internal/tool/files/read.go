@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"pollux/internal/fs/textfile"
 	"pollux/internal/fs/workspace"
 	"pollux/internal/guard/secret"
 	"pollux/internal/llm"
@@ -111,7 +112,7 @@ func (f *Files) open(ctx context.Context, p workspace.Path, use func(*source) er
 	if isSecretPath(p.Abs) {
 		probe = secret.MaxFileSize
 	}
-	s := &source{raw: bufio.NewReaderSize(io.TeeReader(interruptible{ctx, file}, &sum), probe)}
+	s := &source{raw: bufio.NewReaderSize(io.TeeReader(textfile.Interruptible(ctx, file), &sum), probe)}
 	head, _ := s.raw.Peek(probe) // an error comes again with the next read
 	f.learnSecrets(p.Abs, head)
 	s.media = mediaFormatOf(head)
@@ -185,17 +186,4 @@ func (s *source) readPage(name string, want page) (tool.Result, error) {
 		return tool.Result{Output: notebookHelp + output}, nil
 	}
 	return tool.Result{Output: output, Saw: []tool.Sight{{Unseen: pager.unseen, Lossy: pager.lossy}}}, nil
-}
-
-// interruptible is a reader that fails once its context ends.
-type interruptible struct {
-	ctx context.Context
-	io.Reader
-}
-
-func (r interruptible) Read(p []byte) (int, error) {
-	if err := r.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return r.Reader.Read(p)
 }
