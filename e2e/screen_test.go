@@ -291,15 +291,23 @@ func TestScreenUndoesOthersWorkOnlyWhenTold(t *testing.T) {
 	s := w.screen("--approval-mode", "auto_edit")
 	s.send("write", "Written.")
 	w.write("a.txt", "theirs")
-	for _, answer := range []string{"", "2"} {
+	for i, answer := range []string{"", "", "2"} {
 		equal(t, w.read("a.txt"), "theirs")
-		s.press("/undo", keyEnter)
+		s.press([]string{"/rewind 1 force", "/undo files", "/undo"}[i], keyEnter)
 		s.wait("a.txt", "Go back?", "2. Overwrite")
 		s.press(answer, keyEnter)
 		s.wait("of context")
 	}
 	s.wait("Removed", "❯ write")
 	equal(t, w.read("a.txt"), "")
+}
+
+func TestScreenLeavesANewNameToTheUsersCommand(t *testing.T) {
+	w := newWorld(t)
+	w.write("~/.gemini/commands/undo.toml", `prompt = "Revert the last commit."`)
+	w.model.Queue(llmtest.Say("Reverted."))
+	w.screen().send("/undo", "Reverted.")
+	equal(t, w.model.Last().Prompt(), "Revert the last commit.")
 }
 
 func TestScreenClearsAndResumes(t *testing.T) {

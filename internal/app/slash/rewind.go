@@ -34,11 +34,7 @@ func rewind(ctx context.Context, turn *agent.Turn, args string) (string, error) 
 		}
 		return text.String() + "\n" + rewindUsage, nil
 	}
-	n, err := strconv.Atoi(words[0])
-	if err != nil || n < 1 || n > len(prompts) {
-		return "", fmt.Errorf("/rewind takes the number of a prompt, from 1 to %d; /rewind alone lists them", len(prompts))
-	}
-	return rewindTo(ctx, turn, prompts[:n], words[1:])
+	return rewindTo(ctx, turn, prompts, words)
 }
 
 func undo(ctx context.Context, turn *agent.Turn, args string) (string, error) {
@@ -50,16 +46,19 @@ func undo(ctx context.Context, turn *agent.Turn, args string) (string, error) {
 	if len(prompts) == 0 {
 		return noPrompt, nil
 	}
-	return rewindTo(ctx, turn, prompts, strings.Fields(args))
+	return rewindTo(ctx, turn, prompts, strings.Fields(fmt.Sprint(len(prompts), " ", args)))
 }
 
 func option(word string) string { return strings.TrimLeft(strings.ToLower(word), "-") }
 
-// rewindTo goes back to before the last of prompts.
-func rewindTo(ctx context.Context, turn *agent.Turn, prompts []*session.Record, words []string) (string, error) {
-	n := len(prompts)
-	request, preview := agent.Rewind{Prompt: prompts[n-1], Conversation: true, Files: true}, false
-	for _, word := range words {
+// ParseRewind reads the words after /rewind: the number of a prompt, and any options.
+func ParseRewind(prompts []*session.Record, words []string) (request agent.Rewind, preview bool, err error) {
+	n, err := strconv.Atoi(words[0])
+	if err != nil || n < 1 || n > len(prompts) {
+		return request, false, fmt.Errorf("/rewind takes the number of a prompt, from 1 to %d; /rewind alone lists them", len(prompts))
+	}
+	request = agent.Rewind{Prompt: prompts[n-1], Conversation: true, Files: true}
+	for _, word := range words[1:] {
 		switch option(word) {
 		case "conversation":
 			request.Conversation, request.Files = true, false
@@ -72,8 +71,16 @@ func rewindTo(ctx context.Context, turn *agent.Turn, prompts []*session.Record, 
 		case "preview":
 			preview = true
 		default:
-			return "", fmt.Errorf("/rewind N and /undo take conversation, files, both, force or preview, not %q", word)
+			return request, false, fmt.Errorf("/rewind N and /undo take conversation, files, both, force or preview, not %q", word)
 		}
+	}
+	return request, preview, nil
+}
+
+func rewindTo(ctx context.Context, turn *agent.Turn, prompts []*session.Record, words []string) (string, error) {
+	request, preview, err := ParseRewind(prompts, words)
+	if err != nil {
+		return "", err
 	}
 	if preview {
 		restoration, err := turn.PlanRewind(ctx, request)
@@ -81,12 +88,12 @@ func rewindTo(ctx context.Context, turn *agent.Turn, prompts []*session.Record, 
 	}
 	restoration, err := turn.Rewind(ctx, request)
 	if errors.Is(err, agent.ErrConflict) {
-		return refuse(turn, restoration, fmt.Sprintf("`/rewind %s` does, and `/rewind %d conversation` leaves all files alone.",
-			strings.Join(append(append([]string{strconv.Itoa(n)}, words...), "force"), " "), n))
+		return refuse(turn, restoration, fmt.Sprintf("`/rewind %s force` does, and `/rewind %s conversation` leaves all files alone.",
+			strings.Join(words, " "), words[0]))
 	}
 	var said []string
 	if request.Conversation {
-		said = append(said, fmt.Sprintf("The conversation is back to before prompt %d.", n))
+		said = append(said, fmt.Sprintf("The conversation is back to before prompt %s.", words[0]))
 	}
 	if request.Files {
 		said = append(said, restoration.Report())

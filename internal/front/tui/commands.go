@@ -18,6 +18,7 @@ import (
 type command struct {
 	name, alias, hint, description string
 	beside                         bool // it needs no turn, and so runs at once during one
+	yields                         bool // a command of the user's with its name takes its place
 	run                            func(a *app, ctx context.Context, args string) error
 }
 
@@ -26,13 +27,13 @@ func commands() []command {
 		{name: "help", description: "List the commands and keys", beside: true, run: (*app).help},
 		{name: "resume", hint: "id", description: "Go on with an earlier session", run: (*app).resume},
 		{name: "clear", alias: "new", description: "Start a new session, and keep this one", run: (*app).clear},
-		{name: "rewind", description: "Take the conversation, the files or both back to a prompt", run: (*app).rewind},
-		{name: "undo", description: "Take back the last turn and its changes to files", run: (*app).undo},
-		{name: "finish", description: "Carry on a turn that was interrupted", run: (*app).finish},
+		{name: "rewind", hint: "[N [conversation | files]]", description: "Take the conversation, the files or both back to a prompt", run: (*app).rewind},
+		{name: "undo", hint: "[conversation | files]", yields: true, description: "Take back the last turn and its changes to files", run: (*app).undo},
+		{name: "finish", yields: true, description: "Carry on a turn that was interrupted", run: (*app).finish},
 		{name: "mode", hint: "name", description: "Choose how much is done without asking", beside: true, run: (*app).mode},
 		{name: "model", description: "Choose the model", beside: true, run: (*app).model},
-		{name: "jobs", description: "List the commands in the background, and stop one", beside: true, run: (*app).jobs},
-		{name: "copy", hint: "code", description: "Put the last answer, or its code, on the clipboard", beside: true, run: (*app).copy},
+		{name: "jobs", yields: true, description: "List the commands in the background, and stop one", beside: true, run: (*app).jobs},
+		{name: "copy", yields: true, hint: "code", description: "Put the last answer, or its code, on the clipboard", beside: true, run: (*app).copy},
 		{name: "transcript", description: "Show the whole session, with thoughts and all output", beside: true, run: (*app).transcript},
 		{name: "auth", alias: "login", description: "Enter an API key", run: func(a *app, ctx context.Context, _ string) error {
 			return a.askKey(ctx, a.session().Status().Model.Name, "It takes the place of the key in use.")
@@ -54,7 +55,7 @@ func (a *app) findCommand(input string) (*command, string) {
 	all := commands()
 	i := slices.IndexFunc(all, func(c command) bool { return name == c.name || name != "" && name == c.alias })
 	switch {
-	case i < 0:
+	case i < 0, all[i].yields && slices.ContainsFunc(a.session().Commands(), func(c agent.Command) bool { return c.Name == name && !c.Yields }):
 		return nil, ""
 	case args == "" || all[i].hint != "":
 		return &all[i], args

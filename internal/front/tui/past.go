@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"pollux/internal/agent"
+	"pollux/internal/app/slash"
 	"pollux/internal/llm"
 	"pollux/internal/session"
 	"pollux/internal/wire/termtext"
@@ -82,7 +83,7 @@ func (a *app) preview(ctx context.Context, s session.Summary) string {
 	return text
 }
 
-func (a *app) rewind(ctx context.Context, _ string) error {
+func (a *app) rewind(ctx context.Context, args string) error {
 	whole, err := a.session().Whole(ctx)
 	if err != nil {
 		return err
@@ -91,6 +92,9 @@ func (a *app) rewind(ctx context.Context, _ string) error {
 	if len(prompts) == 0 {
 		a.console.show(agent.Notice{Text: "There is no prompt to go back to."})
 		return nil
+	}
+	if args != "" {
+		return a.rewindAsTyped(ctx, prompts, args)
 	}
 	d := &dialog{title: "Go back to just before which prompt?", search: true}
 	for _, prompt := range slices.Backward(prompts) {
@@ -111,7 +115,7 @@ func (a *app) rewind(ctx context.Context, _ string) error {
 	return a.takeBack(ctx, agent.Rewind{Prompt: prompts[len(prompts)-1-back], Conversation: what != 2, Files: what != 1})
 }
 
-func (a *app) undo(ctx context.Context, _ string) error {
+func (a *app) undo(ctx context.Context, args string) error {
 	whole, err := a.session().Whole(ctx)
 	if err != nil {
 		return err
@@ -120,7 +124,18 @@ func (a *app) undo(ctx context.Context, _ string) error {
 	if len(prompts) == 0 {
 		return errors.New("there is no turn to undo")
 	}
-	return a.takeBack(ctx, agent.Rewind{Prompt: prompts[len(prompts)-1], Conversation: true, Files: true})
+	return a.rewindAsTyped(ctx, prompts, fmt.Sprint(len(prompts), " ", args))
+}
+
+func (a *app) rewindAsTyped(ctx context.Context, prompts []*session.Record, args string) error {
+	rewind, preview, err := slash.ParseRewind(prompts, strings.Fields(args))
+	if err != nil {
+		return err
+	} else if preview {
+		a.prompt(ctx, "/rewind "+args)
+		return nil
+	}
+	return a.takeBack(ctx, rewind)
 }
 
 // takeBack lists the files that a rewind would change, and asks before it does.
