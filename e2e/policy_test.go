@@ -167,14 +167,15 @@ func TestAnOrdinaryBugFixAsksLittle(t *testing.T) {
 	e := w.editor()
 	e.answer("proceed_always")
 	id := e.newSession()
-	var got string
+	var results []string
 	for _, call := range []llmtest.Call{
 		shellCall("git status -s && git log --oneline -3; ls"), shellCall("grep -rn echo . | head"), shellCall("sh test.sh"),
 		readCall("sum.sh"), writeCall("sum.sh", "echo $((1 + 1))\n"), writeCall("NEWS", "Mended.\n"), shellCall("sh test.sh 2>&1 | tail -5"),
 		shellCall("git diff"), shellCall("git add -A && git commit -qm 'Mend the sum'"), shellCall("git show"),
 	} {
-		got += e.use(id, call)
+		results = append(results, e.use(id, call))
 	}
+	got := strings.Join(results, "")
 	contains(t, got, "PASSED", "Mend the sum", "+Mended.")
 	equal(t, len(e.asked()), 3) // the tests, the edits and the commit
 }

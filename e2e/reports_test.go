@@ -120,7 +120,7 @@ func TestCallsAndResultsPairUpWhereverABatchEnds(t *testing.T) {
 				results := w.model.Last().Messages[2].Results()
 				equal(t, len(results), 3)
 				for i, result := range results {
-					ran := i < point // after an edit that was not made, the later ones are skipped
+					ran := i < point || ending == "deny" && i > point // after a rejection the user is asked about the rest
 					equal(t, []bool{result.Error == "", w.read(fmt.Sprint("file", i)) == "x"}, []bool{ran, ran})
 				}
 				e.prompt(id, "/compress")
