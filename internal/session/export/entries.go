@@ -122,7 +122,7 @@ func (p prompt) heading() string {
 func endingText(e session.Ended) string {
 	switch e.Stop {
 	case session.Cancelled:
-		return "The turn was cancelled."
+		return "The turn was cancelled or cut off."
 	case session.Errored:
 		return "The turn failed: " + e.Reason
 	}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/go-json-experiment/json/jsontext"
@@ -20,6 +21,7 @@ const (
 	cellHeader    = "# %% "
 	outputPrefix  = "#> "
 	maxCellOutput = 2000
+	maxCells      = 20_000
 	notebookHelp  = "[A notebook, shown as cells with their outputs after #>. replace edits the text of one cell: " +
 		"a line \"# %% [code]\" or \"# %% [markdown]\" in new_string starts a new cell, and a cell left empty is deleted.]\n"
 )
@@ -41,7 +43,7 @@ type cell struct {
 	start, end int
 }
 
-// parseCells returns nil for a text that is no notebook or has no cells.
+// parseCells returns nil for a text that is no notebook, or has no cells or too many.
 func parseCells(text string) (cells []cell) {
 	decoder := jsontext.NewDecoder(strings.NewReader(text), jsonx.Options())
 	if !enterMember(decoder, "cells") || decoder.PeekKind() != '[' {
@@ -53,7 +55,7 @@ func parseCells(text string) (cells []cell) {
 	for decoder.PeekKind() != ']' {
 		var c cell
 		raw, err := decoder.ReadValue()
-		if err != nil || jsonx.Unmarshal(raw, &c) != nil || c.Source == nil {
+		if err != nil || jsonx.Unmarshal(raw, &c) != nil || c.Source == nil || len(cells) == maxCells {
 			return nil
 		}
 		c.end = int(decoder.InputOffset())
@@ -118,7 +120,10 @@ func (c cell) output() string {
 	}
 	text := strings.Join(lines, "\n")
 	if len(text) > maxCellOutput {
-		text = strings.ToValidUTF8(text[:maxCellOutput/2]+"\n"+cutMark+"\n"+text[len(text)-maxCellOutput/2:], "")
+		// The cut takes whole words, since part of a secret may be too little to mask.
+		inWord := func(r rune) bool { return r < utf8.RuneSelf && !strings.ContainsRune(" \t\n\"',", r) }
+		head, tail := strings.TrimRightFunc(text[:maxCellOutput/2], inWord), strings.TrimLeftFunc(text[len(text)-maxCellOutput/2:], inWord)
+		text = strings.ToValidUTF8(head+"\n"+cutMark+"\n"+tail, "")
 	}
 	if text == "" {
 		return ""

@@ -75,3 +75,14 @@ func FuzzNotebook(f *testing.F) {
 		}
 	})
 }
+
+func TestCutOutputKeepsNoPartOfAWord(t *testing.T) {
+	const word = "hunter2-made-up-secret1"
+	for pad := range len(word) {
+		output := strings.Repeat(".", pad) + strings.Repeat(" "+word, 200) + " " + strings.Repeat(".", pad)
+		shown := showCells(parseCells(`{"cells": [{"source": "", "outputs": [{"text": "` + output + `"}]}]}`))
+		if rest := strings.ReplaceAll(shown, word, ""); !strings.Contains(rest, cutMark) || strings.ContainsAny(strings.ReplaceAll(rest, cutMark, ""), "hu2") || strings.Contains(rest, "t1") {
+			t.Fatalf("the cut left %q", rest)
+		}
+	}
+}
