@@ -95,15 +95,8 @@ func (c *compactor) mendOverflow(ctx context.Context, model llm.Info, overflow e
 	return cmp.Or(c.log.withhold(withheld(false, newest)), fmt.Errorf("%w (this input will be left out of later requests; send less at a time)", overflow))
 }
 
-// Compact replaces the model's history with a summary that pays most attention to Focus.
-type Compact struct{ Focus string }
-
-func (c Compact) do(ctx context.Context, t *Turn) (session.Ended, error) {
-	_, _, err := t.Compact(ctx, c.Focus)
-	return session.Ended{Stop: session.EndTurn}, err
-}
-
-// Compact returns about how many tokens the history took before and takes now.
+// Compact replaces the model's history with a summary that pays most attention to focus.
+// It returns about how many tokens the history took before and takes now.
 func (t *Turn) Compact(ctx context.Context, focus string) (before, after int, err error) {
 	if _, err := t.openModel(); err != nil {
 		return 0, 0, err

@@ -39,7 +39,7 @@ func TestWhatSurvivesCompaction(t *testing.T) {
 	s := r.open()
 	r.prompt(s, "Go.", use(session.SkillTool, "look"), say("Done."))
 	for range 2 {
-		_, err := r.try(t.Context(), s, Compact{})
+		_, err := r.try(t.Context(), s, compacting{})
 		r.check(err)
 		r.prompt(s, "On.")
 		r.wantCount(r.last(), "SKILL-RULE", 1)
@@ -69,7 +69,7 @@ func TestSummaryIsRetriedAndAnnouncedLikeAnyRequest(t *testing.T) {
 	r.setup.Limits.Attempts, r.aside = 2, fail(llm.Transient)
 	s := r.open()
 	r.prompt(s, "Go.")
-	_, err := r.try(t.Context(), s, Compact{})
+	_, err := r.try(t.Context(), s, compacting{})
 	equal(t, llm.ClassOf(err), llm.Transient)
 	equal(t, r.asides(), 2)
 	r.wantCount(r.notices(), "Trying again", 1)
@@ -166,4 +166,12 @@ func TestDroppedInputIsNoticedAcrossShortTurnsAndProcesses(t *testing.T) {
 	}
 	r.wantCount(r.notices(), "context window", 1)
 	equal(t, r.open().Status().Model.InputTokens, 4096)
+}
+
+// compacting is the work of /compress.
+type compacting struct{}
+
+func (compacting) do(ctx context.Context, t *Turn) (session.Ended, error) {
+	_, _, err := t.Compact(ctx, "")
+	return session.Ended{Stop: session.EndTurn}, err
 }

@@ -100,7 +100,7 @@ func TestRequestsOnlyGrowAndNoSignatureGoesStale(t *testing.T) {
 			case 7:
 				script = func(func()) []step { return []step{fail(llm.Transient), look, fail(llm.Auth)} }
 			case 8:
-				_, err := r.try(t.Context(), s, Compact{})
+				_, err := r.try(t.Context(), s, compacting{})
 				r.check(err)
 				previous = ""
 			case 9:

@@ -63,7 +63,7 @@ func (p *project) Confinement(s policy.Situation) string {
 func (p *project) shellOptions() shell.Options {
 	settings, env := p.Config.Tools, p.ChildEnv()
 	options := shell.Options{
-		ResolveDir: p.workspace().Dir, Env: env, GuardedEnv: p.ServerEnv(), Mask: p.Mask, Scratch: p.scratch.dir, Terminal: p.options.Terminal,
+		ResolveDir: p.workspace().Dir, Env: env, GuardedEnv: p.ServerEnv, Mask: p.Mask, Scratch: p.scratch.dir, Terminal: p.options.Terminal,
 		Inactivity: settings.InactivityTimeout, OutputLimit: settings.TruncateOutputAt,
 		Workspace: slices.Concat(p.workspace().Dirs(), settings.SandboxAllowedPaths), Protected: p.Homes.Dirs(), Backups: p.scratch.backups,
 		ScratchIsBrief: p.scratch.temporary,

@@ -67,7 +67,7 @@ type launch struct {
 func (s *Shell) newLaunch(args runArgs, dir string, level sandbox.Level) (l launch, err error) {
 	inherited := s.options.Env
 	if level >= sandbox.Guarded {
-		inherited = s.options.GuardedEnv
+		inherited = s.options.GuardedEnv()
 	}
 	l = launch{args: args, level: level, cmd: proc.Shell(args.Command), screen: io.Discard}
 	l.cmd.Dir, l.cmd.Env = dir, slices.Concat(inherited, s.addedEnv(dir), unattendedEnv())

@@ -31,8 +31,8 @@ type Options struct {
 	// outside the workspace. It is given "." for the workspace's own folder.
 	ResolveDir func(path string) (string, error)
 	Env        []string // all that commands inherit, as NAME=value
-	// GuardedEnv is Env without secrets, for commands that the sandbox keeps from credentials.
-	GuardedEnv []string
+	// GuardedEnv returns Env without secrets, for commands that the sandbox keeps from credentials.
+	GuardedEnv func() []string
 	// Mask, if set, takes secrets out of output.
 	Mask func(text string) string
 	// Scratch is where long output is saved, and commands may write. It is made

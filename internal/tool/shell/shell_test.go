@@ -22,6 +22,7 @@ import (
 )
 
 func newShell(t testing.TB, options Options) *Shell {
+	options.GuardedEnv = func() []string { return nil }
 	dir := t.TempDir()
 	options.ResolveDir = func(path string) (string, error) { return filepath.Join(dir, path), nil }
 	options.Env = append(options.Env, "PATH="+os.Getenv("PATH"))
