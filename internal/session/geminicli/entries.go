@@ -39,11 +39,15 @@ type entry struct {
 // and for the rest once ctx ends. It reads only the files that the cache lacks.
 func (s *Store) entriesOf(ctx context.Context, paths []string, root string) []entry {
 	cached, entries := s.loadEntries(root), make([]entry, len(paths))
-	var present, files, size atomic.Int64
+	var current, files, size atomic.Int64
 	parallel.Each(ctx, len(paths), maxReaders, func(buffer *bytes.Buffer, i int) {
 		path, e := paths[i], &entries[i]
 		if known := cached[path]; known != nil {
-			present.Add(1)
+			defer func() {
+				if e.Title == known.Title {
+					current.Add(1)
+				}
+			}()
 			if info, err := os.Stat(path); err == nil && stampOf(info) == known.Stamp {
 				*e = *known
 				return
@@ -63,8 +67,8 @@ func (s *Store) entriesOf(ctx context.Context, paths []string, root string) []en
 			e.Location, e.Fault = path, damageOf(path, err).Cause
 		}
 	})
-	// The title of a session that is gone must go too.
-	if ctx.Err() == nil && (files.Load() >= cacheFrom || size.Load() >= cacheFromBytes || int(present.Load()) < len(cached)) {
+	// A title that is gone from the files must go too.
+	if ctx.Err() == nil && (files.Load() >= cacheFrom || size.Load() >= cacheFromBytes || int(current.Load()) < len(cached)) {
 		s.saveEntries(root, entries)
 	}
 	return entries
@@ -72,9 +76,30 @@ func (s *Store) entriesOf(ctx context.Context, paths []string, root string) []en
 
 func stampOf(info os.FileInfo) [2]int64 { return [2]int64{info.Size(), info.ModTime().UnixNano()} }
 
-// The cache of a project is a line with a checksum, and then its entries.
+const entriesPrefix = "gemini-list-"
+
+// The cache of a project is a line with a checksum, and then its entries. It is
+// the same whether the project is known by its folder or only by the hash of that.
 func (s *Store) entriesPath(root string) string {
-	return filepath.Join(s.CacheDir, "gemini-list-"+session.ProjectHash(root)[:16])
+	name := filepath.Base(root)
+	if root != s.folder(name) {
+		name = session.ProjectHash(root)
+	}
+	return filepath.Join(s.CacheDir, entriesPrefix+name)
+}
+
+// dropEntriesBut deletes the caches of all other projects.
+func (s *Store) dropEntriesBut(projects []project) {
+	kept := map[string]bool{}
+	for _, p := range projects {
+		kept[s.entriesPath(p.root)] = true
+	}
+	names, _ := readNames(s.CacheDir)
+	for _, name := range names {
+		if path := filepath.Join(s.CacheDir, name); strings.HasPrefix(name, entriesPrefix) && !kept[path] {
+			_ = os.Remove(path) // the next listing tries again
+		}
+	}
 }
 
 // entriesHead has a number to raise whenever a file would give another entry than before.

@@ -94,6 +94,8 @@ func (s *Store) listTheirs(ctx context.Context, query session.Query) session.Lis
 		projects = []project{s.projectAt(query.Project)}
 	} else if projects, err = s.projects(); err != nil {
 		listing.Damage = append(listing.Damage, damageOf(filepath.Join(s.home, "tmp"), err))
+	} else {
+		s.dropEntriesBut(projects)
 	}
 	for _, p := range projects {
 		paths, damage := s.files(p, "session-", 0)

@@ -271,6 +271,43 @@ func TestListingCache(t *testing.T) {
 	}
 }
 
+func TestNoCacheKeepsATitleThatIsGone(t *testing.T) {
+	for name, remove := range map[string]func(m *machine, path string){
+		"deleted": func(m *machine, _ string) { storetest.Must(m.t, m.open().Delete(m.t.Context(), testRef)) },
+		"rewound": func(m *machine, path string) {
+			storetest.Must(m.t, os.WriteFile(path, []byte(file(user("u1", "private words"), rewindTo("u1"), user("u2", "other words"))), 0o600))
+			m.list(session.Query{Project: testProject})
+		},
+		"with its project": func(m *machine, path string) {
+			storetest.Must(m.t, os.RemoveAll(filepath.Dir(filepath.Dir(path))))
+			m.list(session.Query{})
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := newMachine(t)
+			m.fill(cacheFrom)
+			store := m.open()
+			path := m.chat(0, file(user("u1", "private words")))
+			// Under a hash, a listing of all projects cannot tell the folder.
+			hashed := store.chats(session.ProjectHash(testProject))
+			storetest.Must(t, os.MkdirAll(filepath.Dir(hashed), 0o700), os.Rename(filepath.Dir(path), hashed),
+				os.RemoveAll(filepath.Dir(filepath.Dir(path))), os.RemoveAll(filepath.Join(store.home, "projects.json")))
+			cached := func() bool {
+				names, _ := readNames(store.CacheDir)
+				return slices.ContainsFunc(names, func(name string) bool {
+					data, _ := os.ReadFile(filepath.Join(store.CacheDir, name))
+					return strings.Contains(string(data), "private")
+				})
+			}
+			m.list(session.Query{Project: testProject})
+			m.list(session.Query{})
+			storetest.Equal(t, cached(), true)
+			remove(m, filepath.Join(hashed, filepath.Base(path)))
+			storetest.Equal(t, cached(), false)
+		})
+	}
+}
+
 func BenchmarkList1000(b *testing.B) {
 	m := newMachine(b)
 	m.fill(1000)
