@@ -23,6 +23,7 @@ type Conversation struct {
 	trail   trail     // of live
 	history *history  // built when first needed
 	size    int       // of all that was read, about
+	room    int       // see [Recap.Room]
 
 	partial, rewound, outrun bool
 }
@@ -41,9 +42,9 @@ type Settings struct {
 
 // NewConversation folds a log.
 func NewConversation(log *Log) *Conversation {
-	c := &Conversation{Header: log.Header, base: new(Recap)}
+	c := &Conversation{Header: log.Header, base: new(Recap), room: -log.RecapBytes}
 	if recap := log.Recap; recap != nil {
-		c.base, c.partial, c.size = recap, true, recap.size()
+		c.base, c.partial, c.rewound, c.size, c.room = recap, true, recap.Rewound, recap.size(), recap.Room
 		c.Settings, c.Turn = recap.Settings, recap.Turn
 		c.all, c.live = slices.Clip(recap.Files), slices.Concat(recap.Ending, recap.Records)
 		for _, r := range c.live {
@@ -75,7 +76,8 @@ func (c *Conversation) Snapshot() *Conversation {
 func (c *Conversation) Add(records ...*Record) {
 	c.all = append(c.all, records...)
 	for _, r := range records {
-		c.size += r.size()
+		size := r.size()
+		c.size, c.room = c.size+size, c.room+size
 		kept, found := c.trail.add(r)
 		if c.outrun = c.outrun || c.partial && (!found || kept < len(c.base.Ending)); c.outrun {
 			return

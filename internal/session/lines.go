@@ -72,7 +72,7 @@ func DecodeHeader(line []byte) (Header, bool) {
 func DecodeRecord(line []byte) (*Record, error) {
 	if len(bytes.TrimSpace(line)) == 0 {
 		return nil, nil
-	} else if bytes.HasPrefix(line, []byte(RecapMark)) {
+	} else if IsRecap(line) {
 		return nil, checkRecap(line)
 	}
 	r := new(Record)
@@ -115,7 +115,7 @@ func DecodeLines(r io.ReaderAt, start, size int64, location string) (*Log, error
 	log := &Log{Header: stretches[0].header, Location: location}
 	lines := 0
 	for _, s := range stretches {
-		log.Records = append(log.Records, s.records...)
+		log.Records, log.RecapBytes = append(log.Records, s.records...), log.RecapBytes+s.recapBytes
 		for _, damage := range s.damage {
 			log.Damage = append(log.Damage, Damage{Location: location, Line: lines + damage.Line, Cause: damage.Cause})
 		}
@@ -129,7 +129,8 @@ type stretch struct {
 	header  Header
 	records []*Record
 	damage  []Damage // with lines counted from the stretch's first
-	lines   int
+
+	lines, recapBytes int
 }
 
 func (s *stretch) decode(r io.ReaderAt, start, end, size int64) error {
@@ -150,6 +151,9 @@ func (s *stretch) decode(r io.ReaderAt, start, end, size int64) error {
 			if s.header, ok = DecodeHeader(line); ok {
 				continue
 			}
+		}
+		if IsRecap(line) {
+			s.recapBytes += len(line)
 		}
 		record, err := DecodeRecord(line)
 		switch {

@@ -83,7 +83,7 @@ func (c *Conversation) scanEarlier(ctx context.Context, store Reader, visit func
 		}
 		return visit(r)
 	}
-	if c.base.Rewound {
+	if c.rewound {
 		var t trail
 		var live []step
 		if _, err := Scan(ctx, store, ref, func(r *Record) error {

@@ -20,6 +20,8 @@ type Recap struct {
 	// Keys has a line for each key of a client's: its digest, and then the input's id.
 	Keys    string `json:"keys,omitzero"`
 	Rewound bool   `json:"rewound,omitzero"` // the log has a rewind
+	// Room is about how many more bytes the log has of records than of recaps.
+	Room int `json:"room,omitzero"`
 	// Files says how the session left the files that it changed last.
 	Files recordList `json:"files,omitempty"`
 
@@ -34,8 +36,7 @@ type Recap struct {
 	Records recordList `json:"records,omitempty"`
 }
 
-// leastSaving is how many bytes a recap has to spare its readers. It must also
-// spare them its own size, so that recaps at most double a log.
+// leastSaving is how many bytes a recap has to spare its readers. It must also spare them its own size.
 const leastSaving = 128 << 10
 
 // Recap returns a record to append between turns, or nil if none is worth its room.
@@ -44,7 +45,9 @@ func (c *Conversation) Recap() *Record {
 		return nil
 	}
 	recap := c.recap()
-	if size := recap.size(); c.size-size < max(size, leastSaving) {
+	size := recap.size()
+	// Each rewind past a compaction calls for a new recap, and those must not outgrow the records.
+	if recap.Room = c.room - size; recap.Room < 0 || c.size-size < max(size, leastSaving) {
 		return nil
 	}
 	return &Record{Recap: recap}
@@ -54,7 +57,7 @@ func (c *Conversation) recap() *Recap {
 	end := c.lastCompaction() + 1
 	recap := &Recap{
 		Time: now(), Settings: c.Settings, Turn: c.Turn, Title: c.firstTitle(),
-		Rewound: c.base.Rewound || c.rewound, Files: lastStates(c.all),
+		Rewound: c.rewound, Files: lastStates(c.all),
 		Context: c.contextUpTo(end), Skills: c.skillsUpTo(end), Records: slices.Clone(c.live[end:]),
 	}
 	for i, r := range recap.Context {
@@ -195,5 +198,5 @@ func (l *Log) Suffices(pieces []*Record) bool {
 	if n := len(pieces); n > 0 && !pieces[n-1].Time.After(l.Recap.Time) {
 		return false // it may have become a record long ago
 	}
-	return !slices.ContainsFunc(l.Records, func(r *Record) bool { return r.RewindTo != "" }) || !NewConversation(l).Outrun()
+	return !slices.ContainsFunc(l.Records, func(r *Record) bool { return r.Rewinds() != "" }) || !NewConversation(l).Outrun()
 }

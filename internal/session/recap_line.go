@@ -20,6 +20,9 @@ const recapHead = len(RecapMark + `01234567",`)
 
 var errRecapDamaged = errors.New("the line is a damaged recap, which only repeats earlier lines")
 
+// IsRecap reports whether a line begins like a recap.
+func IsRecap(line []byte) bool { return bytes.HasPrefix(line, []byte(RecapMark)) }
+
 func headOfRecap(rest []byte) string {
 	return fmt.Sprintf(`%s%08x",`, RecapMark, crc32.ChecksumIEEE(bytes.TrimSpace(rest)))
 }

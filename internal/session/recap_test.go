@@ -183,6 +183,24 @@ func TestRecapsAtMostDoubleALog(t *testing.T) {
 	}
 }
 
+func TestAReplayWithoutItsCompactionBringsNoRewoundTurnBack(t *testing.T) {
+	store, kept, gone := jsonl.New(t.TempDir()), st.Prompt("kept"), st.Prompt("gone")
+	ref := st.Create(t, store, kept, st.Summary())
+	log := st.Read(t, store, ref)
+	st.Append(t, store, ref, session.NewConversation(log).ForcedRecap(), gone, &session.Record{RewindTo: gone.ID})
+	data, err := os.ReadFile(log.Location)
+	st.Must(t, err, os.WriteFile(log.Location, bytes.Replace(data, []byte(`{"compaction"`), []byte("damage"), 1), 0o600))
+	recent, err := store.Recent(t.Context(), ref)
+	st.Must(t, err)
+	var prompts []string
+	for event := range session.NewConversation(recent).Replay(t.Context(), store) {
+		if prompt, ok := event.(session.Prompt); ok {
+			prompts = append(prompts, prompt.ID)
+		}
+	}
+	st.Equal(t, prompts, []string{kept.ID})
+}
+
 func TestADamagedLineBringsNoRewoundTurnBack(t *testing.T) {
 	var records []*session.Record
 	for _, word := range []string{"kept", "gone 1", "gone 2"} {

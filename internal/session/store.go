@@ -88,6 +88,8 @@ type Log struct {
 	Header Header
 	// Recap, if set, stands for all that came before Records.
 	Recap *Recap
+	// RecapBytes is the size of the recaps that were skipped.
+	RecapBytes int
 	// Records ends with the folded draft, if there is one that is not yet a record.
 	Records  []*Record
 	Damage   []Damage

@@ -24,18 +24,24 @@ var digestSeed = maphash.MakeSeed()
 
 func digestOf(id string) uint64 { return maphash.String(digestSeed, id) }
 
+// Rewinds returns the id that r goes back to, if any. The note after a rewind
+// repeats it, which has an effect only if damage took the rewind.
+func (r *Record) Rewinds() string {
+	if r.Note != nil && r.Note.Rewind != nil {
+		return r.Note.Rewind.To
+	}
+	return r.RewindTo
+}
+
 // add takes the next record. It returns how many of the earlier steps remain,
 // and false if the record is a rewind whose target it does not have.
 func (t *trail) add(r *Record) (kept int, found bool) {
 	kept, found = len(t.steps), true
-	switch {
-	case r.RewindTo != "":
-		if kept = t.find(r.RewindTo); kept < 0 {
-			kept, found = t.guess(r.Abandons), false
-		}
-	case r.Note != nil && r.Note.Rewind != nil && r.Note.Rewind.To != "":
-		if i := t.find(r.Note.Rewind.To); i >= 0 { // damage took the rewind itself
+	if target := r.Rewinds(); target != "" {
+		if i := t.find(target); i >= 0 {
 			kept = i
+		} else if r.RewindTo != "" {
+			kept, found = t.guess(r.Abandons), false
 		}
 	}
 	if kept < len(t.steps) {

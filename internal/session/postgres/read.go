@@ -91,6 +91,9 @@ func (l *logReader) add(entry row) {
 				continue
 			}
 		}
+		if session.IsRecap(line) {
+			l.log.RecapBytes += len(line)
+		}
 		if r, err := session.DecodeRecord(line); err != nil {
 			l.log.Damage = append(l.log.Damage, session.Damage{Location: l.log.Location, Line: l.lines, Cause: err.Error()})
 		} else if r != nil {

@@ -185,16 +185,20 @@ func lineAt(lines []byte, at int) (line []byte, next int) {
 	return lines[bytes.LastIndexByte(lines[:at], '\n')+1 : at+len(tail)], at + len(tail) + 1
 }
 
+// noteRewinds also reads the note that follows a rewind, in case damage took the rewind.
 func noteRewinds(targets map[string]bool, lines []byte) {
 	for end := 0; end < len(lines); {
-		at := bytes.Index(lines[end:], []byte(`$rewindTo"`))
+		at := bytes.IndexByte(lines[end:], '$')
 		if at < 0 {
 			return
 		}
+		if end += at + 1; !bytes.HasPrefix(lines[end:], []byte(`rewindTo"`)) && !bytes.HasPrefix(lines[end:], []byte(`pollux":{"rewind":`)) {
+			continue
+		}
 		var line []byte
-		line, end = lineAt(lines, end+at)
-		if r, _ := session.DecodeRecord(line); r != nil && r.RewindTo != "" {
-			targets[r.RewindTo] = true
+		line, end = lineAt(lines, end)
+		if r, _ := session.DecodeRecord(line); r != nil && r.Rewinds() != "" {
+			targets[r.Rewinds()] = true
 		}
 	}
 }
@@ -212,13 +216,13 @@ func (s *scanner) logWithout(path string, targets map[string]bool) ([]Match, err
 	var lost error
 	err := s.chunks(path, func(lines []byte) bool {
 		for line := range bytes.Lines(lines) {
-			switch id, rewindTo := placeOf(line); {
+			switch id, r := placeOf(line); {
 			case targets[id]:
 				live = append(live, mark{id, len(matches)})
-			case rewindTo != "":
-				if i := slices.IndexFunc(live, func(m mark) bool { return m.id == rewindTo }); i >= 0 {
+			case r != nil && r.Rewinds() != "":
+				if i := slices.IndexFunc(live, func(m mark) bool { return m.id == r.Rewinds() }); i >= 0 {
 					matches, live = matches[:live[i].matches], live[:i]
-				} else {
+				} else if r.RewindTo != "" {
 					lost = errLostTarget
 				}
 			}
@@ -229,18 +233,18 @@ func (s *scanner) logWithout(path string, targets map[string]bool) ([]Match, err
 	return matches, cmp.Or(err, lost)
 }
 
-// placeOf returns the id by which a rewind would name a line, or the one that the line rewinds to.
-func placeOf(line []byte) (id, rewindTo string) {
+// placeOf returns the id by which a rewind would name a line, and its record if that took decoding it.
+func placeOf(line []byte) (id string, decoded *session.Record) {
 	if rest, ok := bytes.CutPrefix(line, []byte(`{"id":"`)); ok {
 		rest, _, _ = bytes.Cut(rest, []byte(`"`))
-		return string(rest), ""
+		return string(rest), nil
 	}
 	switch r, _ := session.DecodeRecord(line); {
 	case r == nil:
-		return "", ""
+		return "", nil
 	case r.Note != nil && r.Note.Command != nil:
-		return r.Note.Command.ID, ""
+		return r.Note.Command.ID, r
 	default:
-		return r.ID, r.RewindTo
+		return r.ID, r
 	}
 }

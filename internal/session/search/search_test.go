@@ -78,6 +78,12 @@ func TestFind(t *testing.T) {
 	storetest.Equal(t, find(t, store, "flight"), []Match{{"agent", "in flight"}})
 }
 
+func TestFindRevivesNoTurnWhoseRewindIsLost(t *testing.T) {
+	store, gone := jsonl.New(t.TempDir()), storetest.Prompt("$1 regret")
+	storetest.Create(t, store, storetest.Prompt("no regret"), gone, session.NewNote(session.Note{Rewind: &session.Rewind{To: gone.ID}}))
+	storetest.Equal(t, find(t, store, "regret"), []Match{{"user", "no regret"}})
+}
+
 func TestFindInGeminiFiles(t *testing.T) {
 	const (
 		header   = `{"sessionId":"chat","projectHash":"x"}` + "\n" + `{"id":"u1","type":"user","content":"first"}` + "\n"

@@ -1,6 +1,7 @@
 package storetest
 
 import (
+	"slices"
 	"testing"
 
 	"pollux/internal/session"
@@ -37,4 +38,27 @@ func readingStartsAtLastRecap(t *testing.T, open Open) {
 	recent, err = store.Recent(t.Context(), ref)
 	Must(t, err)
 	Equal(t, recent, Read(t, store, ref))
+}
+
+// A rewind past a compaction brings back a long history, for which another recap would be due each time.
+func recapsNeverOutgrowRecords(t *testing.T, open Open) {
+	store := open()
+	ref := Create(t, store, slices.Concat(Turns(10, 20_000), []*session.Record{Summary()}, Turns(4, 20_000))...)
+	for range 6 {
+		prompt := Prompt("undone")
+		for _, turn := range [][]*session.Record{{prompt, Summary()}, {{RewindTo: prompt.ID}}} {
+			Append(t, store, ref, turn...)
+			recent, err := store.Recent(t.Context(), ref)
+			Must(t, err)
+			if recap := session.NewConversation(recent).Recap(); recap != nil {
+				Append(t, store, ref, recap)
+			}
+		}
+	}
+	log := Read(t, store, ref)
+	records, err := session.AppendLines(nil, log.Records...)
+	Must(t, err)
+	if log.RecapBytes == 0 || log.RecapBytes > len(records) {
+		t.Errorf("%d bytes of recaps for %d of records", log.RecapBytes, len(records))
+	}
 }

@@ -31,6 +31,7 @@ func Run(t *testing.T, fresh func(*testing.T) Open) {
 		"writers take turns":                   writersTakeTurns,
 		"a writer catches up":                  writerCatchesUp,
 		"reading starts at the last recap":     readingStartsAtLastRecap,
+		"recaps never outgrow the records":     recapsNeverOutgrowRecords,
 		"a record that cannot be encoded":      badRecordLosesNothing,
 		"sync runs beside appends":             syncRunsBesideAppends,
 		"an answer's draft adds up":            answerDraftAddsUp,
