@@ -41,7 +41,7 @@ type Host struct {
 
 // New returns a host with no session open.
 func New(a *agent.Agent) *Host {
-	h := &Host{Agent: a, relay: relayOf(a.Store), live: map[string]*live{}, prompts: map[string][]*call{}}
+	h := &Host{Agent: a, relay: session.RelayOf(a.Store), live: map[string]*live{}, prompts: map[string][]*call{}}
 	h.life, h.suspend = context.WithCancelCause(context.Background())
 	return h
 }

@@ -135,10 +135,3 @@ func (l *live) owns(m *member, event session.Event) bool {
 	return !l.host.Shared() || l.turn.authors[id] == m.Client ||
 		slices.ContainsFunc(m.drawn, func(key string) bool { return l.session.Keyed(key) == id })
 }
-
-func inputOf(r *session.Record) (id, key string) {
-	if r.Note != nil && r.Note.Accepted != nil {
-		return r.Note.Accepted.ID, r.Note.Accepted.Key
-	}
-	return r.ID, r.Key
-}

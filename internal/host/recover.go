@@ -200,10 +200,10 @@ func isOpen(c *session.Conversation, key string) bool {
 func endingOf(records []*session.Record, key string) (ended session.Ended, open bool) {
 	input := ""
 	for _, r := range records {
-		id, itsKey := inputOf(r)
+		id := r.InputID()
 		begins := r.Begins || r.Note != nil && r.Note.Accepted != nil && !r.Note.Accepted.Steers
 		switch {
-		case itsKey == key:
+		case r.InputKey() == key:
 			input = id
 		case input == "":
 		case r.Note != nil && r.Note.Ended != nil:

@@ -62,14 +62,6 @@ type remote struct {
 	token    string // names that question, since one call can ask several
 }
 
-// relayOf returns nil for a store that no other process can follow.
-func relayOf(store session.Store) session.Relay {
-	if shared, ok := store.(interface{ Relay() session.Relay }); ok {
-		return shared.Relay()
-	}
-	return nil
-}
-
 // open lets other processes reach t until close.
 func (r *remote) open(t *turn, relay session.Relay) {
 	if relay == nil {

@@ -182,22 +182,23 @@ func (c *Conversation) Fork(project string, turns int) *Log {
 // Keyed returns the id of the input that a client gave this key, or "".
 func (c *Conversation) Keyed(key string) string {
 	for _, r := range slices.Backward(c.all) {
-		if r.key() == key {
-			return r.inputID()
+		if r.InputKey() == key {
+			return r.InputID()
 		}
 	}
 	return c.base.keyed(key)
 }
 
-func (r *Record) key() string {
+// InputKey returns the key that a client gave a prompt, or the input that a note is about.
+func (r *Record) InputKey() string {
 	if r.Note != nil && r.Note.Accepted != nil {
 		return r.Note.Accepted.Key
 	}
 	return r.Key
 }
 
-// inputID returns the id of a message, or of the input that a note is about.
-func (r *Record) inputID() string {
+// InputID returns the id of a message, or of the input that a note is about.
+func (r *Record) InputID() string {
 	switch {
 	case r.Note != nil && r.Note.Accepted != nil:
 		return r.Note.Accepted.ID
@@ -209,5 +210,5 @@ func (r *Record) inputID() string {
 
 // indexOf finds a message, or the input that it came from.
 func indexOf(records []*Record, id string) int {
-	return slices.IndexFunc(records, func(r *Record) bool { return r.inputID() == id })
+	return slices.IndexFunc(records, func(r *Record) bool { return r.InputID() == id })
 }

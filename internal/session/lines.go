@@ -78,6 +78,9 @@ func DecodeRecord(line []byte) (*Record, error) {
 	r := new(Record)
 	stored := storedRecord{Meta: &r.Meta}
 	if err := decodeLine(line, &stored); err != nil {
+		if errors.Is(err, io.ErrUnexpectedEOF) || !bytes.HasSuffix(bytes.TrimSpace(line), []byte("}")) {
+			err = errors.New("the line is incomplete")
+		}
 		return nil, err
 	}
 	stored.fill(r)
@@ -155,13 +158,9 @@ func (s *stretch) decode(r io.ReaderAt, start, end, size int64) error {
 		if IsRecap(line) {
 			s.recapBytes += len(line)
 		}
-		record, err := DecodeRecord(line)
-		switch {
-		case errors.Is(err, io.ErrUnexpectedEOF) || err != nil && !bytes.HasSuffix(bytes.TrimSpace(line), []byte("}")):
-			s.damage = append(s.damage, Damage{Line: s.lines, Cause: "the line is incomplete"})
-		case err != nil:
+		if record, err := DecodeRecord(line); err != nil {
 			s.damage = append(s.damage, Damage{Line: s.lines, Cause: err.Error()})
-		case record != nil:
+		} else if record != nil {
 			s.records = append(s.records, record)
 		}
 	}

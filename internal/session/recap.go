@@ -73,8 +73,8 @@ func (c *Conversation) recap() *Recap {
 	}
 	keys, last := []string{c.base.Keys}, ""
 	for _, r := range c.all {
-		if key := r.key(); key != "" && key != last { // a prompt repeats the key of its input
-			keys, last = append(keys, keyMark(key), r.inputID()), key
+		if key := r.InputKey(); key != "" && key != last { // a prompt repeats the key of its input
+			keys, last = append(keys, keyMark(key), r.InputID()), key
 		}
 	}
 	recap.Keys = strings.Join(keys, "")

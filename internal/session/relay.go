@@ -38,6 +38,14 @@ type Growth struct {
 	Attended bool
 }
 
+// RelayOf returns a new relay of a store, or nil if no other process can follow its turns.
+func RelayOf(store Store) Relay {
+	if shared, ok := store.(interface{ Relay() Relay }); ok {
+		return shared.Relay()
+	}
+	return nil
+}
+
 // State is what a session's latest turn is doing. It is empty once that has ended.
 type State string
 

@@ -48,7 +48,7 @@ func (t *trail) add(r *Record) (kept int, found bool) {
 		t.steps, t.awaiting = slices.Clip(t.steps[:kept]), t.steps[kept].awaiting
 	}
 	if r.RewindTo == "" {
-		t.steps = append(t.steps, step{digestOf(r.inputID()), t.added, t.awaiting, r.Type == TypeModel && !t.awaiting})
+		t.steps = append(t.steps, step{digestOf(r.InputID()), t.added, t.awaiting, r.Type == TypeModel && !t.awaiting})
 		if r.isMessage() {
 			t.awaiting = r.Type == TypeUser || r.Usage.Total() == 0 || len(r.Calls) > 0
 		}
@@ -87,7 +87,7 @@ func (c *Conversation) NewRewind(prompt string) *Record {
 	rewind := &Record{RewindTo: prompt}
 	if i := c.trail.find(prompt); i >= 0 {
 		for _, r := range c.live[i:] {
-			if id := r.inputID(); id != "" && len(rewind.Abandons) < witnesses && c.trail.find(id) >= i && !slices.Contains(rewind.Abandons, id) {
+			if id := r.InputID(); id != "" && len(rewind.Abandons) < witnesses && c.trail.find(id) >= i && !slices.Contains(rewind.Abandons, id) {
 				rewind.Abandons = append(rewind.Abandons, id)
 			}
 		}

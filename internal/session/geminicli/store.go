@@ -35,6 +35,15 @@ func Wrap(own session.Store, geminiHome string) *Store {
 	return &Store{own: own, home: geminiHome, copies: map[string]copyState{}}
 }
 
+// Blobs implements [session.Store].
+func (s *Store) Blobs() session.Blobs { return s.own.Blobs() }
+
+// Secrets implements [session.Store].
+func (s *Store) Secrets() session.Blobs { return s.own.Secrets() }
+
+// Relay returns a new relay of our own store, or nil if it has none. Gemini CLI's turns cannot be followed.
+func (s *Store) Relay() session.Relay { return session.RelayOf(s.own) }
+
 // Read returns a session with the turns that either program added to it.
 func (s *Store) Read(ctx context.Context, ref session.Ref) (*session.Log, error) {
 	return s.read(ctx, ref, s.own.Read)

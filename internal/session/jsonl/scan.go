@@ -38,7 +38,7 @@ func (s *Store) Scan(ctx context.Context, ref session.Ref, visit func(*session.R
 			return nil, fmt.Errorf("read the session: %w", err)
 		}
 		if r, err := session.DecodeRecord(line); err != nil {
-			log.Damage = append(log.Damage, session.Damage{Location: path, Line: number, Cause: "the line is incomplete or damaged"})
+			log.Damage = append(log.Damage, session.Damage{Location: path, Line: number, Cause: err.Error()})
 		} else if r != nil {
 			if err := visit(r); err != nil {
 				return nil, err
