@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 
 	"pollux/internal/session"
@@ -19,9 +20,10 @@ func (s *Store) Scan(ctx context.Context, ref session.Ref, visit func(*session.R
 		return nil, session.ErrNotFound
 	}
 	entries := s.newLogReader(ref.ID)
+	var firstKey int64
 	for after, rows := int64(0), 1; rows > 0; {
 		var page logReader
-		var last int64
+		var last, key int64
 		err := s.do(ctx, func(ctx context.Context, c *conn) error {
 			page, rows = logReader{log: new(*entries.log), pieces: entries.pieces, lines: entries.lines}, 0
 			return c.commit(ctx, sql(`SELECT session, seq, draft, lines FROM (
@@ -30,10 +32,14 @@ func (s *Store) Scan(ctx context.Context, ref session.Ref, visit func(*session.R
 				ORDER BY seq LIMIT $4) page WHERE earlier < $5 ORDER BY seq`, s.namespace, ref.ID, after, int64(pageWrites), int64(pageBytes)).each(func(entry row) {
 				page.add(entry)
 				last, rows = entry.int(1), rows+1
-			}))
+			}), sql(`SELECT key FROM pollux.sessions WHERE namespace = $1 AND id = $2`, s.namespace, ref.ID).each(func(found row) { key = found.int(0) }))
 		})
 		if err != nil {
 			return nil, err
+		}
+		// A session that is deleted between two pages must not pass for a shorter one.
+		if firstKey = cmp.Or(firstKey, key); key != firstKey {
+			return nil, session.ErrNotFound
 		}
 		for _, r := range page.log.Records {
 			if err := visit(r); err != nil {
