@@ -12,6 +12,14 @@ builds:
     gcflags:
       - all=-l
       - std=
+      - net/...=-l
+      - vendor/...=-l
+      - text/...=-l
+      - archive/...=-l
+      - crypto/tls=-l
+      - crypto/x509=-l
+      - encoding/gob=-l
+      - encoding/xml=-l
       - github.com/go-json-experiment/...=
       - github.com/klauspost/...=
       - pollux/internal/fs/...=
@@ -19,7 +27,9 @@ builds:
       - pollux/internal/llm/...=
       - pollux/internal/session/...=
       - pollux/internal/wire/...=
-    ldflags: [-s -w -funcalign=16]
+      - pollux/internal/session/export=-l
+      - pollux/internal/session/postgres=-l
+    ldflags: [-s -w -funcalign=8]
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 archives:
