@@ -45,17 +45,17 @@ type (
 	closing   struct{}
 )
 
-// newScreen calls leave if the screen ends before it is closed.
-func newScreen(ctx context.Context, leave context.CancelFunc, options Options) *screen {
+// newScreen calls leave when the user asks to, and gone if the screen otherwise ends before it is closed.
+func newScreen(ctx context.Context, leave, gone func(), options Options) *screen {
 	s := &screen{options: options, events: make(chan any, backlog), done: make(chan struct{})}
 	m := newModel(ctx, options, s.batch)
 	m.leave = leave
 	// Naming the profile saves detecting it, which under tmux runs a program.
-	program := tea.NewProgram(m, tea.WithInput(keyboard{options.In, leave}), tea.WithOutput(options.display), tea.WithColorProfile(m.profile),
+	program := tea.NewProgram(m, tea.WithInput(keyboard{options.In, gone}), tea.WithOutput(options.display), tea.WithColorProfile(m.profile),
 		tea.WithFPS(framesPerSecond), tea.WithFilter(m.filter), tea.WithoutSignalHandler())
 	go func() {
 		defer close(s.done)
-		defer leave()
+		defer gone()
 		_, _ = options.display.WriteString(saveTitle)
 		_, s.err = program.Run()
 		_, _ = options.display.WriteString(restoreTitle)
@@ -68,17 +68,17 @@ func newScreen(ctx context.Context, leave context.CancelFunc, options Options) *
 	return s
 }
 
-// keyboard leaves when the terminal has gone. Bubble Tea takes no notice of
+// keyboard tells when the terminal has gone. Bubble Tea takes no notice of
 // that, and only a controlling terminal sends SIGHUP.
 type keyboard struct {
 	*os.File
-	leave func()
+	gone func()
 }
 
 func (k keyboard) Read(p []byte) (int, error) {
 	n, err := k.File.Read(p)
 	if errors.Is(err, io.EOF) {
-		k.leave()
+		k.gone()
 	}
 	return n, err
 }

@@ -93,7 +93,8 @@ func (a *app) session() *agent.Session { return a.current.Load() }
 
 // Run returns when the user leaves or ctx ends, with the terminal as it was.
 func Run(ctx context.Context, options Options) error {
-	inner, cancel := context.WithCancel(ctx)
+	inner, end := context.WithCancelCause(ctx)
+	cancel := func() { end(nil) }
 	a := &app{leave: cancel, asking: make(chan struct{}, 1)}
 	options.display = &display{File: options.Out}
 	ready := make(chan struct{})
@@ -108,7 +109,7 @@ func Run(ctx context.Context, options Options) error {
 	if options.Plain {
 		a.console = newPlain(options)
 	} else {
-		a.console = newScreen(inner, cancel, options)
+		a.console = newScreen(inner, cancel, func() { end(agent.ErrSuspended) }, options)
 	}
 	close(ready)
 	a.Started(func(text string) { a.console.show(agent.Notice{Text: text, Warning: true}) })
