@@ -167,13 +167,9 @@ func (a *program) toFinish(ctx context.Context) (*session.Conversation, session.
 	} else if err != nil {
 		return nil, ref, err
 	}
-	store, err := a.store()
+	log, err := a.readRef(ctx, ref)
 	if err != nil {
 		return nil, ref, err
-	}
-	log, err := store.Read(ctx, ref)
-	if err != nil {
-		return nil, ref, fmt.Errorf("%s: %w", ref.ID, err)
 	}
 	a.flags.resume, a.flags.resumeUnnamed = ref.ID, false
 	return session.NewConversation(log), ref, nil

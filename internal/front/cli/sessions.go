@@ -92,15 +92,20 @@ func (a *program) read(ctx context.Context, name string) (*session.Log, session.
 	if err != nil {
 		return nil, ref, err
 	}
+	log, err := a.readRef(ctx, ref)
+	return log, ref, err
+}
+
+func (a *program) readRef(ctx context.Context, ref session.Ref) (*session.Log, error) {
 	store, err := a.store()
 	if err != nil {
-		return nil, ref, err
+		return nil, err
 	}
 	log, err := store.Read(ctx, ref)
 	if err != nil {
-		return nil, ref, fmt.Errorf("%s: %w", ref.ID, err)
+		return nil, fmt.Errorf("%s: %w", ref.ID, err)
 	}
-	return log, ref, nil
+	return log, nil
 }
 
 // conversation is read for the commands that use what was said, and so name what was skipped.
