@@ -12,6 +12,7 @@ import (
 	"pollux/internal/front/acp"
 	"pollux/internal/front/headless"
 	"pollux/internal/session"
+	"pollux/internal/sys/pipe"
 	"pollux/internal/wire/termtext"
 )
 
@@ -108,7 +109,9 @@ func (a *program) serveACP(ctx context.Context, cancel context.CancelCauseFunc) 
 		watch()
 		return configure(log, options)
 	}
-	return acp.Serve(ctx, a.stdin, a.stdout, acp.Options{Host: h, Auth: &a.core().Credentials, Version: version, Log: a.stderr})
+	in, restore := pipe.Polled(a.stdin, a.stdout, a.stderr)
+	defer restore()
+	return acp.Serve(ctx, in, a.stdout, acp.Options{Host: h, Auth: &a.core().Credentials, Version: version, Log: a.stderr})
 }
 
 func (a *program) newReport(format string) *headless.Report {
