@@ -28,27 +28,6 @@ type Message struct {
 	encoded atomic.Pointer[encoding]
 }
 
-type encoding struct {
-	dialect any
-	data    []byte
-}
-
-// Encoded returns encode's result, remembered for as long as dialect stays the
-// same, so that a request costs only its new messages. The dialect must hold
-// everything besides the message that the encoding depends on.
-func Encoded[D comparable](m *Message, dialect D, encode func(D, *Message) ([]byte, error)) ([]byte, error) {
-	if e := m.encoded.Load(); e != nil {
-		if last, ok := e.dialect.(D); ok && last == dialect {
-			return e.data, nil
-		}
-	}
-	data, err := encode(dialect, m)
-	if err == nil {
-		m.encoded.Store(&encoding{dialect, data})
-	}
-	return data, err
-}
-
 // UserText returns a user message of plain text.
 func UserText(text string) *Message {
 	return &Message{Role: RoleUser, Parts: []Part{{Text: text}}}

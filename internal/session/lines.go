@@ -4,21 +4,23 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
-	"runtime"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
+	"pollux/internal/sys/parallel"
 )
 
 const (
 	lineBuffer = 32 << 10
-	// A log is decoded in stretches, side by side. Each may hold a copy of its
-	// longest line, so their number bounds the extra memory.
-	minStretch   = 96 << 10
-	maxStretches = 4
+	// A log is decoded in stretches, side by side. Each decoder may hold a copy of
+	// its longest line, so their number bounds the extra memory.
+	bytesPerDecoder = 96 << 10
+	maxDecoders     = 4
+	// With several stretches each, decoders end together though one starts late.
+	stretchesPerDecoder = 4
 )
 
 // AppendLines encodes records onto the end of dst, one a line.
@@ -104,14 +106,15 @@ func DecodeLog(r io.ReaderAt, size int64, location string) (*Log, error) {
 // DecodeLines is [DecodeLog] for the lines from the offset start on, which it counts from there.
 func DecodeLines(r io.ReaderAt, start, size int64, location string) (*Log, error) {
 	length := size - start
-	n := min(length/minStretch+1, int64(runtime.GOMAXPROCS(0)), maxStretches)
-	stretches := make([]stretch, n)
-	decode := func(i int64) error { return stretches[i].decode(r, start+length*i/n, start+length*(i+1)/n, size) }
-	var others errgroup.Group
-	for i := int64(1); i < n; i++ {
-		others.Go(func() error { return decode(i) })
-	}
-	if err := cmp.Or(decode(0), others.Wait()); err != nil {
+	decoders := int(min(length/bytesPerDecoder+1, maxDecoders))
+	n := 1 + (decoders-1)*stretchesPerDecoder
+	stretches, errs := make([]stretch, n), make([]error, n)
+	edge := func(i int) int64 { return start + length*int64(i)/int64(n) }
+	parallel.Each(context.Background(), n, decoders, func(lines *LineReader, i int) {
+		lines.reset(r, max(edge(i)-1, 0), size)
+		errs[i] = stretches[i].decode(lines, edge(i), edge(i+1))
+	})
+	if err := cmp.Or(errs...); err != nil {
 		return nil, err
 	}
 
@@ -136,11 +139,11 @@ type stretch struct {
 	lines, recapBytes int
 }
 
-func (s *stretch) decode(r io.ReaderAt, start, end, size int64) error {
-	lines := NewLineReader(r, max(start-1, 0), size)
+// decode takes a reader that stands at the byte before start, if there is one.
+func (s *stretch) decode(lines *LineReader, start, end int64) error {
 	if start > 0 {
 		// The line that holds the byte before start belongs to an earlier stretch.
-		if _, err := lines.skip(); err != nil {
+		if _, err := lines.skip(end); err != nil {
 			return err
 		}
 	}
@@ -177,8 +180,18 @@ type LineReader struct {
 
 // NewLineReader returns a reader of the lines in r between offset and size.
 func NewLineReader(r io.ReaderAt, offset, size int64) *LineReader {
-	buffer := bufio.NewReaderSize(io.NewSectionReader(r, offset, size-offset), int(min(size-offset+1, lineBuffer)))
-	return &LineReader{source: r, buffer: buffer, offset: offset, size: size}
+	l := &LineReader{buffer: bufio.NewReaderSize(nil, int(min(size-offset+1, lineBuffer)))}
+	l.reset(r, offset, size)
+	return l
+}
+
+// reset keeps the buffers.
+func (l *LineReader) reset(r io.ReaderAt, offset, size int64) {
+	if l.buffer == nil {
+		l.buffer = bufio.NewReaderSize(nil, lineBuffer)
+	}
+	l.buffer.Reset(io.NewSectionReader(r, offset, size-offset))
+	l.source, l.offset, l.size = r, offset, size
 }
 
 // Next returns a line with its newline, if it has one, or io.EOF after the
@@ -188,7 +201,7 @@ func (l *LineReader) Next() ([]byte, error) {
 	if start >= l.size {
 		return nil, io.EOF
 	}
-	line, err := l.skip()
+	line, err := l.skip(l.size)
 	if length := int(l.offset - start); err == nil && length > len(line) {
 		// Reading a long line again is cheaper than growing a buffer along it.
 		l.long = slices.Grow(l.long[:0], length)[:length]
@@ -198,13 +211,17 @@ func (l *LineReader) Next() ([]byte, error) {
 	return line, err
 }
 
-// skip passes a line and returns as much of its end as the buffer holds.
-func (l *LineReader) skip() ([]byte, error) {
+// skip passes a line, or stops within it once beyond limit, and returns as much
+// of the end as the buffer holds.
+func (l *LineReader) skip(limit int64) ([]byte, error) {
 	for {
 		piece, err := l.buffer.ReadSlice('\n')
 		l.offset += int64(len(piece))
 		switch {
 		case errors.Is(err, bufio.ErrBufferFull):
+			if l.offset > limit {
+				return piece, nil
+			}
 		case errors.Is(err, io.EOF) && l.offset < l.size:
 			return nil, io.ErrUnexpectedEOF
 		case errors.Is(err, io.EOF):

@@ -81,16 +81,12 @@ func (m *model) encode(req *llm.Request, lessons remote.Lessons) (remote.Body, e
 	if err != nil {
 		return nil, err
 	}
-	for i, message := range req.Messages {
+	messages, err := llm.Encode(req.Messages, func(i int) dialect {
 		d := dialect{ids: remote.IDsAt(req.Messages, i, m.info.Origin), marked: cached && i == len(req.Messages)-1}
 		d.signatures = d.ids.Own && i >= stale
-		data, err := llm.Encoded(message, d, dialect.encode)
-		if err != nil {
-			return nil, err
-		}
-		body = body.Add(data)
-	}
-	return body.End(), nil
+		return d
+	}, dialect.encode)
+	return body.Add(messages...).End(), err
 }
 
 // turnBeganUnsigned reports calls in progress that no thinking led to. Models

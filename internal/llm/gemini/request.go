@@ -75,16 +75,12 @@ func (m *model) encode(req *llm.Request, stale int) (remote.Body, error) {
 	if err != nil {
 		return nil, err
 	}
-	for i, message := range req.Messages {
-		d := dialect{nestedMedia: m.family.nestedMedia, ids: message.Origin == m.service.Origin}
+	messages, err := llm.Encode(req.Messages, func(i int) dialect {
+		d := dialect{nestedMedia: m.family.nestedMedia, ids: req.Messages[i].Origin == m.service.Origin}
 		d.signatures = d.ids && i >= stale
-		data, err := llm.Encoded(message, d, dialect.encode)
-		if err != nil {
-			return nil, err
-		}
-		body = body.Add(data)
-	}
-	return body.End(), nil
+		return d
+	}, dialect.encode)
+	return body.Add(messages...).End(), err
 }
 
 func (m *model) head(req *llm.Request) *head {

@@ -141,24 +141,21 @@ func (m *model) chatDialect(req *llm.Request, lessons remote.Lessons) chatDialec
 }
 
 func (m *model) encodeChat(req *llm.Request, lessons remote.Lessons) (remote.Body, error) {
-	d := m.chatDialect(req, lessons)
-	body, err := m.startChat(req, lessons, d)
+	common := m.chatDialect(req, lessons)
+	body, err := m.startChat(req, lessons, common)
 	if err != nil {
 		return nil, err
 	}
 	stale := lessons.Stale(req.Messages, m.info.Origin)
-	for i, message := range req.Messages {
+	messages, err := llm.Encode(req.Messages, func(i int) chatDialect {
+		d := common
 		d.ids = remote.IDsAt(req.Messages, i, m.info.Origin)
 		d.signatures = d.ids.Own && i >= stale
 		d.marked = d.cached && i == len(req.Messages)-1
 		d.afterUser = d.alternate && i > 0 && req.Messages[i-1].Role == llm.RoleUser
-		data, err := llm.Encoded(message, d, chatDialect.encode)
-		if err != nil {
-			return nil, err
-		}
-		body = body.Add(data)
-	}
-	return body.End(), nil
+		return d
+	}, chatDialect.encode)
+	return body.Add(messages...).End(), err
 }
 
 func (m *model) startChat(req *llm.Request, lessons remote.Lessons, d chatDialect) (remote.Body, error) {

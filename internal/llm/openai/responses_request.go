@@ -78,16 +78,12 @@ func (m *model) encodeResponses(req *llm.Request, lessons remote.Lessons) (remot
 		return nil, err
 	}
 	stale := lessons.Stale(req.Messages, m.info.Origin)
-	for i, message := range req.Messages {
+	messages, err := llm.Encode(req.Messages, func(i int) responsesDialect {
 		d := responsesDialect{ids: remote.IDsAt(req.Messages, i, m.info.Origin)}
 		d.reasoning = d.ids.Own && i >= stale
-		data, err := llm.Encoded(message, d, responsesDialect.encode)
-		if err != nil {
-			return nil, err
-		}
-		body = body.Add(data)
-	}
-	return body.End(), nil
+		return d
+	}, responsesDialect.encode)
+	return body.Add(messages...).End(), err
 }
 
 func (m *model) responsesHead(req *llm.Request, lessons remote.Lessons) *responsesHead {

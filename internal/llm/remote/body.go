@@ -30,11 +30,14 @@ func NewBody(head any, name string, messages int) (Body, error) {
 }
 
 // Add appends encoded items to the array.
-func (b Body) Add(items []byte) Body {
-	if len(b) > 2 {
-		b = append(b, comma)
+func (b Body) Add(items ...[]byte) Body {
+	for _, item := range items {
+		if len(b) > 2 {
+			b = append(b, comma)
+		}
+		b = append(b, item)
 	}
-	return append(b, items)
+	return b
 }
 
 // End closes the array and the object.

@@ -8,19 +8,21 @@ import (
 	"sync/atomic"
 )
 
-// Each calls do for 0 to n-1 on at most limit goroutines, and starts no call once
-// ctx has ended. A goroutine passes the same scratch to all of its calls, so that
-// they can reuse a buffer.
+// Each calls do for 0 to n-1 on at most limit goroutines, its own among them, and
+// starts no call once ctx has ended. A goroutine passes the same scratch to all of
+// its calls, so that they can reuse a buffer.
 func Each[S any](ctx context.Context, n, limit int, do func(scratch *S, i int)) {
 	var taken atomic.Int64
-	var workers sync.WaitGroup
-	for range min(n, limit, runtime.GOMAXPROCS(0)) {
-		workers.Go(func() {
-			var scratch S
-			for i := int(taken.Add(1)); i <= n && ctx.Err() == nil; i = int(taken.Add(1)) {
-				do(&scratch, i-1)
-			}
-		})
+	work := func() {
+		var scratch S
+		for i := int(taken.Add(1)); i <= n && ctx.Err() == nil; i = int(taken.Add(1)) {
+			do(&scratch, i-1)
+		}
 	}
-	workers.Wait()
+	var others sync.WaitGroup
+	defer others.Wait()
+	for range min(n, limit, runtime.GOMAXPROCS(0)) - 1 {
+		others.Go(work)
+	}
+	work()
 }
