@@ -36,6 +36,9 @@ const (
 	longestSocketPath = 103
 	// ticketPatience is how long a caller has to name its request.
 	ticketPatience = 5 * time.Second
+	// socketPatience is how long a running turn may be without a socket.
+	socketPatience = 2 * time.Second
+	socketPause    = 2 * time.Millisecond
 )
 
 // Relay returns the way to the turns of other processes on this machine.
@@ -77,31 +80,38 @@ func (r relay) Attend(id string, handle func([]byte) []byte) (leave func(), err 
 	if err != nil {
 		return nil, err
 	}
-	var listener *net.UnixListener
-	_ = os.Remove(path + socketSuffix) // a dead process's, if any
-	unheard := atSocket(path+socketSuffix, func(name string) (err error) {
-		listener, err = net.ListenUnix("unix", &net.UnixAddr{Name: name})
-		return err
-	})
 	ctx, stop := context.WithCancel(context.Background())
 	var serving sync.WaitGroup
-	// Without a socket the turn can still be watched, and Send says what is wrong.
-	if unheard == nil {
-		listener.SetUnlinkOnClose(false)
-		serving.Go(func() {
-			for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-				serving.Go(func() { serve(ctx, conn, path, handle) })
-			}
-		})
-	}
+	serving.Go(func() { listen(ctx, path, handle) }) // the turn need not wait for it
 	return func() {
-		if stop(); unheard == nil {
-			listener.Close()
-		}
+		stop()
 		serving.Wait()
-		r.forgetTurn(id)
+		_ = os.Remove(path) // it holds nothing
 		mark.Close()
 	}, nil
+}
+
+// listen serves requests until ctx ends. Without a socket the turn can still be
+// watched, and Send says what is wrong.
+func listen(ctx context.Context, path string, handle func([]byte) []byte) {
+	socket := path + socketSuffix
+	_ = os.Remove(socket) // a dead process's, if any
+	var listener *net.UnixListener
+	if atSocket(socket, func(name string) (err error) {
+		listener, err = net.ListenUnix("unix", &net.UnixAddr{Name: name})
+		return err
+	}) != nil {
+		return
+	}
+	listener.SetUnlinkOnClose(false) // its name may not be the path
+	defer os.Remove(socket)
+	defer listener.Close()
+	defer context.AfterFunc(ctx, func() { listener.Close() })()
+	var serving sync.WaitGroup
+	defer serving.Wait()
+	for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+		serving.Go(func() { serve(ctx, conn, path, handle) })
+	}
 }
 
 // lockMark outwaits those who only look at the lock, and the turn before.
@@ -138,15 +148,19 @@ func serve(ctx context.Context, conn net.Conn, path string, handle func([]byte) 
 	}
 }
 
+// Send tries again for a while, since a turn has no socket as it begins and ends.
 func (r relay) Send(ctx context.Context, id string, request []byte) ([]byte, error) {
-	reply, err := send(ctx, r.turnPath(id), request)
-	switch {
-	case err == nil || ctx.Err() != nil:
-		return reply, errors.Join(err, ctx.Err())
-	case !r.attended(id):
-		return nil, session.ErrUnattended
+	for started := time.Now(); ; time.Sleep(socketPause) {
+		reply, err := send(ctx, r.turnPath(id), request)
+		switch {
+		case err == nil || ctx.Err() != nil:
+			return reply, errors.Join(err, ctx.Err())
+		case !r.attended(id):
+			return nil, session.ErrUnattended
+		case time.Since(started) > socketPatience:
+			return nil, fmt.Errorf("the turn's process cannot be reached: %w", err)
+		}
 	}
-	return nil, fmt.Errorf("the turn's process cannot be reached: %w", err)
 }
 
 func send(ctx context.Context, path string, request []byte) ([]byte, error) {
