@@ -167,7 +167,7 @@ func (a *program) toFinish(ctx context.Context) (*session.Conversation, session.
 	} else if err != nil {
 		return nil, ref, err
 	}
-	log, err := a.readRef(ctx, ref)
+	log, err := a.readRef(ctx, ref, session.Reader.Recent)
 	if err != nil {
 		return nil, ref, err
 	}

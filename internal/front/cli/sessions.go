@@ -92,16 +92,19 @@ func (a *program) read(ctx context.Context, name string) (*session.Log, session.
 	if err != nil {
 		return nil, ref, err
 	}
-	log, err := a.readRef(ctx, ref)
+	log, err := a.readRef(ctx, ref, session.Reader.Read)
 	return log, ref, err
 }
 
-func (a *program) readRef(ctx context.Context, ref session.Ref) (*session.Log, error) {
+// reading is [session.Reader.Read] or [session.Reader.Recent].
+type reading func(session.Reader, context.Context, session.Ref) (*session.Log, error)
+
+func (a *program) readRef(ctx context.Context, ref session.Ref, how reading) (*session.Log, error) {
 	store, err := a.store()
 	if err != nil {
 		return nil, err
 	}
-	log, err := store.Read(ctx, ref)
+	log, err := how(store, ctx, ref)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", ref.ID, err)
 	}

@@ -15,7 +15,11 @@ func (c *sessionsRun) runRename(ctx context.Context, operands []string) error {
 	if title == "" {
 		return badInput("the title is empty")
 	}
-	log, ref, err := c.read(ctx, operands[0])
+	ref, err := c.resolve(ctx, operands[0])
+	if err != nil {
+		return err
+	}
+	log, err := c.readRef(ctx, ref, session.Reader.Recent)
 	if err != nil {
 		return err
 	}
