@@ -72,3 +72,27 @@ func TestTurnsReadNothingBeforeTheLastRecap(t *testing.T) {
 	contains(t, notified().load(id).json(), "Question 0.", "skipped line")
 	equal(t, w.stored(), before)
 }
+
+func TestHugeChangesLeaveASmallLogAndNoPieceOfASecret(t *testing.T) {
+	w := newWorld(t)
+	w.setenv("NPM_TOKEN=made-up-0001-long-enough-to-cut")
+	// The token lies where the view of the line is cut.
+	w.write("bundle.js", strings.Repeat("a", 184)+" made-up-0001-long-enough-to-cut "+strings.Repeat("b();", 500_000)+"OLD();")
+	w.write("table.csv", strings.Repeat("some,old,cells\n", 50_000))
+	everywhere := replaceCall("table.csv", "old", "new")
+	everywhere.Args["allow_multiple"] = true
+	w.model.Queue(llmtest.UseAll(replaceCall("bundle.js", "OLD", "NEW"), everywhere), llmtest.Say("Done."))
+	got := decode[struct {
+		ID    string `json:"session_id"`
+		Stats struct {
+			Files struct{ TotalLinesAdded, TotalLinesRemoved int }
+		}
+	}](w.ok("-y", "-o", "json", "-p", "Go."))
+	equal(t, []int{got.Stats.Files.TotalLinesAdded, got.Stats.Files.TotalLinesRemoved}, []int{50_001, 50_001})
+	log := w.read(w.log(got.ID))
+	equal(t, len(log) < 50_000, true)
+	lacks(t, log, "made-up")
+	contains(t, w.editor().load(got.ID).json(), "b();NEW();", "too much to show: +50000 -50000")
+	w.ok("--resume", got.ID, "-p", "/undo")
+	equal(t, w.read("table.csv"), strings.Repeat("some,old,cells\n", 50_000))
+}

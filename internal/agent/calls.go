@@ -168,7 +168,8 @@ func (r *runner) execute(ctx context.Context, abort context.CancelCauseFunc, j *
 	slog.Debug("call", "tool", j.tool.Name, "took", time.Since(started), "failed", err != nil || result.Failed)
 	if err != nil && ctx.Err() != nil {
 		interrupted := session.NewInterrupted(j.call, r.setup.Context.Mask(cmp.Or(result.Display, result.Output, shown)))
-		interrupted.Outcome.Diffs = r.maskDiffs(diffs(result.Changed))
+		interrupted.Outcome.Diffs = diffs(result.Changed)
+		r.fitForLog(interrupted.Outcome)
 		if cause := context.Cause(ctx); errors.Is(cause, errCallCancelled) {
 			interrupted.Result().Response.Error += "\nThe user stopped it."
 		} else {
@@ -224,7 +225,7 @@ func (r *runner) await(ctx context.Context, j *job) {
 		}
 	}
 	*text = r.setup.Context.Mask(*text)
-	outcome.Display, outcome.Diffs = r.setup.Context.Mask(outcome.Display), r.maskDiffs(outcome.Diffs)
+	r.fitForLog(&outcome)
 	j.result = j.identify(session.NewResult(j.call, response, media, outcome))
 	j.result.Instructions, j.result.Saw, j.result.Told = files, saw, told
 	for _, sight := range saw {
@@ -256,11 +257,14 @@ func (r *runner) modeNews(j *job) (text string, told map[string]string) {
 	return "", nil
 }
 
-func (r *runner) maskDiffs(diffs []session.Diff) []session.Diff {
-	for i := range diffs {
-		diffs[i].Old, diffs[i].New = r.setup.Context.Mask(diffs[i].Old), r.setup.Context.Mask(diffs[i].New)
+// fitForLog masks an outcome and bounds its size.
+func (r *runner) fitForLog(outcome *session.Outcome) {
+	mask := r.setup.Context.Mask
+	outcome.Display = mask(outcome.Display)
+	for i, diff := range outcome.Diffs {
+		outcome.Diffs[i].Old, outcome.Diffs[i].New = mask(diff.Old), mask(diff.New)
 	}
-	return diffs
+	outcome.Abridge()
 }
 
 var errCallCancelled = errors.New("the user stopped this call")

@@ -26,32 +26,31 @@ const (
 
 // DiffOf returns the view of a change in one piece.
 func DiffOf(change tool.Change) Diff {
-	before, after := change.Before, change.After
-	start, end := 0, len(before)
-	if len(before) > wholeDiffLimit {
-		head, tail := commonEnds(before, after)
-		start, end = withContext(before, head, len(before)-tail)
+	before, after, skipped := changedPart(change)
+	return Diff{Path: change.Path, Old: string(before), New: string(after), Created: change.Created, Skipped: skipped}
+}
+
+// changedPart leaves out the lines of a large file that are far from the change.
+func changedPart(change tool.Change) (before, after []byte, skipped int) {
+	before, after = change.Before, change.After
+	if len(before) <= wholeDiffLimit {
+		return before, after, 0
 	}
-	return Diff{
-		Path:    change.Path,
-		Old:     string(before[start:end]),
-		New:     string(after[start : len(after)-(len(before)-end)]),
-		Created: change.Created,
-		Skipped: bytes.Count(before[:start], []byte("\n")),
-	}
+	head, tail := commonEnds(before, after)
+	start, end := withContext(before, head, len(before)-tail)
+	return before[start:end], after[start : len(after)-(len(before)-end)], lineCount(before[:start])
 }
 
 // DiffsOf returns the view of a change: one [Diff], or several if it has places that lie far apart.
 func DiffsOf(change tool.Change) []Diff {
-	whole := DiffOf(change)
-	if len(whole.Old) <= wholeDiffLimit {
-		return []Diff{whole}
+	before, after, skipped := changedPart(change)
+	if len(before) <= wholeDiffLimit {
+		return []Diff{DiffOf(change)}
 	}
 	const farApart = 4 * diffContext // lines
-	before, after := []byte(whole.Old), []byte(whole.New)
-	edits := udiff.Lines(whole.Old, whole.New)
+	edits := udiff.Lines(string(before), string(after))
 	var diffs []Diff
-	done, growth, skipped, shift := 0, 0, whole.Skipped, 0
+	done, growth, shift := 0, 0, 0
 	for len(edits) > 0 {
 		n, grown := 1, len(edits[0].New)-(edits[0].End-edits[0].Start)
 		for ; n < len(edits) && lineCount(before[edits[n-1].End:edits[n].Start]) < farApart; n++ {
@@ -80,7 +79,7 @@ func withContext(text []byte, start, end int) (from, to int) {
 }
 
 // commonEnds returns how many bytes a and b share at the start and, after those, at the end.
-func commonEnds(a, b []byte) (head, tail int) {
+func commonEnds[T string | []byte](a, b T) (head, tail int) {
 	shorter := min(len(a), len(b))
 	for head < shorter && a[head] == b[head] {
 		head++

@@ -41,6 +41,8 @@ type CallEnded struct {
 	Status Status
 	Output string
 	Diffs  []Diff
+	// Unshown counts the changed lines that Diffs lack.
+	Unshown LineCounts
 }
 
 // Todos is the model's to-do list, whole.

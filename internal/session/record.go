@@ -105,6 +105,7 @@ type Outcome struct {
 	Display string      `json:"display,omitzero"`
 	Echo    bool        `json:"echo,omitzero"` // show the model's response in place of Display
 	Diffs   []Diff      `json:"diffs,omitempty"`
+	Unshown LineCounts  `json:"unshown,omitzero"` // what [Outcome.Abridge] left out of Diffs
 	Todos   []tool.Todo `json:"todos,omitzero"`
 }
 

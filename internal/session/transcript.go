@@ -81,7 +81,7 @@ func (t *Transcriber) resultEvents(i int, r *Record) []Event {
 	if outcome == nil {
 		outcome = &Outcome{Status: Completed, Echo: true}
 	}
-	ended := CallEnded{ID: CallID(t.open.message, i), Name: result.Name, Status: outcome.Status, Output: outcome.Display, Diffs: outcome.Diffs}
+	ended := CallEnded{ID: CallID(t.open.message, i), Name: result.Name, Status: outcome.Status, Output: outcome.Display, Diffs: outcome.Diffs, Unshown: outcome.Unshown}
 	if outcome.Echo {
 		ended.Output = result.Response.Output + result.Response.Error
 	}

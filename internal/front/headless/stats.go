@@ -1,10 +1,7 @@
 package headless
 
 import (
-	"strings"
 	"time"
-
-	"github.com/aymanbagabas/go-udiff"
 
 	"pollux/internal/agent"
 	"pollux/internal/session"
@@ -95,7 +92,7 @@ func (s *stats) count(event session.Event, now time.Time) {
 		}
 	case session.CallEnded:
 		if role != "main" {
-			e.Diffs = nil // its parent's call reports them
+			e.Diffs, e.Unshown = nil, session.LineCounts{} // its parent's call reports them
 		}
 		s.countCall(e, now)
 	}
@@ -155,17 +152,9 @@ func (s *stats) countCall(e session.CallEnded, now time.Time) {
 		all.TotalDecisions.Reject++
 		one.Decisions.Reject++
 	}
+	lines := e.Unshown
 	for _, diff := range e.Diffs {
-		for _, edit := range udiff.Lines(diff.Old, diff.New) {
-			s.Files.Removed += countLines(diff.Old[edit.Start:edit.End])
-			s.Files.Added += countLines(edit.New)
-		}
+		lines.Add(diff)
 	}
-}
-
-func countLines(text string) int {
-	if text == "" {
-		return 0
-	}
-	return strings.Count(strings.TrimSuffix(text, "\n"), "\n") + 1
+	s.Files.Added, s.Files.Removed = s.Files.Added+lines.Added, s.Files.Removed+lines.Removed
 }
