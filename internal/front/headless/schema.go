@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -40,7 +39,13 @@ func ParseSchema(data []byte) (*Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := checkKeywords(&schema, &schema); err != nil {
+	all := subschemas(&schema)
+	for _, s := range all {
+		if err := checkKeywords(s); err != nil {
+			return nil, err
+		}
+	}
+	if err := checkReferences(resolved, all); err != nil {
 		return nil, err
 	}
 	// The library finds out only now that it does not know a draft.
@@ -51,10 +56,7 @@ func ParseSchema(data []byte) (*Schema, error) {
 }
 
 // checkKeywords refuses what the drafts forbid and the library lets by. No answer could be judged by it.
-func checkKeywords(root, s *jsonschema.Schema) error {
-	if s == nil {
-		return nil
-	}
+func checkKeywords(s *jsonschema.Schema) error {
 	types := []string{"object", "array", "string", "number", "integer", "boolean", "null"}
 	for _, name := range append([]string{s.Type}, s.Types...) {
 		if name != "" && !slices.Contains(types, name) {
@@ -72,36 +74,7 @@ func checkKeywords(root, s *jsonschema.Schema) error {
 	if isEmpty(s.Types) || isEmpty(s.Enum) || isEmpty(s.AllOf) || isEmpty(s.AnyOf) || isEmpty(s.OneOf) {
 		return errors.New("type, enum, allOf, anyOf and oneOf cannot be empty lists")
 	}
-	if loops(root, s, nil) {
-		return errors.New("a $ref leads back to itself with no property or item between")
-	}
-	inner := slices.Concat(s.PrefixItems, s.ItemsArray, s.AllOf, s.AnyOf, s.OneOf, []*jsonschema.Schema{s.Items, s.AdditionalItems, s.Contains,
-		s.UnevaluatedItems, s.AdditionalProperties, s.PropertyNames, s.UnevaluatedProperties, s.Not, s.If, s.Then, s.Else})
-	for _, named := range []map[string]*jsonschema.Schema{s.Defs, s.Definitions, s.Properties, s.PatternProperties, s.DependentSchemas, s.DependencySchemas} {
-		inner = slices.AppendSeq(inner, maps.Values(named))
-	}
-	for _, schema := range inner {
-		if err := checkKeywords(root, schema); err != nil {
-			return err
-		}
-	}
 	return nil
-}
-
-// loops follows the schemas that apply to one value. The library would go round them until its stack overflows.
-func loops(root, s *jsonschema.Schema, path []*jsonschema.Schema) bool {
-	if s == nil || slices.Contains(path, s) {
-		return s != nil
-	}
-	next := slices.Concat(s.AllOf, s.AnyOf, s.OneOf, []*jsonschema.Schema{s.Not, s.If, s.Then, s.Else})
-	if s.Ref == "#" {
-		next = append(next, root)
-	} else if name, ok := strings.CutPrefix(s.Ref, "#/$defs/"); ok {
-		next = append(next, root.Defs[name])
-	} else if name, ok := strings.CutPrefix(s.Ref, "#/definitions/"); ok {
-		next = append(next, root.Definitions[name])
-	}
-	return slices.ContainsFunc(next, func(n *jsonschema.Schema) bool { return loops(root, n, append(path, s)) })
 }
 
 // isEmpty is false for a list that was left out.
