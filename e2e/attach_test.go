@@ -273,8 +273,27 @@ func TestFinishKeepsAQuestionForAPerson(t *testing.T) {
 		s.press(keyEnter)
 		equal(t, s.exited(), 0)
 		contains(t, s.text(), "All done.")
+		equal(t, strings.Count(s.text(), "$ echo ran >> n"), 1)
 		equal(t, w.read("n"), "ran\n")
 	})
+}
+
+func TestFinishShowsARunningCallAndWaitingWordsOnce(t *testing.T) {
+	w := newWorld(t)
+	w.model.Queue(llmtest.UseAll(shellCall("echo first"), shellCall("touch began; sleep 60")), llmtest.Say("All done."))
+	killed := w.screenOf(80, 24, "--yolo", "--session-id", "job", "-i", "Go.")
+	eventually(t, "the command", func() bool { _, err := os.Stat(w.path("began")); return err == nil })
+	killed.press("Be brief.", keyEnter)
+	eventually(t, "the saved words", func() bool { return strings.Contains(w.read(w.log("job")), "Be brief.") })
+	check(killed.cmd.Process.Kill())
+	w.awaitState("job", "interrupted")
+	s := w.screenOf(80, 24, "--yolo", "--resume", "job", "--finish")
+	equal(t, s.exited(), 0)
+	for _, row := range []string{"✓ $ echo first", "⊘ $ touch began", "Be brief.", "All done."} {
+		if strings.Count(s.text(), row) != 1 {
+			t.Errorf("%q is not shown once:\n%s", row, s.text())
+		}
+	}
 }
 
 func TestFinishKeepsTheModelsQuestion(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"slices"
 	"sync"
 
 	"pollux/internal/agent"
@@ -12,12 +13,31 @@ import (
 	"pollux/internal/session"
 )
 
-// past returns the end of a session's transcript, short of a turn that is about to be watched, and how many prompts come before.
+// past returns the end of a session's transcript, short of what is about to be shown live, and how many prompts come before.
 func (a *app) past(s *agent.Session) (iter.Seq[session.Event], int) {
 	if t := a.watched.Load(); t != nil {
 		return t.Earlier.Replay(context.Background(), a.Sessions), 0
 	}
-	return s.Glance(context.Background())
+	transcript, earlier := s.Glance(context.Background())
+	if a.Finish && s.Unfinished() {
+		transcript = withoutLooseEnds(transcript, s.Held())
+	}
+	return transcript, earlier
+}
+
+// withoutLooseEnds leaves out what finishing the turn takes up: the endings that a
+// transcript makes up for unanswered calls, and words that still wait for the model.
+func withoutLooseEnds(transcript iter.Seq[session.Event], c *session.Conversation) iter.Seq[session.Event] {
+	message, unanswered := c.Unanswered()
+	return slices.Values(slices.DeleteFunc(slices.Collect(transcript), func(event session.Event) bool {
+		switch e := event.(type) {
+		case session.CallEnded:
+			return slices.ContainsFunc(unanswered, func(i int) bool { return session.CallID(message, i) == e.ID })
+		case session.Prompt:
+			return e.Steers && e.Time.IsZero()
+		}
+		return false
+	}))
 }
 
 // watch is [app.work] for a turn that another process runs, and that goes on if the user leaves.
