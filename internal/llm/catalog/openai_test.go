@@ -51,6 +51,7 @@ func TestCallFragmentsAsServersSendThem(t *testing.T) {
 		{"no index or id", "stop", []string{fragment("", "f", `{}`), fragment("", "f", `{"x":`), fragment("", "", `2}`)}, `:f{} :f{"x":2}`},
 		{"id and name repeated", "stop", []string{fragment(a, "f", `{"x":`), fragment(a, "f", `{}}`)}, `a:f{"x":{}}`},
 		{"one id for all", "stop", []string{fragment(a, "f", ``), fragment(`"index":1,"id":"a",`, "g", `null`)}, `a:f{} :g{}`},
+		{"numbers for ids", "stop", []string{fragment(`"id":0,`, "f", `{`), fragment(`"id":null,`, "", `}`), fragment(`"id":12345678901234567890,`, "f", `{}`)}, `0:f{} 12345678901234567890:f{}`},
 		{"an object for a string", "stop", []string{`"tool_calls":[{"id":"a","function":{"name":"f","arguments":{"x":1}}}]`}, `a:f{"x":1}`},
 		{"a bare line end and a trailing comma", "stop", []string{fragment(a, "f", "{\"x\":[\"a,}\n\",],}")}, `a:f{"x":["a,}\u000a"]}`},
 		{"encoded twice", "stop", []string{fragment(a, "f", `"{\"x\":1}"`)}, `a:f{"x":1}`},
@@ -64,6 +65,23 @@ func TestCallFragmentsAsServersSendThem(t *testing.T) {
 	for _, args := range []string{`{"x":`, `[]`, `{}{}`} {
 		server.Queue(deltas("tool_calls", fragment(a, "f", args)))
 		equal(t, succeed(t, model, ask("Hi")).Parts[0].Call, &llm.Call{ID: "a", Name: "f", Args: []byte("{}"), Malformed: args})
+	}
+}
+
+func TestANumericCallIDGoesBackAsText(t *testing.T) {
+	for _, c := range []struct {
+		provider provider
+		reply    llmtest.Script
+	}{
+		{openAI, deltas("tool_calls", `"reasoning_details":[{"type":"reasoning.text","id":1}]`, fragment(`"id":7,`, "read_file", `{}`))},
+		{responses, events(`{"type":"response.completed","response":{"output":[{"type":"function_call","id":1,"call_id":7,"name":"read_file","arguments":"{}"}]}}`)},
+	} {
+		server := serve(t, llmtest.Options{})
+		model, req := c.provider.open(t, server.URL, nil), ask("Hi")
+		server.Queue(c.reply)
+		record(req, model, succeed(t, model, req), llm.Result{})
+		succeed(t, model, req)
+		equal(t, strings.Count(server.Last().Body, `id":"7"`), 2)
 	}
 }
 

@@ -76,6 +76,18 @@ func (a *arguments) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	return err
 }
 
+// identifier is a string. Some servers send a number, whose digits are taken as they are.
+type identifier string
+
+func (id *identifier) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	if dec.PeekKind() != '0' {
+		return json.UnmarshalDecode(dec, (*string)(id))
+	}
+	number, err := dec.ReadValue()
+	*id = identifier(number)
+	return err
+}
+
 // chatUsage has floats because some proxies write 10 as 10.0.
 type chatUsage struct {
 	Prompt        float64 `json:"prompt_tokens"`
@@ -150,7 +162,7 @@ func (d *chatDecoder) Event(data []byte, reply *remote.Draft) error {
 	}
 	for _, fragment := range delta.Calls {
 		call := d.callFor(fragment, reply)
-		call.ID, call.Name = cmp.Or(call.ID, fragment.ID), cmp.Or(call.Name, fragment.Function.Name)
+		call.ID, call.Name = cmp.Or(call.ID, string(fragment.ID)), cmp.Or(call.Name, fragment.Function.Name)
 		d.signature = cmp.Or(d.signature, fragment.Extra.Google.Signature)
 		call.Args = append(call.Args, fragment.Function.Arguments...)
 		reply.Count(len(fragment.Function.Arguments))
@@ -185,7 +197,7 @@ func (d *chatDecoder) callFor(fragment toolCall, reply *remote.Draft) *llm.Call 
 			continue
 		}
 		renamed := fragment.Function.Name != "" && call.Name != ""
-		if !renamed || (fragment.ID == "" || fragment.ID == call.ID) && !restarts(call.Args, fragment.Function.Arguments) {
+		if !renamed || (fragment.ID == "" || string(fragment.ID) == call.ID) && !restarts(call.Args, fragment.Function.Arguments) {
 			return call.Call
 		}
 		break

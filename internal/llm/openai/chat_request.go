@@ -49,14 +49,14 @@ type message struct {
 // detail is how OpenRouter carries signed reasoning. A message's details are
 // kept, as a JSON array, in the signature of a thought.
 type detail struct {
-	Type      string `json:"type"`
-	Format    string `json:"format,omitzero"`
-	Index     int    `json:"index"`
-	ID        string `json:"id,omitzero"`
-	Text      string `json:"text,omitzero"`
-	Summary   string `json:"summary,omitzero"`
-	Data      string `json:"data,omitzero"`
-	Signature string `json:"signature,omitzero"`
+	Type      string     `json:"type"`
+	Format    string     `json:"format,omitzero"`
+	Index     int        `json:"index"`
+	ID        identifier `json:"id,omitzero"`
+	Text      string     `json:"text,omitzero"`
+	Summary   string     `json:"summary,omitzero"`
+	Data      string     `json:"data,omitzero"`
+	Signature string     `json:"signature,omitzero"`
 }
 
 func (d detail) signed() bool { return d.Data != "" || d.Signature != "" }
@@ -64,9 +64,9 @@ func (d detail) signed() bool { return d.Data != "" || d.Signature != "" }
 const geminiFormat = "google-gemini-v1"
 
 type toolCall struct {
-	Index    int    `json:"index,omitzero"` // only in replies
-	ID       string `json:"id"`
-	Type     string `json:"type"`
+	Index    int        `json:"index,omitzero"` // only in replies
+	ID       identifier `json:"id"`
+	Type     string     `json:"type"`
 	Function struct {
 		Name      string    `json:"name"`
 		Arguments arguments `json:"arguments"`
@@ -202,7 +202,7 @@ func (d chatDialect) assistant(parts []llm.Part) message {
 	for _, p := range parts {
 		switch {
 		case p.Call != nil:
-			call := toolCall{ID: d.ids.ID(p.Call.ID, len(out.Calls)), Type: "function"}
+			call := toolCall{ID: identifier(d.ids.ID(p.Call.ID, len(out.Calls))), Type: "function"}
 			call.Function.Name, call.Function.Arguments = remote.WireName(p.Call.Name), arguments(remote.ArgumentText(p.Call.Args))
 			if out.Calls = append(out.Calls, call); len(out.Calls) == 1 {
 				signature = p.Signature

@@ -35,10 +35,10 @@ type response struct {
 }
 
 type responsesDecoder struct {
-	streamed   bool           // text has come since the last message ended
-	anyDone    bool           // an item has ended
-	summarised bool           // the last text was of a summary
-	unsigned   map[string]int // reasoning that came without encrypted content: its part, by id
+	streamed   bool               // text has come since the last message ended
+	anyDone    bool               // an item has ended
+	summarised bool               // the last text was of a summary
+	unsigned   map[identifier]int // reasoning that came without encrypted content: its part, by id
 }
 
 func (d *responsesDecoder) Event(data []byte, reply *remote.Draft) error {
@@ -103,7 +103,7 @@ func (d *responsesDecoder) addItem(data jsonx.Raw, reply *remote.Draft) error {
 	case "reasoning":
 		if it.Encrypted == "" {
 			if d.unsigned == nil {
-				d.unsigned = map[string]int{}
+				d.unsigned = map[identifier]int{}
 			}
 			d.unsigned[it.ID] = len(reply.Parts)
 		}
@@ -120,7 +120,7 @@ func (d *responsesDecoder) addItem(data jsonx.Raw, reply *remote.Draft) error {
 		d.streamed = false
 		reply.Add(llm.Part{Signature: string(signature)})
 	case "function_call":
-		reply.Add(llm.Part{Call: &llm.Call{ID: it.CallID, Name: it.Name, Args: jsonx.Raw(it.Arguments)}, Signature: string(signature)})
+		reply.Add(llm.Part{Call: &llm.Call{ID: string(it.CallID), Name: it.Name, Args: jsonx.Raw(it.Arguments)}, Signature: string(signature)})
 	}
 	return err
 }

@@ -46,17 +46,17 @@ type item struct {
 	Content   []piece    `json:"content,omitzero"`
 	Summary   []piece    `json:"summary,omitzero"`
 	Encrypted string     `json:"encrypted_content,omitzero"`
-	CallID    string     `json:"call_id,omitzero"`
+	CallID    identifier `json:"call_id,omitzero"`
 	Name      string     `json:"name,omitzero"`
 	Arguments arguments  `json:"arguments,omitzero"`
 	Output    toolOutput `json:"output,omitzero"`
 }
 
 type label struct {
-	Type   string `json:"type"`
-	ID     string `json:"id,omitzero"`
-	Status string `json:"status,omitzero"`
-	Phase  string `json:"phase,omitzero"`
+	Type   string     `json:"type"`
+	ID     identifier `json:"id,omitzero"`
+	Status string     `json:"status,omitzero"`
+	Phase  string     `json:"phase,omitzero"`
 }
 
 type toolOutput any // a string or a []piece
@@ -146,7 +146,7 @@ func (d responsesDialect) output(parts []llm.Part) (out []any) {
 		case p.Call != nil:
 			flush(label{})
 			args := arguments(remote.ArgumentText(p.Call.Args))
-			out = append(out, item{label: relabel(kept.label, "function_call"), CallID: d.ids.ID(p.Call.ID, calls), Name: remote.WireName(p.Call.Name), Arguments: args})
+			out = append(out, item{label: relabel(kept.label, "function_call"), CallID: identifier(d.ids.ID(p.Call.ID, calls)), Name: remote.WireName(p.Call.Name), Arguments: args})
 			calls++
 		case kept.Type == "reasoning":
 			// Nothing is stored on the server, so an item that has only an id cannot go back.
@@ -171,7 +171,7 @@ func (d responsesDialect) input(parts []llm.Part) (out []item) {
 	for _, p := range parts {
 		switch {
 		case p.Result != nil:
-			out = append(out, item{label: label{Type: "function_call_output"}, CallID: d.ids.ID(p.Result.ID, len(out)), Output: outputOf(p.Result)})
+			out = append(out, item{label: label{Type: "function_call_output"}, CallID: identifier(d.ids.ID(p.Result.ID, len(out))), Output: outputOf(p.Result)})
 		case p.Media != nil:
 			content = append(content, mediaPiece(p.Media))
 		case p.Text != "":
