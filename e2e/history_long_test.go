@@ -51,6 +51,17 @@ func TestARecapHidesNothingOfThePast(t *testing.T) {
 	lacks(t, w.model.Last().Body, "THE SUMMARY", "Question")
 }
 
+func TestATornRecapIsNoDamage(t *testing.T) {
+	w := newWorld(t)
+	id := w.recapped()
+	log := w.read(w.log(id))
+	check(os.WriteFile(w.log(id), []byte(log[:strings.LastIndex(log, "Question 2.")]), 0o600))
+	contains(t, w.ok("sessions", "verify"), "Damaged lines or files: 0")
+	equal(t, w.run("--resume", id, "-p", "More.").stderr, "")
+	contains(t, w.model.Last().Body, "THE SUMMARY")
+	contains(t, w.ok("sessions", "verify"), "Damaged lines or files: 0")
+}
+
 func TestTurnsReadNothingBeforeTheLastRecap(t *testing.T) {
 	w := newWorld(t)
 	id := w.recapped()

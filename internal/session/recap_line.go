@@ -10,6 +10,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"pollux/internal/wire/jsonx"
 )
 
 // RecapMark starts the line of a [Recap]. A checksum of the rest of the line
@@ -18,7 +20,7 @@ const RecapMark = `{"$recap":"`
 
 const recapHead = len(RecapMark + `01234567",`)
 
-var errRecapDamaged = errors.New("the line is a damaged recap, which only repeats earlier lines")
+var errRecapDamaged = errors.New("the line is a damaged recap, which costs nothing unless it ran into later lines")
 
 // IsRecap reports whether a line begins like a recap.
 func IsRecap(line []byte) bool { return bytes.HasPrefix(line, []byte(RecapMark)) }
@@ -37,17 +39,32 @@ func appendRecap(dst []byte, recap *Recap) ([]byte, error) {
 	return line, err
 }
 
+// checkRecap fails for a line that may hold more than a recap.
 func checkRecap(line []byte) error {
-	if len(line) < recapHead || string(line[:recapHead]) != headOfRecap(line[recapHead:]) {
+	if !matchesChecksum(line) && !isTorn(line) {
 		return errRecapDamaged
 	}
 	return nil
 }
 
+func matchesChecksum(line []byte) bool {
+	return len(line) >= recapHead && string(line[:recapHead]) == headOfRecap(line[recapHead:])
+}
+
+// isTorn reports whether a line is only the start of a JSON value, as a crash
+// leaves it. One that ends as a record does may have swallowed that record.
+func isTorn(line []byte) bool {
+	start, ended := bytes.CutSuffix(line, []byte("\n"))
+	if ended && bytes.HasSuffix(bytes.TrimSpace(start), []byte("}")) {
+		return false
+	}
+	return errors.Is(jsontext.NewDecoder(bytes.NewBuffer(start), jsonx.Options()).SkipValue(), io.ErrUnexpectedEOF)
+}
+
 // DecodeRecap returns nil unless a line is a sound recap.
 func DecodeRecap(line []byte) *Recap {
 	recap := new(Recap)
-	if checkRecap(line) != nil || decodeLine(line, recap) != nil || slices.Contains(recap.Turn.Steering, nil) {
+	if !matchesChecksum(line) || decodeLine(line, recap) != nil || slices.Contains(recap.Turn.Steering, nil) {
 		return nil
 	}
 	if n := len(recap.Ending); n > 0 && (recap.Ending[n-1].Note == nil || recap.Ending[n-1].Note.Compaction == nil) {

@@ -155,6 +155,28 @@ func TestDamageToARecapLosesNothing(t *testing.T) {
 	}
 }
 
+func TestOnlyARecapThatMayHideARecordIsDamage(t *testing.T) {
+	c := session.NewConversation(&session.Log{Records: append(st.Turns(1, 10), st.Summary(), st.Prompt("kept: é\n\x01"))})
+	recap, err := session.AppendLines(nil, c.ForcedRecap())
+	st.Must(t, err)
+	record, err := session.AppendLines(nil, st.Prompt("next"))
+	st.Must(t, err)
+	for i := len(session.RecapMark); i < len(recap)-1; i++ {
+		torn := string(recap[:i])
+		for line, damaged := range map[string]bool{
+			torn:                        false,
+			torn + "\n":                 strings.HasSuffix(torn, "}"),
+			torn + string(record):       true,
+			torn + string(record[20:]):  true,
+			torn + "\x00\x00\x00\x00\n": true,
+		} {
+			if _, err := session.DecodeRecord([]byte(line)); (err != nil) != damaged || session.DecodeRecap([]byte(line)) != nil {
+				t.Fatalf("%q: %v", line, err)
+			}
+		}
+	}
+}
+
 func TestRecapsAtMostDoubleALog(t *testing.T) {
 	for name, keeps := range map[string]int{"all is summarised": 0, "some is kept": 20, "much is kept": 120} {
 		t.Run(name, func(t *testing.T) {
