@@ -26,12 +26,13 @@ type served struct {
 	address string // the server's own
 	down    bool   // the relay takes no connections
 	conns   []net.Conn
+	tap     io.Writer // gets a copy of what the relay carries
 }
 
 func (w *world) serve(args ...string) *served {
 	w.t.Helper()
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	s := &served{world: w, args: args, url: "ws://" + listener.Addr().String() + "/acp"}
+	s := &served{world: w, args: args, tap: io.Discard, url: "ws://" + listener.Addr().String() + "/acp"}
 	s.start()
 	go func() {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
@@ -98,8 +99,9 @@ func (s *served) relay(near net.Conn) {
 	}
 	s.conns = append(s.conns, near, far)
 	for _, ends := range [][2]net.Conn{{near, far}, {far, near}} {
+		source := io.TeeReader(ends[1], s.tap)
 		go func() {
-			_, _ = io.Copy(ends[0], ends[1])
+			_, _ = io.Copy(ends[0], source)
 			ends[0].Close()
 		}()
 	}

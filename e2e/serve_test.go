@@ -96,7 +96,28 @@ func TestServeRefusesUnsafeSetups(t *testing.T) {
 	w.setenv("POLLUX_SERVE_TOKEN=hunter2")
 	refused("at least 16", "serve", "--listen", "127.0.0.1:0")
 	w.setenv("POLLUX_SERVE_TOKEN=hunter2-hunter2-hunter2")
-	refused("refused the token", "--acp", "--connect", s.url)
+	refused("did not prove that it has the token", "--acp", "--connect", s.url)
+}
+
+func TestBridgeTellsNothingToWhoeverHoldsThePort(t *testing.T) {
+	s := newWorld(t).serve()
+	for _, start := range []func(http.Handler) *httptest.Server{httptest.NewServer, httptest.NewTLSServer} {
+		other := start(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the bridge sent its request") }))
+		got := s.pipe(helloLine, "--acp", "--connect", "ws://"+other.Listener.Addr().String())
+		other.Close()
+		equal(t, got.status, 1)
+		contains(t, got.stderr, "did not prove that it has the token")
+	}
+
+	// Passing everything on to the real server gains nothing either.
+	var seen sharedText
+	s.mu.Lock()
+	s.tap = &seen
+	s.mu.Unlock()
+	e := s.bridged()
+	equal(t, e.prompt(e.newSession(), "Hi.").text(), "OK")
+	equal(t, seen.String() != "", true)
+	lacks(t, seen.String(), s.token(), "jsonrpc")
 }
 
 func TestServeWithTLS(t *testing.T) {

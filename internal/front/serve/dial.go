@@ -55,15 +55,23 @@ func NewRemote(address, token, tokenFile string) (*Remote, error) {
 func (r *Remote) dial(ctx context.Context) (*lines, error) {
 	ctx, cancel := context.WithTimeout(ctx, authPatience)
 	defer cancel()
+	client := &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	if strings.HasPrefix(r.url, "ws:") {
+		client.Transport = sealedTransport(r.token)
+	}
 	socket, response, err := websocket.Dial(ctx, r.url, &websocket.DialOptions{ //nolint:bodyclose // Dial has closed it
 		HTTPHeader: http.Header{"Authorization": {"Bearer " + r.token}},
-		HTTPClient: &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
+		HTTPClient: client,
 	})
 	switch {
 	case err == nil:
 		return newLines(socket, func() {}), nil
 	case response != nil && response.StatusCode == http.StatusUnauthorized:
 		return nil, refusal{fmt.Errorf("%s refused the token; set %s to the server's", r.url, TokenVariable)}
+	case errors.Is(err, errNoProof):
+		return nil, refusal{fmt.Errorf("%s %w; if it is your server, set %s to the server's", r.url, errNoProof, TokenVariable)}
+	case errors.Is(err, http.ErrSchemeMismatch) && client.Transport != nil:
+		return nil, fmt.Errorf("%s %w; check that it is the URL of `pollux serve`, with no HTTP proxy between", r.url, errNoProof)
 	case response != nil:
 		return nil, fmt.Errorf("%s answered %s; check that it is the URL of `pollux serve`", r.url, response.Status)
 	}
