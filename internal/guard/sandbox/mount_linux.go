@@ -3,6 +3,7 @@ package sandbox
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,10 +22,12 @@ func mountAll(l layout) error {
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_SLAVE, ""); err != nil {
 		return fmt.Errorf("separating the mounts: %w", err)
 	}
-	if l.level >= Guarded {
-		if err := mountRestReadOnly(l.writable); err != nil {
+	if l.level >= Guarded && !slices.Contains(l.writable, "/") {
+		if err := mountRestReadOnly(l); err != nil {
 			return err
 		}
+	} else if err := pinFolders(l); err != nil {
+		return err
 	}
 	if err := mountProtected(l); err != nil {
 		return err
@@ -48,13 +51,10 @@ func bind(source, target string, attr unix.MountAttr) error {
 }
 
 // mountRestReadOnly stops what Landlock does not: changes of mode, owner and time.
-func mountRestReadOnly(writable []string) error {
-	if slices.Contains(writable, "/") {
-		return nil
-	}
+func mountRestReadOnly(l layout) error {
 	var paths []string
 	var copies []int
-	for _, path := range slices.Sorted(slices.Values(writable)) {
+	for _, path := range slices.Sorted(slices.Values(l.writable)) {
 		// Devices and sockets work on a read-only mount.
 		if info, err := os.Stat(path); err != nil || !info.IsDir() && !info.Mode().IsRegular() || realpath.Within(path, paths...) || path == "/dev/pts" {
 			continue
@@ -65,6 +65,10 @@ func mountRestReadOnly(writable []string) error {
 		}
 		defer unix.Close(tree)
 		paths, copies = append(paths, path), append(copies, tree)
+	}
+	// Pins hold even when the copies cover them, and files can then be renamed and linked across them.
+	if err := pinFolders(l); err != nil {
+		return err
 	}
 	if err := unix.MountSetattr(unix.AT_FDCWD, "/", unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}); err != nil {
 		return fmt.Errorf("making the mounts read-only: %w", err)
@@ -77,32 +81,31 @@ func mountRestReadOnly(writable []string) error {
 	return nil
 }
 
-func mountProtected(l layout) error {
-	// A mount point cannot be renamed, so mounting the folders on the way to a
-	// path keeps it in its place.
-	var points, readOnly []string
-	pin := func(path string) {
-		for ; path != "/" && realpath.Within(filepath.Dir(path), l.writable...); path = filepath.Dir(path) {
-			points = append(points, path)
+// pinFolders keeps protected and hidden paths in their places, by mounting the
+// folders on the way to them: a mount point cannot be renamed.
+func pinFolders(l layout) error {
+	pins := map[string]bool{}
+	for _, path := range slices.Concat(existing(slices.Clone(l.protected)), l.hidden) {
+		for dir := filepath.Dir(path); dir != "/" && !pins[dir] && realpath.Within(filepath.Dir(dir), l.writable...); dir = filepath.Dir(dir) {
+			pins[dir] = true
 		}
 	}
-	for _, path := range l.protected {
+	for _, dir := range slices.Sorted(maps.Keys(pins)) {
+		if err := bind(dir, dir, unix.MountAttr{}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func mountProtected(l layout) error {
+	var readOnly []string
+	for _, path := range slices.Compact(slices.Sorted(slices.Values(l.protected))) {
 		if exists(path) && realpath.Within(filepath.Dir(path), l.writable...) {
 			readOnly = append(readOnly, path)
-			pin(path)
-		}
-	}
-	for _, path := range l.hidden {
-		pin(filepath.Dir(path))
-	}
-	slices.Sort(points)
-	for _, path := range slices.Compact(points) {
-		var attr unix.MountAttr
-		if slices.Contains(readOnly, path) {
-			attr.Attr_set = unix.MOUNT_ATTR_RDONLY
-		}
-		if err := bind(path, path, attr); err != nil {
-			return err
+			if err := bind(path, path, unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}); err != nil {
+				return err
+			}
 		}
 	}
 	for _, path := range l.writable {
