@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -17,13 +18,21 @@ import (
 // Only the usual forms are understood.
 func (s *Sandbox) GitWouldChange(ctx context.Context, dir string, args []string, level Level) []string {
 	questions := comparisons(args)
-	if level < Guarded || questions == nil || dir == "" {
+	if level < Guarded || questions == nil && !movesBranch(args) || dir == "" {
 		return nil
 	}
-	top := findRepository(realpath.Planned(dir)).top
+	r := findRepository(realpath.Planned(dir))
+	if movesBranch(args) {
+		// A folder that is still to be made may get a repository of its own.
+		if config := filepath.Join(r.common, "config"); exists(dir) && slices.Contains(s.controls(), config) {
+			return []string{config}
+		}
+		return nil
+	}
+	top := r.top
 	paths := []string{"--"}
 	for _, path := range s.runLater() {
-		if top != "" && realpath.Within(path, top) && !realpath.Within(path, top+"/.git") {
+		if top != "" && realpath.Within(path, top) && !realpath.Within(path, top+"/.git") && findRepository(filepath.Dir(path)).top == top {
 			paths = append(paths, ":(literal)"+path)
 		}
 	}
@@ -41,6 +50,15 @@ func (s *Sandbox) GitWouldChange(ctx context.Context, dir string, args []string,
 		}
 	}
 	return nil
+}
+
+// movesBranch reports whether git would rename or copy a branch. It then rewrites
+// its config even if nothing there changes, and fails with the branch already moved.
+func movesBranch(args []string) bool {
+	return len(args) > 0 && args[0] == "branch" && slices.ContainsFunc(args, func(arg string) bool {
+		letters, isFlag := strings.CutPrefix(arg, "-")
+		return arg == "--move" || arg == "--copy" || isFlag && strings.ContainsAny(letters, "mMcC") && strings.Trim(letters, "mMcCfq") == ""
+	})
 }
 
 // comparisons returns git commands that list what another would change.

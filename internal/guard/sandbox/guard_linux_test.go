@@ -133,6 +133,57 @@ func TestNothingIsLeftToRunLater(t *testing.T) {
 	}
 }
 
+func TestNestedRepositoriesAreGuarded(t *testing.T) {
+	for _, workspace := range []string{"git init -q", "true"} {
+		s := guardedSession(t, "cd app; "+workspace+`; printf 'ignored\nbuild\n' >.gitignore
+			for r in libs/a/b libs/a/b/inner ignored build/deps/c; do git init -q $r; done
+			git -C ignored config core.hooksPath ci; mkdir ignored/ci; git init -q --separate-git-dir libs/store pointed`)
+		for _, script := range []string{
+			"echo x >libs/a/b/.git/hooks/pre-commit", "git -C libs/a/b config core.pager x", "git -C libs/a/b/inner config core.pager x",
+			"git -C ignored config core.pager x", "echo x >ignored/ci/pre-push", "git -C pointed config core.pager x", "echo gitdir: x >pointed/.git",
+			"mv libs/a/b/.git libs/a/b/old", "mv libs/a libs/old", "mv libs old", "unshare -Um --propagation unchanged mv libs old",
+		} {
+			if out, _, err := s.run(Isolated, script); err == nil {
+				t.Errorf("%s worked: %s", script, out)
+			}
+		}
+		if _, notes, _ := s.run(Isolated, "echo . >libs/a/b/.git/commondir"); !strings.Contains(notes, "set-aside") {
+			t.Errorf("the notes are %q", notes)
+		}
+		// A link, like a rename, cannot cross from one mount to another.
+		s.must(Isolated, "touch f; ln f libs/a/b/f; cd libs/a/b; git add f; git commit -qm f")
+		s.must(Isolated, "mv ignored/.git/HEAD ignored/HEAD")
+		s.must(Isolated, "! echo x >>ignored/.git/config")
+		s.must(Unconfined, "rm -rf ignored")
+		s.must(Isolated, "git init -q ignored")
+		if workspace != "true" {
+			s.must(Isolated, "rm -rf build")
+		}
+	}
+}
+
+func TestGitThatWouldStopAtItsConfigIsForeseen(t *testing.T) {
+	s := guardedSession(t, "cd app; git init -qb main; git commit -qm a --allow-empty; git init -q nested; echo nested >.gitignore")
+	for line, stops := range map[string]bool{
+		"branch -m new": true, "branch -qM main new": true, "branch --move new": true, "branch -c new": true, "branch --copy new": true,
+		"branch new": false, "branch --merged": false, "branch -D old": false, "branch -umain": false, "stash -u": false,
+	} {
+		if files := s.GitWouldChange(t.Context(), s.root, strings.Fields(line), Isolated); (files != nil) != stops {
+			t.Errorf("git %s would change %q", line, files)
+		}
+	}
+	rename := []string{"branch", "-M", "main"}
+	if s.GitWouldChange(t.Context(), s.root+"/nested", rename, Isolated) == nil {
+		t.Error("a nested repository's config is read-only too")
+	}
+	s.must(Isolated, "git init -q new; git -C new branch -M other")
+	for _, dir := range []string{"new", "still-to-be-made"} {
+		if files := s.GitWouldChange(t.Context(), s.root+"/"+dir, rename, Isolated); files != nil {
+			t.Errorf("in %s, git would change %q", dir, files)
+		}
+	}
+}
+
 func TestLauncherIsReplacedIfItDies(t *testing.T) {
 	s := guardedSession(t, "")
 	s.must(Isolated, "true")
