@@ -3,14 +3,15 @@ package serve
 import (
 	"bufio"
 	"crypto/ed25519"
-	"crypto/rand"
 	"crypto/sha256"
 	"crypto/tls"
-	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/asn1"
 	"errors"
 	"net"
 	"net/http"
 	"sync"
+	"time"
 )
 
 // Any local user can take a free port, so a bridge wraps ws:// in TLS whose key
@@ -47,8 +48,8 @@ type sealable struct {
 }
 
 func listenSealable(address, token string) (net.Listener, error) {
-	key, blank := keyOf(token), new(x509.Certificate)
-	certificate, err := x509.CreateCertificate(rand.Reader, blank, blank, key.Public(), key)
+	key := keyOf(token)
+	certificate, err := bareCertificate(key.Public().(ed25519.PublicKey))
 	if err != nil {
 		return nil, err
 	}
@@ -57,6 +58,16 @@ func listenSealable(address, token string) (net.Listener, error) {
 		return nil, err
 	}
 	return sealable{listener, &tls.Config{MinVersion: tls.VersionTLS13, Certificates: []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: key}}}}, nil
+}
+
+// bareCertificate only carries a key, which the handshake proves, so it has no
+// names or signature. x509.CreateCertificate would add too much to the binary.
+func bareCertificate(key ed25519.PublicKey) ([]byte, error) {
+	type sequence = []any
+	algorithm := pkix.AlgorithmIdentifier{Algorithm: asn1.ObjectIdentifier{1, 3, 101, 112}} // Ed25519
+	serial, nobody, validity := 1, sequence{}, sequence{time.Time{}, time.Time{}}
+	publicKey := sequence{algorithm, asn1.BitString{Bytes: key, BitLength: 8 * len(key)}}
+	return asn1.Marshal(sequence{sequence{serial, algorithm, nobody, validity, nobody, publicKey}, algorithm, asn1.BitString{}})
 }
 
 // Accept leaves the choice to the first read, so that a silent client holds up no other.
