@@ -96,7 +96,7 @@ func TestServeRefusesUnsafeSetups(t *testing.T) {
 	w.setenv("POLLUX_SERVE_TOKEN=hunter2")
 	refused("at least 16", "serve", "--listen", "127.0.0.1:0")
 	w.setenv("POLLUX_SERVE_TOKEN=hunter2-hunter2-hunter2")
-	refused("did not prove that it has the token", "--acp", "--connect", s.url)
+	refused("refused the token", "--acp", "--connect", s.url)
 }
 
 func TestBridgeTellsNothingToWhoeverHoldsThePort(t *testing.T) {

@@ -50,7 +50,7 @@ func (a *program) serve(ctx context.Context, f serveFlags) error {
 	if err != nil {
 		return err
 	}
-	listener, err := serve.Listen(f.listen, token, f.cert, f.key)
+	listener, err := serve.Listen(f.listen, serve.TokenFile(homes.Pollux), f.cert, f.key)
 	if err != nil {
 		return exitError{exitInput, err}
 	}

@@ -16,8 +16,9 @@ import (
 
 // Remote is a server to connect to.
 type Remote struct {
-	url   string
-	token string
+	url    string
+	token  string
+	sealed bool // see [sealedTransport]
 }
 
 // refusal is a failure to connect that another try would not mend.
@@ -38,7 +39,9 @@ func NewRemote(address, token, tokenFile string) (*Remote, error) {
 	}
 	u.Host = strings.ToLower(u.Host) // only so is localhost kept from a proxy
 	local := u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()
-	switch token = strings.TrimSpace(token); {
+	token = strings.TrimSpace(token)
+	sealed := token == "" && u.Scheme == "ws"
+	switch {
 	case !local && u.Scheme == "ws":
 		return nil, fmt.Errorf("%s would send the token in the clear; use wss://, or an SSH tunnel", u)
 	case token != "":
@@ -49,14 +52,14 @@ func NewRemote(address, token, tokenFile string) (*Remote, error) {
 	if token == "" && (err == nil || errors.Is(err, fs.ErrNotExist)) {
 		err = fmt.Errorf("there is no token for %s; start `pollux serve`, or set %s to the server's token", u, TokenVariable)
 	}
-	return &Remote{u.String(), token}, err
+	return &Remote{u.String(), token, sealed}, err
 }
 
 func (r *Remote) dial(ctx context.Context) (*lines, error) {
 	ctx, cancel := context.WithTimeout(ctx, authPatience)
 	defer cancel()
 	client := &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-	if strings.HasPrefix(r.url, "ws:") {
+	if r.sealed {
 		client.Transport = sealedTransport(r.token)
 	}
 	socket, response, err := websocket.Dial(ctx, r.url, &websocket.DialOptions{ //nolint:bodyclose // Dial has closed it
@@ -69,9 +72,9 @@ func (r *Remote) dial(ctx context.Context) (*lines, error) {
 	case response != nil && response.StatusCode == http.StatusUnauthorized:
 		return nil, refusal{fmt.Errorf("%s refused the token; set %s to the server's", r.url, TokenVariable)}
 	case errors.Is(err, errNoProof):
-		return nil, refusal{fmt.Errorf("%s %w; if it is your server, set %s to the server's", r.url, errNoProof, TokenVariable)}
-	case errors.Is(err, http.ErrSchemeMismatch) && client.Transport != nil:
-		return nil, fmt.Errorf("%s %w; check that it is the URL of `pollux serve`, with no HTTP proxy between", r.url, errNoProof)
+		return nil, refusal{r.unproven()}
+	case r.sealed && errors.Is(err, http.ErrSchemeMismatch):
+		return nil, r.unproven()
 	case response != nil:
 		return nil, fmt.Errorf("%s answered %s; check that it is the URL of `pollux serve`", r.url, response.Status)
 	}
@@ -82,4 +85,8 @@ func (r *Remote) dial(ctx context.Context) (*lines, error) {
 		return nil, fmt.Errorf("%s is not trusted: %w; SSL_CERT_FILE can name its authority", r.url, err)
 	}
 	return nil, fmt.Errorf("%s cannot be reached: %w; check that `pollux serve` runs there", r.url, err)
+}
+
+func (r *Remote) unproven() error {
+	return fmt.Errorf("%s %w; if it is your server, set %s to the server's", r.url, errNoProof, TokenVariable)
 }

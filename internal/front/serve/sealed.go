@@ -14,9 +14,11 @@ import (
 	"time"
 )
 
-// Any local user can take a free port, so a bridge wraps ws:// in TLS whose key
-// comes from the token. A challenge would not do: whoever holds the port could
-// pass it on to the real server, and then take the connection over.
+// Any local user can take a free port, so a bridge that finds the token by itself
+// wraps ws:// in TLS whose key comes from that token. A challenge would not do:
+// whoever holds the port could pass it on to the real server, and then take the
+// connection over. A token that a person chose makes no key, as anyone who saw
+// the key could guess at it offline.
 
 var errNoProof = errors.New("did not prove that it has the token")
 
@@ -47,7 +49,11 @@ type sealable struct {
 	config *tls.Config
 }
 
-func listenSealable(address, token string) (net.Listener, error) {
+func listenSealable(address, tokenFile string) (net.Listener, error) {
+	token, err := readToken(tokenFile)
+	if err != nil {
+		return net.Listen("tcp", address) // no bridge can find a token either
+	}
 	key := keyOf(token)
 	certificate, err := bareCertificate(key.Public().(ed25519.PublicKey))
 	if err != nil {

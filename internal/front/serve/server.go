@@ -51,7 +51,7 @@ type Server struct {
 }
 
 // Listen listens at address, with TLS if a certificate is named. Only loopback can do without.
-func Listen(address, token, certFile, keyFile string) (net.Listener, error) {
+func Listen(address, tokenFile, certFile, keyFile string) (net.Listener, error) {
 	resolved, err := net.ResolveTCPAddr("tcp", address)
 	switch {
 	case err != nil:
@@ -61,7 +61,7 @@ func Listen(address, token, certFile, keyFile string) (net.Listener, error) {
 	case certFile == "" && !resolved.IP.IsLoopback():
 		return nil, fmt.Errorf("%s can be reached from other machines, so it needs TLS: give --tls-cert and --tls-key, or listen on 127.0.0.1 and use SSH", address)
 	case certFile == "":
-		return listenSealable(resolved.String(), token)
+		return listenSealable(resolved.String(), tokenFile)
 	}
 	// It is read for each client, so that a renewed certificate needs no restart.
 	load := func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
