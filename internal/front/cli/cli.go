@@ -109,9 +109,7 @@ func (a *program) serveACP(ctx context.Context, cancel context.CancelCauseFunc) 
 		watch()
 		return configure(log, options)
 	}
-	in, restore := pipe.Polled(a.stdin, a.stdout, a.stderr)
-	defer restore()
-	return acp.Serve(ctx, in, a.stdout, acp.Options{Host: h, Auth: &a.core().Credentials, Version: version, Log: a.stderr})
+	return acp.Serve(ctx, pipe.Polled(a.stdin), a.stdout, acp.Options{Host: h, Auth: &a.core().Credentials, Version: version, Log: a.stderr})
 }
 
 func (a *program) newReport(format string) *headless.Report {

@@ -1,60 +1,49 @@
 package pipe
 
 import (
+	"bytes"
 	"io"
 	"os"
+	"runtime"
+	"strings"
 	"testing"
-	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-// inherited returns the ends of a socket as a child process gets them.
-func inherited(t *testing.T, flags int) (ours, theirs *os.File) {
-	t.Helper()
-	fds, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC|flags, 0)
-	if err != nil {
-		t.Fatal(err)
-	}
-	ours, theirs = os.NewFile(uintptr(fds[0]), "ours"), os.NewFile(uintptr(fds[1]), "theirs")
-	t.Cleanup(func() { ours.Close(); theirs.Close() })
-	return ours, theirs
+func isPolling() bool {
+	stacks := make([]byte, 1<<20)
+	return bytes.Contains(stacks[:runtime.Stack(stacks, true)], []byte("[IO wait"))
 }
 
-func blocks(t *testing.T, f *os.File) bool {
-	t.Helper()
-	flags, err := unix.FcntlInt(f.Fd(), unix.F_GETFL, 0)
-	if err != nil {
-		t.Fatal(err)
+func TestInputIsPolledAndKeepsItsMode(t *testing.T) {
+	socket := func(fds []int, flags int) error {
+		pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|flags, 0)
+		copy(fds, pair[:])
+		return err
 	}
-	return flags&unix.O_NONBLOCK == 0
-}
-
-func TestInputIsPolledAndLeftAsItWas(t *testing.T) {
-	for _, flags := range []int{0, unix.SOCK_NONBLOCK} {
-		in, writer := inherited(t, flags)
-		out, _ := inherited(t, 0)
-		polled, restore := Polled(in, out)
-		if err := polled.SetReadDeadline(time.Now().Add(time.Minute)); err != nil {
-			t.Fatalf("flags %d: the input is not polled: %v", flags, err)
+	for name, open := range map[string]func([]int, int) error{"pipe": unix.Pipe2, "socket": socket} {
+		for _, mode := range []int{0, unix.O_NONBLOCK} {
+			fds := make([]int, 2)
+			if err := open(fds, mode|unix.O_CLOEXEC); err != nil {
+				t.Fatal(err)
+			}
+			in, writer := os.NewFile(uintptr(fds[0]), "in"), os.NewFile(uintptr(fds[1]), "writer")
+			reader, want := Polled(in), strings.Repeat("words", 100_000)
+			if flags, err := unix.FcntlInt(in.Fd(), unix.F_GETFL, 0); flags&unix.O_NONBLOCK != mode || err != nil {
+				t.Errorf("%s in mode %d: its flags became %d, %v", name, mode, flags, err)
+			}
+			go func() {
+				defer writer.Close()
+				for !isPolling() {
+					runtime.Gosched()
+				}
+				_, _ = writer.WriteString(want)
+			}()
+			if got, err := io.ReadAll(reader); string(got) != want || err != nil {
+				t.Errorf("%s in mode %d: read %d bytes, %v", name, mode, len(got), err)
+			}
+			in.Close()
 		}
-		go func() {
-			_, _ = writer.WriteString("words")
-			writer.Close()
-		}()
-		if got, err := io.ReadAll(polled); string(got) != "words" || err != nil {
-			t.Errorf("flags %d: read %q, %v", flags, got, err)
-		}
-		if restore(); blocks(t, in) != (flags == 0) {
-			t.Errorf("flags %d: the mode was not put back", flags)
-		}
-	}
-}
-
-func TestInputThatIsAlsoAnOutputKeepsBlocking(t *testing.T) {
-	both, _ := inherited(t, 0)
-	other, _ := inherited(t, 0)
-	if polled, _ := Polled(both, other, both); polled != both || !blocks(t, both) {
-		t.Error("a full socket would now fail a write")
 	}
 }

@@ -2,8 +2,11 @@
 
 package pipe
 
-import "os"
+import (
+	"io"
+	"os"
+)
 
 // Polled returns f. Windows cannot poll a pipe that was not opened for it, and
 // macOS does not tell a poller when a named pipe's writer has gone.
-func Polled(f *os.File, _ ...*os.File) (polled *os.File, restore func()) { return f, func() {} }
+func Polled(f *os.File) io.Reader { return f }
