@@ -9,11 +9,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/aymanbagabas/go-udiff"
-
 	"pollux/internal/fs/checkpoint"
 	"pollux/internal/guard/secret"
 	"pollux/internal/session"
+	"pollux/internal/wire/linediff"
 	"pollux/internal/wire/termtext"
 )
 
@@ -118,7 +117,7 @@ func describeChange(ctx context.Context, reader *checkpoint.Reader, goal checkpo
 		}
 		texts[i] = string(data)
 	}
-	switch lines = udiff.Unified(labels[0], labels[1], texts[0], texts[1]); {
+	switch lines = linediff.Unified(labels[0], labels[1], texts[0], texts[1], linediff.Context).String(); {
 	case len(lines) > room:
 		return "", "too long to show", nil
 	case lines == "" && before.Kind != checkpoint.File:

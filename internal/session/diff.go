@@ -3,9 +3,8 @@ package session
 import (
 	"bytes"
 
-	"github.com/aymanbagabas/go-udiff"
-
 	"pollux/internal/tool"
+	"pollux/internal/wire/linediff"
 )
 
 // Diff is a change as the user sees it: a small file whole, or else the lines
@@ -22,38 +21,56 @@ type Diff struct {
 const (
 	wholeDiffLimit = 8 << 10
 	diffContext    = 3
+	maxPieces      = 1000 // each is masked, drawn and sent by itself
 )
+
+// Unified returns a diff in the format of diff -u, with the file's line numbers.
+func (d Diff) Unified(from, to string) string {
+	unified := linediff.Unified(from, to, d.Old, d.New, linediff.Context)
+	for _, hunk := range unified.Hunks {
+		hunk.FromLine += d.Skipped
+		hunk.ToLine += d.Skipped + d.Shift
+	}
+	return unified.String()
+}
 
 // DiffOf returns the view of a change in one piece.
 func DiffOf(change tool.Change) Diff {
-	before, after, skipped := changedPart(change)
-	return Diff{Path: change.Path, Old: string(before), New: string(after), Created: change.Created, Skipped: skipped}
+	part, skipped := changedPart(change)
+	return wholeDiff(part, skipped)
+}
+
+func wholeDiff(part tool.Change, skipped int) Diff {
+	return Diff{Path: part.Path, Old: string(part.Before), New: string(part.After), Created: part.Created, Skipped: skipped}
 }
 
 // changedPart leaves out the lines of a large file that are far from the change.
-func changedPart(change tool.Change) (before, after []byte, skipped int) {
-	before, after = change.Before, change.After
+func changedPart(change tool.Change) (part tool.Change, skipped int) {
+	before, after := change.Before, change.After
 	if len(before) <= wholeDiffLimit {
-		return before, after, 0
+		return change, 0
 	}
 	head, tail := commonEnds(before, after)
 	start, end := withContext(before, head, len(before)-tail)
-	return before[start:end], after[start : len(after)-(len(before)-end)], lineCount(before[:start])
+	change.Before, change.After = before[start:end], after[start:len(after)-(len(before)-end)]
+	return change, lineCount(before[:start])
 }
 
 // DiffsOf returns the view of a change: one [Diff], or several if it has places that lie far apart.
 func DiffsOf(change tool.Change) []Diff {
-	before, after, skipped := changedPart(change)
+	part, skipped := changedPart(change)
+	before, after := part.Before, part.After
 	if len(before) <= wholeDiffLimit {
-		return []Diff{DiffOf(change)}
+		return []Diff{wholeDiff(part, skipped)}
 	}
 	const farApart = 4 * diffContext // lines
-	edits := udiff.Lines(string(before), string(after))
+	edits := linediff.Edits(string(before), string(after))
 	var diffs []Diff
 	done, growth, shift := 0, 0, 0
 	for len(edits) > 0 {
 		n, grown := 1, len(edits[0].New)-(edits[0].End-edits[0].Start)
-		for ; n < len(edits) && lineCount(before[edits[n-1].End:edits[n].Start]) < farApart; n++ {
+		isLast := len(diffs)+1 == maxPieces
+		for ; n < len(edits) && (isLast || lineCount(before[edits[n-1].End:edits[n].Start]) < farApart); n++ {
 			grown += len(edits[n].New) - (edits[n].End - edits[n].Start)
 		}
 		start, end := withContext(before, edits[0].Start, edits[n-1].End)

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
-
 	"pollux/internal/session"
 )
 
@@ -36,7 +34,7 @@ func (c *chat) diffContent(diffs []session.Diff) (content []callContent) {
 		if i == 0 || diff.Path != diffs[i-1].Path || diff.Skipped <= diffs[i-1].Skipped {
 			content = append(content, callContent{Type: "diff", Changes: []fileChange{{operation, diff.Path}}, Patch: &patch{"git_patch", patchHeader(diff)}})
 		}
-		content[len(content)-1].Patch.Text += hunks(diff)
+		content[len(content)-1].Patch.Text += strings.TrimPrefix(diff.Unified("", ""), "--- \n+++ \n")
 	}
 	return content
 }
@@ -54,16 +52,6 @@ func patchHeader(diff session.Diff) string {
 		return header
 	}
 	return header + "--- " + from + "\n+++ " + to + "\n"
-}
-
-func hunks(diff session.Diff) string {
-	// The edits are made from this very text, so they fit it.
-	unified, _ := udiff.ToUnifiedDiff("", "", diff.Old, udiff.Lines(diff.Old, diff.New), udiff.DefaultContextLines)
-	for _, hunk := range unified.Hunks {
-		hunk.FromLine += diff.Skipped
-		hunk.ToLine += diff.Skipped + diff.Shift
-	}
-	return strings.TrimPrefix(unified.String(), "--- \n+++ \n")
 }
 
 // gitQuoted quotes a path as Git does by default: in C's way, and only if it must.

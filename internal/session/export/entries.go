@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/aymanbagabas/go-udiff"
-
 	"pollux/internal/llm"
 	"pollux/internal/session"
 	"pollux/internal/wire/jsonx"
@@ -184,13 +182,5 @@ func unified(d session.Diff) string {
 	if d.Created {
 		from = "/dev/null"
 	}
-	diff, err := udiff.ToUnifiedDiff(from, d.Path, d.Old, udiff.Lines(d.Old, d.New), udiff.DefaultContextLines)
-	if err != nil {
-		return err.Error()
-	}
-	for _, hunk := range diff.Hunks {
-		hunk.FromLine += d.Skipped
-		hunk.ToLine += d.Skipped + d.Shift
-	}
-	return diff.String()
+	return d.Unified(from, d.Path)
 }

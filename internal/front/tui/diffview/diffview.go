@@ -11,6 +11,7 @@ import (
 
 	"pollux/internal/front/tui/ink"
 	"pollux/internal/session"
+	"pollux/internal/wire/linediff"
 	"pollux/internal/wire/syntax"
 )
 
@@ -32,8 +33,7 @@ type line struct {
 // New compares the two sides of a change.
 func New(diff session.Diff) View {
 	v := View{path: diff.Path}
-	// Only edits that overlap give an error, and Lines makes none.
-	unified, _ := udiff.ToUnifiedDiff("", "", diff.Old, udiff.Lines(diff.Old, diff.New), contextLines)
+	unified := linediff.Unified("", "", diff.Old, diff.New, contextLines)
 	// Line ends are shown only where they are what changes.
 	sameEnds := diff.Old == "" || strings.Contains(diff.Old, "\r\n") == strings.Contains(diff.New, "\r\n")
 	for i, hunk := range unified.Hunks {
