@@ -132,7 +132,7 @@ func (t *Turn) checkFiles(ctx context.Context) error {
 				expected[change.Path] = change.After
 			}
 		}
-		differing, _ := checkpoint.Differing(ctx, root, expected, t.editor()) // the tools report a folder that cannot be opened
+		differing, _ := checkpoint.Differing(ctx, root, w.tracker(root).Unvouched(expected), t.editor()) // the tools report a folder that cannot be opened
 		for _, change := range differing {
 			if change.Before.Kind != checkpoint.Folder && change.After.Kind != checkpoint.Folder {
 				paths = append(paths, plainName(w.short(filepath.Join(root, change.Path))))

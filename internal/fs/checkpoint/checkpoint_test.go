@@ -6,8 +6,10 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -143,6 +145,21 @@ func TestWhatIsNotCoveredIsNamed(t *testing.T) {
 		_, err = r.Take(t.Context(), nil)
 		equal(t, errors.Is(err, ErrUnfollowed), true)
 	}
+}
+
+func TestCacheVouchesOnlyForFilesThatAreAsExpected(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "")
+	expected := map[string]State{}
+	for _, change := range r.run("for f in same rewritten gone other; do seq 100000 > $f; done; sleep 0.03").Changes {
+		expected[change.Path] = change.After
+	}
+	expected["other"] = InlineFile([]byte("what another session left"))
+	r.sh("cp -p rewritten ../was; printf 2 | dd of=rewritten conv=notrunc; touch -r ../was rewritten; rm gone")
+	r.restart()
+	equal(t, slices.Sorted(maps.Keys(r.Unvouched(expected))), []string{"gone", "other", "rewritten"})
+	must(t, os.RemoveAll(r.cache))
+	equal(t, len(r.Unvouched(expected)), 4)
 }
 
 func TestHomeFolderIsNotFollowed(t *testing.T) {

@@ -41,13 +41,17 @@ func (t *Tracker) keepMemos(all []unread) {
 
 func (t *Tracker) cachePath() string { return filepath.Join(t.cacheDir, Digest([]byte(t.root))) }
 
+func (t *Tracker) cachedMemos() map[string]memo {
+	data, _ := os.ReadFile(t.cachePath()) // without it the files are read
+	return decodeMemos(data)
+}
+
 // loadMemos takes from the cache what still holds for these files, and is still in the store.
 func (t *Tracker) loadMemos(ctx context.Context, files []unread) error {
 	if t.memos != nil {
 		return nil
 	}
-	data, _ := os.ReadFile(t.cachePath()) // without it the files are read
-	cached := decodeMemos(data)
+	cached := t.cachedMemos()
 	memos := make(map[string]memo, len(files))
 	var contents []Content
 	for _, file := range files {
@@ -71,6 +75,34 @@ func (t *Tracker) loadMemos(ctx context.Context, files []unread) error {
 	}
 	t.memos = memos
 	return nil
+}
+
+// Unvouched returns the expected states less those that the cache vouches for,
+// so that large files which are as a snapshot saw them need not be read.
+func (t *Tracker) Unvouched(expected map[string]State) map[string]State {
+	var size int64
+	for _, state := range expected {
+		size += state.Size
+	}
+	const decoding = 10 // costs about that many times as much as a digest
+	if cache, err := os.Stat(t.cachePath()); err != nil || size < decoding*cache.Size() {
+		return expected
+	}
+	top, err := openTop(t.root)
+	if err != nil {
+		return expected
+	}
+	defer top.close()
+	cached, rest := t.cachedMemos(), map[string]State{}
+	for path, state := range expected {
+		if known := cached[path]; !known.racy && known.saved != nil && known.saved.Same(state) {
+			if now, err := top.stat(path); err == nil && now == known.stamp {
+				continue
+			}
+		}
+		rest[path] = state
+	}
+	return rest
 }
 
 // saveMemos leaves the cache as it is while the files that it lacks are read as quickly.
