@@ -103,7 +103,7 @@ func TestHugeChangesLeaveASmallLogAndNoPieceOfASecret(t *testing.T) {
 	log := w.read(w.log(got.ID))
 	equal(t, len(log) < 50_000, true)
 	lacks(t, log, "made-up")
-	contains(t, w.editor().load(got.ID).json(), "b();NEW();", "too much to show: +50000 -50000")
+	contains(t, w.editor().load(got.ID).json(), "b();NEW();", "Lines left out: 100000")
 	w.ok("--resume", got.ID, "-p", "/undo")
 	equal(t, w.read("table.csv"), strings.Repeat("some,old,cells\n", 50_000))
 }

@@ -29,10 +29,24 @@ func TestStartingASessionOpensNoOther(t *testing.T) {
 	equal(t, opened(), true)
 }
 
-func TestLongSessionAndFloodOfOutputStayInBoundedMemory(t *testing.T) {
+func measuresMemory(t *testing.T) {
 	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		t.Skip("the race detector multiplies memory")
 	}
+}
+
+func (e *editor) stayedUnder(megabytes int) {
+	e.t.Helper()
+	_, peak, _ := strings.Cut(e.read(fmt.Sprintf("/proc/%d/status", e.cmd.Process.Pid)), "VmHWM:")
+	var kilobytes int
+	must(fmt.Sscan(peak, &kilobytes))
+	if kilobytes > megabytes<<10 {
+		e.t.Errorf("the agent grew to %d MB", kilobytes>>10)
+	}
+}
+
+func TestLongSessionAndFloodOfOutputStayInBoundedMemory(t *testing.T) {
+	measuresMemory(t)
 	w := newWorld(t)
 	e := w.editor()
 	id := e.newSession()
@@ -42,12 +56,22 @@ func TestLongSessionAndFloodOfOutputStayInBoundedMemory(t *testing.T) {
 	for range 600 {
 		e.prompt(id, "Go on.")
 	}
-	_, peak, _ := strings.Cut(w.read(fmt.Sprintf("/proc/%d/status", e.cmd.Process.Pid)), "VmHWM:")
-	var kilobytes int
-	must(fmt.Sscan(peak, &kilobytes))
-	if kilobytes > 100<<10 {
-		t.Errorf("the agent grew to %d MB", kilobytes>>10)
+	e.stayedUnder(100)
+}
+
+func TestManyEditsHoldOneVersionOfAFileAtATime(t *testing.T) {
+	measuresMemory(t)
+	w := newWorld(t)
+	w.write("data.txt", "version0;\n"+strings.Repeat("a row that stays as it is\n", 80_000))
+	var edits []llmtest.Call
+	for i := range 40 {
+		edits = append(edits, replaceCall("data.txt", fmt.Sprint("version", i, ";"), fmt.Sprint("version", i+1, ";")))
 	}
+	w.model.Queue(llmtest.Use("invoke_agent", llmtest.Args{"agent_name": "generalist", "prompt": "Edit."}),
+		llmtest.UseAll(edits...), llmtest.Say("Edited."), llmtest.Say("Done."))
+	e := w.editor("--yolo")
+	contains(t, e.prompt(e.newSession(), "Go.").json(), "version0;", "version40;")
+	e.stayedUnder(100)
 }
 
 func TestPasswordPromptCannotTakeTheUsersTerminal(t *testing.T) {

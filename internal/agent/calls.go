@@ -34,7 +34,7 @@ type runner struct {
 	attached int          // bytes of media in this step
 	// The titles of edits of this step that were not made. What follows them may depend on them.
 	failedEdit, rejectedEdit string
-	changed                  []tool.Change // by a subagent, for its parent to show
+	changed                  session.Outcome // by a subagent, for its parent to show
 }
 
 // run answers every call, whatever happens, and in order. Neighbouring calls
@@ -65,6 +65,7 @@ func (r *runner) run(ctx context.Context, jobs []*job) (results []*session.Recor
 				r.failedEdit = cmp.Or(r.failedEdit, j.started.Title)
 			}
 			results = append(results, j.result)
+			j.action, j.output = nil, tool.Result{} // they hold whole files
 		}
 		jobs = jobs[n:]
 	}
@@ -168,8 +169,7 @@ func (r *runner) execute(ctx context.Context, abort context.CancelCauseFunc, j *
 	slog.Debug("call", "tool", j.tool.Name, "took", time.Since(started), "failed", err != nil || result.Failed)
 	if err != nil && ctx.Err() != nil {
 		interrupted := session.NewInterrupted(j.call, r.setup.Context.Mask(cmp.Or(result.Display, result.Output, shown)))
-		interrupted.Outcome.Diffs = diffs(result.Changed)
-		r.fitForLog(interrupted.Outcome)
+		r.fitForLog(j, interrupted.Outcome)
 		if cause := context.Cause(ctx); errors.Is(cause, errCallCancelled) {
 			interrupted.Result().Response.Error += "\nThe user stopped it."
 		} else {
@@ -196,9 +196,6 @@ func (r *runner) await(ctx context.Context, j *job) {
 	}
 	r.limitMedia(&j.output)
 	response, media, outcome := j.conclude()
-	if r.tools.spec != nil && outcome.Status == session.Completed {
-		r.changed = append(r.changed, j.action.Changes...)
-	}
 	own := response
 	added := r.afterTool(ctx, j, &response, &media)
 	saw := j.output.Saw
@@ -225,7 +222,10 @@ func (r *runner) await(ctx context.Context, j *job) {
 		}
 	}
 	*text = r.setup.Context.Mask(*text)
-	r.fitForLog(&outcome)
+	r.fitForLog(j, &outcome)
+	if r.tools.spec != nil {
+		r.changed.AddChanges(&outcome)
+	}
 	j.result = j.identify(session.NewResult(j.call, response, media, outcome))
 	j.result.Instructions, j.result.Saw, j.result.Told = files, saw, told
 	for _, sight := range saw {
@@ -257,14 +257,17 @@ func (r *runner) modeNews(j *job) (text string, told map[string]string) {
 	return "", nil
 }
 
-// fitForLog masks an outcome and bounds its size.
-func (r *runner) fitForLog(outcome *session.Outcome) {
+// fitForLog masks an outcome, adds what a subagent changed for it, and bounds its size.
+func (r *runner) fitForLog(j *job, outcome *session.Outcome) {
 	mask := r.setup.Context.Mask
 	outcome.Display = mask(outcome.Display)
 	for i, diff := range outcome.Diffs {
 		outcome.Diffs[i].Old, outcome.Diffs[i].New = mask(diff.Old), mask(diff.New)
 	}
 	outcome.Abridge()
+	if changed, delegated := r.turn.changedBySubagents.LoadAndDelete(j.started.ID); delegated {
+		outcome.AddChanges(changed.(*session.Outcome))
+	}
 }
 
 var errCallCancelled = errors.New("the user stopped this call")

@@ -53,9 +53,10 @@ func (t *Turn) delegate(ctx context.Context, spec *SubagentSpec, task string, en
 	ended, err = conclude(limited, ended, err)
 	err = cmp.Or(log.stop(ended, false), err)
 	_ = relay.Show(ended)
+	t.changedBySubagents.Store(env.CallID, &child.calls.changed)
 
 	report := lastAnswer(view(log.ledger, (*session.Conversation).Records))
-	result := tool.Result{Output: report, Display: report, Changed: child.calls.changed}
+	result := tool.Result{Output: report, Display: report}
 	switch {
 	case err != nil || ctx.Err() != nil:
 		return result, cmp.Or(err, ctx.Err())

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 
 	"pollux/internal/llm"
@@ -85,13 +84,13 @@ func (j *job) settle(result *session.Record) {
 func (j *job) conclude() (llm.Response, []llm.Media, session.Outcome) {
 	if j.err != nil {
 		text := strings.TrimSpace(fmt.Sprintf("%v\n%s", j.err, j.output.Output))
-		return llm.Response{Error: text}, nil, session.Outcome{Status: session.Failed, Display: text, Diffs: diffs(j.output.Changed)}
+		return llm.Response{Error: text}, nil, session.Outcome{Status: session.Failed, Display: text}
 	}
 	outcome := session.Outcome{Status: session.Completed, Display: j.output.Display, Todos: j.output.Todos}
 	if j.output.Failed {
 		outcome.Status = session.Failed
 	} else {
-		outcome.Diffs = diffs(slices.Concat(j.action.Changes, j.output.Changed))
+		outcome.Diffs = diffs(j.action.Changes)
 	}
 	return llm.Response{Output: cmp.Or(j.output.Output, "(no output)")}, j.output.Media, outcome
 }

@@ -46,9 +46,12 @@ func TestChangesAfterAFailedEditAreSkipped(t *testing.T) {
 
 func TestSecretsAreMaskedInEveryKindOfResult(t *testing.T) {
 	r := newRig(t)
-	r.addTool("output", tool.Read, func(context.Context) (tool.Result, error) {
-		return tool.Result{Output: "a s3cret", Display: "b s3cret", Changed: []tool.Change{{Path: "f", Before: []byte("s3cret")}}}, nil
-	})
+	r.addTool("output", tool.Read, nil).Prepare = func(context.Context, jsonx.Raw) (*tool.Action, error) {
+		run := func(context.Context, *tool.Env) (tool.Result, error) {
+			return tool.Result{Output: "a s3cret", Display: "b s3cret"}, nil
+		}
+		return &tool.Action{Changes: []tool.Change{{Path: "f", Before: []byte("s3cret")}}, Run: run}, nil
+	}
 	r.addTool("error", tool.Read, func(context.Context) (tool.Result, error) { return tool.Result{}, errors.New("c s3cret") })
 	r.addTool("unprepared", tool.Read, nil).Prepare = func(context.Context, jsonx.Raw) (*tool.Action, error) { return nil, errors.New("d s3cret") }
 	s := r.open()

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime/debug"
+	"sync"
 	"time"
 
 	"pollux/internal/guard/policy"
@@ -34,6 +35,8 @@ type Turn struct {
 	undo  undoTurn
 	// asking lets one question be open at a time, whichever subagent has it.
 	asking chan struct{}
+	// changedBySubagents holds a [*session.Outcome] for each call that ran one, until its result takes it.
+	changedBySubagents sync.Map
 }
 
 // Run runs one turn. Cancelling ctx ends it with [session.Cancelled] and keeps

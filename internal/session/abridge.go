@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/aymanbagabas/go-udiff"
+	"pollux/internal/wire/linediff"
 )
 
 const (
@@ -29,31 +29,36 @@ func (c *LineCounts) Add(diff Diff) {
 		}
 		return n
 	}
-	for _, edit := range udiff.Lines(diff.Old, diff.New) {
+	for _, edit := range linediff.Edits(diff.Old, diff.New) {
 		c.Added, c.Removed = c.Added+count(edit.New), c.Removed+count(diff.Old[edit.Start:edit.End])
 	}
 }
 
-// Abridge bounds an outcome's diffs, and says what it has left out. It must follow
+// Abridge bounds an outcome's diffs, and counts what it leaves out. It must follow
 // the masking of secrets, since one that is cut is no longer recognised.
 func (o *Outcome) Abridge() {
 	var kept []Diff
 	room := maxDiffs
 	for _, diff := range o.Diffs {
-		diff = diff.withShortLines()
-		if size := len(diff.Old) + len(diff.New); size <= room {
-			kept, room = append(kept, diff), room-size
+		if diff = diff.withShortLines(); diff.size() <= room {
+			kept, room = append(kept, diff), room-diff.size()
 		} else {
 			o.Unshown.Add(diff)
 		}
 	}
-	if len(kept) < len(o.Diffs) {
-		if o.Display != "" {
-			o.Display += "\n"
-		}
-		o.Display += fmt.Sprintf("Changed lines that are too much to show: +%d -%d", o.Unshown.Added, o.Unshown.Removed)
-	}
 	o.Diffs = kept
+}
+
+// AddChanges takes in the diffs of another outcome.
+func (o *Outcome) AddChanges(other *Outcome) {
+	o.Diffs = append(o.Diffs, other.Diffs...)
+	o.Unshown.Added, o.Unshown.Removed = o.Unshown.Added+other.Unshown.Added, o.Unshown.Removed+other.Unshown.Removed
+	o.Abridge()
+}
+
+// size returns about how many bytes a diff takes in a log.
+func (d Diff) size() int {
+	return len(`{"path":"","old":"","new":"","skipped":0},`) + len(d.Path) + len(d.Old) + len(d.New)
 }
 
 // withShortLines shortens the long lines before and after the change, alike on both sides.

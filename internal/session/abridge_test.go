@@ -37,18 +37,23 @@ func TestAnEditAmongLongLinesIsShownInLittleRoom(t *testing.T) {
 		diff := o.Diffs[0]
 		st.Equal(t, strings.Replace(diff.Old, "<é>", "<è>", 1), diff.New)
 		st.Equal(t, changedLines(o), session.LineCounts{Added: 1, Removed: 1})
-		if len(diff.Old) > 2000 || !utf8.ValidString(diff.Old) || o.Display != "" {
-			t.Fatalf("%d bytes, and %q: %.500q", len(diff.Old), o.Display, diff.Old)
+		if len(diff.Old) > 2000 || !utf8.ValidString(diff.Old) {
+			t.Fatalf("%d bytes: %.500q", len(diff.Old), diff.Old)
 		}
 	})
 }
 
-func TestDiffsBeyondTheLimitAreCountedAndNamed(t *testing.T) {
+func TestDiffsBeyondTheLimitAreCounted(t *testing.T) {
 	o := outcomeOf("", strings.Repeat("a new line\n", 100_000))
 	small := outcomeOf("one\n", "two\n").Diffs
-	o.Display, o.Diffs = "Done.", append(o.Diffs, small...)
-	o.Abridge()
+	o.AddChanges(&session.Outcome{Diffs: small, Unshown: session.LineCounts{Removed: 5}})
 	st.Equal(t, o.Diffs, small)
-	st.Equal(t, o.Display, "Done.\nChanged lines that are too much to show: +100000 -0")
-	st.Equal(t, changedLines(o), session.LineCounts{Added: 100_001, Removed: 1})
+	st.Equal(t, changedLines(o), session.LineCounts{Added: 100_001, Removed: 6})
+}
+
+func TestThousandsOfPlacesComeInFewerPieces(t *testing.T) {
+	between := strings.Repeat("0\n", 20)
+	o := outcomeOf(strings.Repeat("x\n"+between, 3000), strings.Repeat("y\n"+between, 3000))
+	st.Equal(t, len(o.Diffs), 1000)
+	st.Equal(t, changedLines(o), session.LineCounts{Added: 3000, Removed: 3000})
 }

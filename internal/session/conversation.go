@@ -24,6 +24,8 @@ type Conversation struct {
 	history *history  // built when first needed
 	size    int       // of all that was read, about
 	room    int       // see [Recap.Room]
+	// diffsSize is how much of what was added to base is diffs.
+	diffsSize int
 
 	partial, rewound, outrun bool
 }
@@ -77,7 +79,7 @@ func (c *Conversation) Add(records ...*Record) {
 	c.all = append(c.all, records...)
 	for _, r := range records {
 		size := r.size()
-		c.size, c.room = c.size+size, c.room+size
+		c.size, c.room, c.diffsSize = c.size+size, c.room+size, c.diffsSize+r.diffsSize()
 		kept, found := c.trail.add(r)
 		if c.outrun = c.outrun || c.partial && (!found || kept < len(c.base.Ending)); c.outrun {
 			return

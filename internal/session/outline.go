@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -104,4 +105,41 @@ func (c *Conversation) scanEarlier(ctx context.Context, store Reader, visit func
 		return false, nil, err
 	}
 	return found, log.Damage, nil
+}
+
+// scanForDiffs visits records with the log's own in the place of those whose diffs
+// a recap left out. It returns the rest, from the first that damage has taken.
+func (c *Conversation) scanForDiffs(ctx context.Context, store Reader, records []*Record, visit func(*Record) error) (rest []*Record, damage []Damage, err error) {
+	wanted := map[string]bool{}
+	lacksDiffs := func(r *Record) bool { return r.Outcome != nil && r.Outcome.DiffsEarlier }
+	for _, r := range records {
+		if lacksDiffs(r) {
+			wanted[r.ID] = true
+		}
+	}
+	if len(wanted) == 0 {
+		return records, nil, nil
+	}
+	found := map[string]*Record{}
+	log, err := Scan(ctx, store, Ref{ID: c.Header.ID, Project: c.Header.Project}, func(original *Record) error {
+		if !wanted[original.ID] {
+			return nil
+		}
+		found[original.ID] = original
+		for ; len(records) > 0 && (!lacksDiffs(records[0]) || found[records[0].ID] != nil); records = records[1:] {
+			if err := visit(cmp.Or(found[records[0].ID], records[0])); err != nil {
+				return err
+			}
+			delete(found, records[0].ID)
+			delete(wanted, records[0].ID) // a redo appends it again
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, r := range records {
+		rest = append(rest, cmp.Or(found[r.ID], r))
+	}
+	return rest, log.Damage, nil
 }

@@ -32,7 +32,7 @@ type Recap struct {
 	Ending  recordList `json:"ending,omitempty"`
 	Prompts int        `json:"prompts,omitzero"`
 
-	// Records are those after it that were not rewound.
+	// Records are those after it that were not rewound. Only the last have their diffs; see [Outcome.DiffsEarlier].
 	Records recordList `json:"records,omitempty"`
 }
 
@@ -41,10 +41,10 @@ const leastSaving = 128 << 10
 
 // Recap returns a record to append between turns, or nil if none is worth its room.
 func (c *Conversation) Recap() *Record {
-	if c.Turn.Open || c.Header.Parent != "" || c.size < leastSaving || !c.Compacted() && len(c.live) == len(c.all) {
+	if c.Turn.Open || c.Header.Parent != "" || c.size < leastSaving || !c.Compacted() && len(c.live) == len(c.all) && c.diffsSize < recapDiffs+leastSaving {
 		return nil
 	}
-	recap := c.recap()
+	recap := c.recap(recapDiffs)
 	size := recap.size()
 	// Each rewind past a compaction calls for a new recap, and those must not outgrow the records.
 	if recap.Room = c.room - size; recap.Room < 0 || c.size-size < max(size, leastSaving) {
@@ -53,12 +53,12 @@ func (c *Conversation) Recap() *Record {
 	return &Record{Recap: recap}
 }
 
-func (c *Conversation) recap() *Recap {
+func (c *Conversation) recap(diffRoom int) *Recap {
 	end := c.lastCompaction() + 1
 	recap := &Recap{
 		Time: now(), Settings: c.Settings, Turn: c.Turn, Title: c.firstTitle(),
 		Rewound: c.rewound, Files: lastStates(c.all),
-		Context: c.contextUpTo(end), Skills: c.skillsUpTo(end), Records: slices.Clone(c.live[end:]),
+		Context: c.contextUpTo(end), Skills: c.skillsUpTo(end), Records: withoutOldDiffs(c.live[end:], diffRoom),
 	}
 	for i, r := range recap.Context {
 		plain := *r // the model gets none of these
@@ -79,6 +79,31 @@ func (c *Conversation) recap() *Recap {
 	}
 	recap.Keys = strings.Join(keys, "")
 	return recap
+}
+
+// recapDiffs is how many bytes of diffs a recap keeps, for a glance at the last turns.
+const recapDiffs = 64 << 10
+
+// withoutOldDiffs leaves out what no turn needs and no compaction drops, since the model is not sent it.
+func withoutOldDiffs(records []*Record, room int) []*Record {
+	records = slices.Clone(records)
+	for i, r := range slices.Backward(records) {
+		if room -= r.diffsSize(); room < 0 && r.diffsSize() > 0 {
+			light := *r
+			light.Outcome = new(*r.Outcome)
+			light.Outcome.Diffs, light.Outcome.DiffsEarlier, records[i] = nil, true, &light
+		}
+	}
+	return records
+}
+
+func (r *Record) diffsSize() (size int) {
+	if r.Outcome != nil {
+		for _, diff := range r.Outcome.Diffs {
+			size += diff.size()
+		}
+	}
+	return size
 }
 
 // keyMark starts a key's line in [Recap.Keys].
@@ -144,10 +169,7 @@ func (r *Recap) size() int {
 func (r *Record) size() int {
 	size := lineSize + partsSize(r.Content)
 	if r.Outcome != nil {
-		size += len(r.Outcome.Display)
-		for _, diff := range r.Outcome.Diffs {
-			size += len(diff.Old) + len(diff.New)
-		}
+		size += len(r.Outcome.Display) + r.diffsSize()
 	}
 	switch note := r.Note; {
 	case note == nil:

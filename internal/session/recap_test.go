@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"hash/crc32"
+	"iter"
 	"os"
 	"slices"
 	"strings"
@@ -47,6 +48,14 @@ func drawState(t *rapid.T) *session.Record {
 		choices = append(choices, session.NewNote(note))
 	}
 	return choices[rapid.IntRange(0, len(choices)-1).Draw(t, "state")]
+}
+
+// editOfSize returns a call, and its result with a diff that no other has.
+func editOfSize(size int) []*session.Record {
+	message, call := session.NewMessage(session.TypeModel), &llm.Call{ID: session.NewRecordID(), Name: "replace", Args: jsonx.Raw("{}")}
+	message.Content = []llm.Part{{Call: call}}
+	diff := session.Diff{Path: "f", Old: call.ID, New: strings.Repeat("x", size)}
+	return []*session.Record{message, session.NewResult(call, llm.Response{Output: "Edited."}, nil, session.Outcome{Status: session.Completed, Diffs: []session.Diff{diff}})}
 }
 
 // needs returns all that a turn or a replay takes from a conversation.
@@ -99,6 +108,11 @@ func TestReadingFromARecapEqualsReadingAll(t *testing.T) {
 			"message": func(t *rapid.T) { add(drawMessage(t)) },
 			"state":   func(t *rapid.T) { add(drawState(t)) },
 			"states":  func(t *rapid.T) { add(drawState(t)); add(drawState(t)) },
+			"edit": func(*rapid.T) {
+				for _, r := range editOfSize(100) {
+					add(r)
+				}
+			},
 			"revise": func(t *rapid.T) {
 				before := session.NewConversation(st.Read(t, store, ref))
 				r := drawRevision(t, ids)
@@ -262,4 +276,36 @@ func FuzzDecodeRecap(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestTurnsDoNotReadOldDiffsAndAReplayHasThem(t *testing.T) {
+	store := jsonl.New(t.TempDir())
+	records := []*session.Record{st.Prompt("Edit.")}
+	for range 20 {
+		records = append(records, editOfSize(20<<10)...)
+	}
+	ref := st.Create(t, store, records...)
+	log := st.Read(t, store, ref)
+	st.Append(t, store, ref, session.NewConversation(log).Recap())
+	recent, err := store.Recent(t.Context(), ref)
+	st.Must(t, err)
+	countDiffs := func(events iter.Seq[session.Event]) (diffs, damaged int) {
+		for event := range events {
+			if ended, ok := event.(session.CallEnded); ok {
+				diffs += len(ended.Diffs)
+			} else if unread, ok := event.(session.Unread); ok {
+				damaged += len(unread.Damage)
+			}
+		}
+		return diffs, damaged
+	}
+	short := session.NewConversation(recent)
+	held, _ := countDiffs(short.Transcript())
+	st.Equal(t, held, 3)
+	st.Equal(t, needs(t, short, store, nil), needs(t, session.NewConversation(log), store, nil))
+
+	data, err := os.ReadFile(log.Location)
+	st.Must(t, err, os.WriteFile(log.Location, bytes.Replace(data, []byte(`"diffs":`), []byte("damaged!"), 1), 0o600))
+	diffs, damaged := countDiffs(short.Replay(t.Context(), store))
+	st.Equal(t, []int{diffs, damaged}, []int{19, 1})
 }

@@ -107,6 +107,8 @@ type Outcome struct {
 	Diffs   []Diff      `json:"diffs,omitempty"`
 	Unshown LineCounts  `json:"unshown,omitzero"` // what [Outcome.Abridge] left out of Diffs
 	Todos   []tool.Todo `json:"todos,omitzero"`
+	// DiffsEarlier marks a copy in a [Recap], whose diffs only the record itself has.
+	DiffsEarlier bool `json:"diffsEarlier,omitzero"`
 }
 
 // Status is how a tool call ended.

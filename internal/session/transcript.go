@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"slices"
+	"strings"
 
 	"pollux/internal/tool"
 )
@@ -85,6 +87,9 @@ func (t *Transcriber) resultEvents(i int, r *Record) []Event {
 	if outcome.Echo {
 		ended.Output = result.Response.Output + result.Response.Error
 	}
+	if lines := outcome.Unshown.Added + outcome.Unshown.Removed; lines > 0 {
+		ended.Output = strings.TrimSpace(fmt.Sprintf("%s\nThe change is too large to show whole. Lines left out: %d", ended.Output, lines))
+	}
 	if outcome.Todos != nil {
 		return []Event{ended, Todos{outcome.Todos}}
 	}
@@ -135,10 +140,10 @@ func (c *Conversation) Glance(ctx context.Context, store Reader) iter.Seq[Event]
 // Replay is [Conversation.Glance] from the session's start. What a recap stands
 // for comes from the store, a record at a time, and may end in [Unread].
 func (c *Conversation) Replay(ctx context.Context, store Reader) iter.Seq[Event] {
-	return c.Snapshot().replay(ctx, store, len(c.base.Ending) > 0)
+	return c.Snapshot().replay(ctx, store, true)
 }
 
-func (c *Conversation) replay(ctx context.Context, store Reader, scans bool) iter.Seq[Event] {
+func (c *Conversation) replay(ctx context.Context, store Reader, whole bool) iter.Seq[Event] {
 	return func(yield func(Event) bool) {
 		changed := map[string][]Diff{} // by subagents, by call
 		yieldAll := func(events []Event) bool {
@@ -164,14 +169,31 @@ func (c *Conversation) replay(ctx context.Context, store Reader, scans bool) ite
 			}
 			return nil
 		}
+		reported := false
+		goesOn := func(damage []Damage, err error) bool {
+			if errors.Is(err, ErrEnough) {
+				return false
+			} else if err == nil && (damage == nil || reported) {
+				return true
+			}
+			reported = true
+			return yield(Unread{damage, err}) && err == nil
+		}
 		records := c.live
-		if scans {
+		if whole && len(c.base.Ending) > 0 {
 			found, damage, err := c.scanEarlier(ctx, store, show)
-			if errors.Is(err, ErrEnough) || (err != nil || damage != nil) && !yield(Unread{damage, err}) || err != nil {
+			if !goesOn(damage, err) {
 				return
 			}
 			if records = records[len(c.base.Ending)-1:]; !found {
 				records = nil
+			}
+		}
+		if whole {
+			var damage []Damage
+			var err error
+			if records, damage, err = c.scanForDiffs(ctx, store, records, show); !goesOn(damage, err) {
+				return
 			}
 		}
 		for _, r := range records {

@@ -135,7 +135,6 @@ type Result struct {
 	Media   []llm.Media // for the model
 	Display string      // plain text for the user, if there is anything to show
 	Failed  bool        // it ran and did not succeed, as a command that exits 3
-	Changed []Change    // files written that [Action.Changes] could not foresee
 	Saw     []Sight     // what the model now knows of files, by reading or writing them
 	Todos   []Todo      // if not nil, the new to-do list
 }

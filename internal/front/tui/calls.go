@@ -120,7 +120,7 @@ func (f *feed) endedRows(summary tool.Summary, ended session.CallEnded) []string
 		title, lines = append(title, ink.Faint.Span(" · "+lines[0])), nil
 	}
 	var body []string
-	added, removed := 0, 0
+	added, removed := ended.Unshown.Added, ended.Unshown.Removed
 	for i, diff := range ended.Diffs {
 		view, limit := diffview.New(diff), diffLines
 		if f.unfolded {
@@ -135,7 +135,7 @@ func (f *feed) endedRows(summary tool.Summary, ended session.CallEnded) []string
 		}
 		body = append(body, ink.Indent(margin, margin, rows)...)
 	}
-	if len(ended.Diffs) > 0 {
+	if len(ended.Diffs)+added+removed > 0 {
 		title = append(title, ink.Green.Span(fmt.Sprintf(" +%d", added)), ink.Red.Span(fmt.Sprintf(" -%d", removed)))
 	}
 	head := ink.Wrap(f.inner(), title...)
