@@ -169,32 +169,13 @@ func (c *Conversation) replay(ctx context.Context, store Reader, whole bool) ite
 			}
 			return nil
 		}
-		reported := false
-		goesOn := func(damage []Damage, err error) bool {
-			if errors.Is(err, ErrEnough) {
-				return false
-			} else if err == nil && (damage == nil || reported) {
-				return true
-			}
-			reported = true
-			return yield(Unread{damage, err}) && err == nil
-		}
 		records := c.live
-		if whole && len(c.base.Ending) > 0 {
-			found, damage, err := c.scanEarlier(ctx, store, show)
-			if !goesOn(damage, err) {
-				return
-			}
-			if records = records[len(c.base.Ending)-1:]; !found {
-				records = nil
-			}
-		}
 		if whole {
-			var damage []Damage
-			var err error
-			if records, damage, err = c.scanForDiffs(ctx, store, records, show); !goesOn(damage, err) {
+			rest, damage, err := c.scanBehindRecap(ctx, store, show)
+			if errors.Is(err, ErrEnough) || (err != nil || damage != nil) && !yield(Unread{damage, err}) || err != nil {
 				return
 			}
+			records = rest
 		}
 		for _, r := range records {
 			if show(r) != nil {
