@@ -32,7 +32,7 @@ func (s *Sandbox) GitWouldChange(ctx context.Context, dir string, args []string,
 	top := r.top
 	paths := []string{"--"}
 	for _, path := range s.runLater() {
-		if top != "" && realpath.Within(path, top) && !realpath.Within(path, top+"/.git") && findRepository(filepath.Dir(path)).top == top {
+		if top != "" && realpath.Within(path, top) && !realpath.Within(path, top+"/.git") {
 			paths = append(paths, ":(literal)"+path)
 		}
 	}

@@ -207,10 +207,5 @@ func (s *Sandbox) controls() (paths []string) {
 	for _, root := range resolveAll(s.options.Workspace) {
 		paths = slices.Concat(paths, under(root, ".gemini .pollux"), findRepository(root).controls(root))
 	}
-	for _, r := range s.nested() {
-		if exists(filepath.Join(r.top, ".git")) { // or the user has removed it, and a command may clone it again
-			paths = append(paths, r.controls...)
-		}
-	}
 	return paths
 }

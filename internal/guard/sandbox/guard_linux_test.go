@@ -133,31 +133,18 @@ func TestNothingIsLeftToRunLater(t *testing.T) {
 	}
 }
 
-func TestNestedRepositoriesAreGuarded(t *testing.T) {
-	for _, workspace := range []string{"git init -q", "true"} {
-		s := guardedSession(t, "cd app; "+workspace+`; printf 'ignored\nbuild\n' >.gitignore
-			for r in libs/a/b libs/a/b/inner ignored build/deps/c; do git init -q $r; done
-			git -C ignored config core.hooksPath ci; mkdir ignored/ci; git init -q --separate-git-dir libs/store pointed`)
-		for _, script := range []string{
-			"echo x >libs/a/b/.git/hooks/pre-commit", "git -C libs/a/b config core.pager x", "git -C libs/a/b/inner config core.pager x",
-			"git -C ignored config core.pager x", "echo x >ignored/ci/pre-push", "git -C pointed config core.pager x", "echo gitdir: x >pointed/.git",
-			"mv libs/a/b/.git libs/a/b/old", "mv libs/a libs/old", "mv libs old", "unshare -Um --propagation unchanged mv libs old",
-		} {
-			if out, _, err := s.run(Isolated, script); err == nil {
-				t.Errorf("%s worked: %s", script, out)
-			}
-		}
-		if _, notes, _ := s.run(Isolated, "echo . >libs/a/b/.git/commondir"); !strings.Contains(notes, "set-aside") {
-			t.Errorf("the notes are %q", notes)
-		}
-		// A link, like a rename, cannot cross from one mount to another.
-		s.must(Isolated, "touch f; ln f libs/a/b/f; cd libs/a/b; git add f; git commit -qm f")
-		s.must(Isolated, "mv ignored/.git/HEAD ignored/HEAD")
-		s.must(Isolated, "! echo x >>ignored/.git/config")
-		s.must(Unconfined, "rm -rf ignored")
-		s.must(Isolated, "git init -q ignored")
-		if workspace != "true" {
-			s.must(Isolated, "rm -rf build")
+func TestNestedRepositoriesCanBeRemovedWhole(t *testing.T) {
+	s := guardedSession(t, "cd app; git init -q; git init -q libs/inner")
+	// Half of one would pass its git commands on to the outer repository.
+	s.must(Isolated, "mv libs/inner libs/other; rm -rf libs; test ! -e libs")
+}
+
+func TestFilesMoveAcrossPinnedFolders(t *testing.T) {
+	s := guardedSession(t, "cd app; git init -q; mkdir -p .github/workflows; touch .github/workflows/ci.yml notes; git add -A")
+	s.must(Isolated, "git mv notes .github/notes")
+	for _, script := range []string{"mv .github old", "unshare -Um --propagation unchanged mv .github old"} {
+		if out, _, err := s.run(Isolated, script); err == nil {
+			t.Errorf("%s worked: %s", script, out)
 		}
 	}
 }
@@ -173,11 +160,8 @@ func TestGitThatWouldStopAtItsConfigIsForeseen(t *testing.T) {
 		}
 	}
 	rename := []string{"branch", "-M", "main"}
-	if s.GitWouldChange(t.Context(), s.root+"/nested", rename, Isolated) == nil {
-		t.Error("a nested repository's config is read-only too")
-	}
 	s.must(Isolated, "git init -q new; git -C new branch -M other")
-	for _, dir := range []string{"new", "still-to-be-made"} {
+	for _, dir := range []string{"nested", "new", "still-to-be-made"} {
 		if files := s.GitWouldChange(t.Context(), s.root+"/"+dir, rename, Isolated); files != nil {
 			t.Errorf("in %s, git would change %q", dir, files)
 		}

@@ -53,9 +53,8 @@ type Sandbox struct {
 	env     environment
 	// base is worked out once, so that no command can widen the next one's sandbox.
 	base func() (layout, error)
-	// These are looked for once, since that walks the tree.
+	// deeperDotenvs is looked for once, since git must walk the tree.
 	deeperDotenvs func() []string
-	nested        func() []nestedRepository
 
 	mu        sync.Mutex
 	tempDir   string // made only if the usual one cannot be granted
@@ -77,7 +76,6 @@ type layout struct {
 func New(options Options) *Sandbox {
 	s := &Sandbox{options: options, env: options.Env, answers: map[string]bool{}}
 	s.base, s.deeperDotenvs = sync.OnceValues(s.plan), sync.OnceValue(s.findDeeperDotenvs)
-	s.nested = sync.OnceValue(s.findNested)
 	return s
 }
 
