@@ -54,10 +54,34 @@ func size(diffs ...lcs.Diff) (lines int) {
 	return lines
 }
 
-// deepDiff sets aside the lines that only one side has, which are most of those that change.
+// place counts a line on both sides, and says where the new one has it.
+type place struct{ inOld, inNew, index int32 }
+
+// deepDiff sets aside the lines that only one side has, which are most of those
+// that change, and compares the rest between anchors.
 func deepDiff(old, now []string) (diffs []lcs.Diff) {
-	a, placesInOld := shared(old, now)
-	b, placesInNew := shared(now, a)
+	places := make(map[string]place, len(old))
+	for _, line := range old {
+		places[line] = place{inOld: places[line].inOld + 1}
+	}
+	var a, b []string
+	var indexesInOld, indexesInNew []int
+	for j, line := range now {
+		if p, shared := places[line]; shared {
+			places[line] = place{p.inOld, p.inNew + 1, int32(len(b))}
+			b, indexesInNew = append(b, line), append(indexesInNew, j)
+		}
+	}
+	var unique []pair
+	for i, line := range old {
+		if p := places[line]; p.inNew > 0 {
+			if p.inOld == 1 && p.inNew == 1 {
+				unique = append(unique, pair{len(a), int(p.index)})
+			}
+			a, indexesInOld = append(a, line), append(indexesInOld, i)
+		}
+	}
+
 	var next lcs.Diff
 	keep := func(i, j int) {
 		if next.End, next.ReplEnd = i, j; size(next) > 0 {
@@ -65,37 +89,54 @@ func deepDiff(old, now []string) (diffs []lcs.Diff) {
 		}
 		next = lcs.Diff{Start: i + 1, ReplStart: j + 1}
 	}
-	match(a, b, lcs.Diff{End: len(a), ReplEnd: len(b)}, func(i, j int) { keep(placesInOld[i], placesInNew[j]) })
+	var from pair
+	for _, anchor := range append(longestRising(unique), pair{len(a), len(b)}) {
+		match(a, b, lcs.Diff{Start: from.i, End: anchor.i, ReplStart: from.j, ReplEnd: anchor.j}, func(i, j int) { keep(indexesInOld[i], indexesInNew[j]) })
+		from = anchor
+	}
 	keep(len(old), len(now))
 	return diffs
 }
 
-// shared returns the lines that others has too, and their indexes.
-func shared(lines, others []string) (found []string, places []int) {
-	has := make(map[string]struct{}, len(others))
-	for _, line := range others {
-		has[line] = struct{}{}
+// pair is where a line is on the old side and on the new.
+type pair struct{ i, j int }
+
+// longestRising returns the most pairs that are in order on the new side too.
+func longestRising(pairs []pair) []pair {
+	var ends []int // of the best run of each length
+	lengths := make([]int, len(pairs))
+	for n, p := range pairs {
+		k, _ := slices.BinarySearch(ends, p.j)
+		ends, lengths[n] = slices.Replace(ends, k, min(k+1, len(ends)), p.j), k+1
 	}
-	for i, line := range lines {
-		if _, ok := has[line]; ok {
-			found, places = append(found, line), append(places, i)
+	run, missing := make([]pair, len(ends)), len(ends)
+	for n, p := range slices.Backward(pairs) {
+		if lengths[n] == missing {
+			missing--
+			run[missing] = p
 		}
 	}
-	return found, places
+	return run
 }
 
 // match passes on the pairs of lines within a span that stay, in order.
-func match(a, b []string, span lcs.Diff, pair func(i, j int)) {
+func match(a, b []string, span lcs.Diff, stays func(i, j int)) {
 	i, j := span.Start, span.ReplStart
 	pairUpTo := func(end int) {
 		for ; i < end; i, j = i+1, j+1 {
-			pair(i, j)
+			stays(i, j)
 		}
+	}
+	for ; i < span.End && j < span.ReplEnd && a[i] == b[j]; i, j = i+1, j+1 {
+		stays(i, j)
+	}
+	if span.Start, span.ReplStart = i, j; i == span.End || j == span.ReplEnd {
+		return
 	}
 	for _, d := range lcs.DiffLines(a[span.Start:span.End], b[span.ReplStart:span.ReplEnd]) {
 		d = lcs.Diff{Start: span.Start + d.Start, End: span.Start + d.End, ReplStart: span.ReplStart + d.ReplStart, ReplEnd: span.ReplStart + d.ReplEnd}
 		if pairUpTo(d.Start); size(d) > depth && d != span {
-			match(a, b, d, pair)
+			match(a, b, d, stays)
 		}
 		i, j = d.End, d.ReplEnd
 	}

@@ -28,6 +28,8 @@ func TestScatteredChangesAreFoundOneByOne(t *testing.T) {
 			return strings.ReplaceAll(usual, "#", fmt.Sprint(i))
 		})
 	}
+	block := rows(200, func(i int) string { return fmt.Sprint("moved ", i, "\n}\n") })
+	rest := every(3, "#\n}\n", "#\n")
 	for name, c := range map[string]struct {
 		before, after  string
 		added, removed int
@@ -36,6 +38,7 @@ func TestScatteredChangesAreFoundOneByOne(t *testing.T) {
 		"every other line":     {every(2, "# old\n", "#\n"), every(2, "# new\n", "#\n"), 15_000, 15_000},
 		"among equal lines":    {every(10, "old\n", "same\n"), every(10, "new\n", "same\n"), 3000, 3000},
 		"some blank lines go":  {every(30, "#\n\n\n", "#\n\n"), every(30, "#\n\n", "#\n\n"), 0, 1000},
+		"a block moves":        {block + rest, rest + block, 400, 400},
 		"nothing stays at all": {every(1, "# old\n", ""), every(1, "# new\n", ""), 30_000, 30_000},
 	} {
 		added, removed := 0, 0
