@@ -229,6 +229,19 @@ func TestWhatTheUserSavesDuringATurnIsLeftAlone(t *testing.T) {
 	equal(t, w.byHand("cat a.txt run.sh b.txt"), "a.txt as committed\nrun.sh as committed\nsaved while the model thinks")
 }
 
+func TestAnUndoneSessionIsNotListedAsInterrupted(t *testing.T) {
+	onEachStore(t, func(t *testing.T, w *world) {
+		e := w.editor("--yolo")
+		id := e.newSession()
+		e.use(id, writeCall("a.txt", "1"))
+		e.use(id, writeCall("b.txt", "2"))
+		for _, command := range []string{"/undo", "/redo", "/rewind 2"} {
+			e.prompt(id, command)
+			equal(t, decode[[]struct{ State string }](w.ok("sessions", "list", "--json"))[0].State, "")
+		}
+	})
+}
+
 func TestUndoCoversAHookAndManyFiles(t *testing.T) {
 	w := newWorld(t)
 	w.settings(`{"hooks":{"AfterTool":[{"matcher":"replace","hooks":[{"type":"command","command":"echo formatted >> a.txt"}]}]}}`)

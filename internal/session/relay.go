@@ -62,7 +62,7 @@ func StateAfter(records ...*Record) (state State, known bool) {
 		switch note := r.Note; {
 		case r.Begins, r.Steers:
 			return StateRunning, true
-		case r.IsPrompt(), note != nil && note.Ended != nil:
+		case r.IsPrompt(), note != nil && note.Ended != nil, r.RewindTo != "": // a rewind takes its own turn too
 			return "", true
 		case note == nil:
 		case note.Asked != nil && note.Asked.CallID != "":
