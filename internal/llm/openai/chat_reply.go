@@ -68,23 +68,23 @@ func (c *content) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 type arguments string
 
 func (a *arguments) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
-	if dec.PeekKind() != '{' {
-		return json.UnmarshalDecode(dec, (*string)(a))
-	}
-	object, err := dec.ReadValue()
-	*a = arguments(object)
-	return err
+	return decodeStringOr('{', dec, (*string)(a))
 }
 
-// identifier is a string. Some servers send a number, whose digits are taken as they are.
+// identifier is a string. Some servers send a number.
 type identifier string
 
 func (id *identifier) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
-	if dec.PeekKind() != '0' {
-		return json.UnmarshalDecode(dec, (*string)(id))
+	return decodeStringOr('0', dec, (*string)(id))
+}
+
+// decodeStringOr decodes a string, or takes a value of the other kind as it is written.
+func decodeStringOr(other jsontext.Kind, dec *jsontext.Decoder, text *string) error {
+	if dec.PeekKind() != other {
+		return json.UnmarshalDecode(dec, text)
 	}
-	number, err := dec.ReadValue()
-	*id = identifier(number)
+	value, err := dec.ReadValue()
+	*text = string(value)
 	return err
 }
 
