@@ -51,29 +51,31 @@ func heats() []heat {
 	}
 }
 
-// compare prints each agent's figures, and the lead of the first over the best of the others.
-func compare(agents []contender, scratch string, pattern *regexp.Regexp, runs int) {
+// compare prints each agent's figures, and the leads of ours and of the floor over the best peer.
+func compare(ours, floor contender, peers []contender, scratch string, pattern *regexp.Regexp, runs int) {
+	agents := append([]contender{ours, floor}, peers...)
 	fmt.Print("| Workload")
 	for _, agent := range agents {
 		fmt.Print(" | ", agent.name)
 	}
-	fmt.Println(" | Lead |\n|---" + strings.Repeat("|--:", len(agents)+1) + "|")
+	fmt.Println(" | Lead | Floor's lead |\n|---" + strings.Repeat("|--:", len(agents)+2) + "|")
 	for _, h := range heats() {
 		if !pattern.MatchString(h.name) {
 			continue
 		}
 		var figures []float64
 		fmt.Print("| ", h.name)
-		for i, agent := range agents {
+		for _, agent := range agents {
 			figure, cell := h.attempt(agent, scratch, runs)
 			fmt.Print(" | ", cell)
-			expect(figure > 0 || i > 0, "%s has no figure", agent.name)
-			if figure > 0 {
-				figures = append(figures, figure)
-			}
+			figures = append(figures, figure)
 		}
-		if len(figures) > 1 {
-			fmt.Printf(" | %.1f×", slices.Min(figures[1:])/figures[0])
+		expect(figures[0] > 0, "%s has no figure", ours.name)
+		rivals := slices.DeleteFunc(figures[2:], func(figure float64) bool { return figure == 0 })
+		for _, figure := range figures[:2] {
+			if fmt.Print(" |"); figure > 0 && len(rivals) > 0 {
+				fmt.Printf(" %.1f×", slices.Min(rivals)/figure)
+			}
 		}
 		fmt.Println(" |")
 	}

@@ -6,8 +6,8 @@
 //	go run ./bench [-binary PATH] [-runs N] [-peers] [PATTERN]
 //
 // With -peers it installs other agents with npm, and compares the program with
-// them instead. Without it, workloads beside a peer need rg or gemini on PATH,
-// and those on PostgreSQL a database in POLLUX_BENCH_STORE.
+// them and with ./floor instead. Without it, workloads beside a peer need rg or
+// gemini on PATH, and those on PostgreSQL a database in POLLUX_BENCH_STORE.
 package main
 
 import (
@@ -38,14 +38,11 @@ func main() {
 	scratch := must(os.MkdirTemp("", "pollux-bench"))
 	defer os.RemoveAll(scratch)
 	if *binary == "" {
-		*binary = filepath.Join(scratch, "pollux")
-		build := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", *binary, "pollux/cmd/pollux")
-		build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
-		check(build.Run())
+		*binary = build(scratch, "pollux/cmd/pollux")
 	}
 	*binary = must(filepath.Abs(*binary))
 	if *peers {
-		compare(append([]contender{pollux(*binary)}, installPeers()...), scratch, pattern, *runs)
+		compare(pollux(*binary), floor(build(scratch, "pollux/bench/floor")), installPeers(), scratch, pattern, *runs)
 		return
 	}
 
@@ -67,6 +64,14 @@ func main() {
 	if pattern.MatchString("bytes") {
 		reportBytes(*binary, scratch)
 	}
+}
+
+func build(dir, program string) (binary string) {
+	binary = filepath.Join(dir, filepath.Base(program))
+	cmd := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", binary, program)
+	cmd.Env, cmd.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+	check(cmd.Run())
+	return binary
 }
 
 // measure returns the median time and the peak memory as two cells.

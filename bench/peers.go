@@ -25,6 +25,10 @@ func pollux(binary string) contender {
 	return contender{name: "Pollux", binary: binary, configure: func(*world) {}, shell: "run_shell_command", lists: true}
 }
 
+func floor(binary string) contender {
+	return contender{name: "Floor", binary: binary, configure: func(*world) {}}
+}
+
 // installPeers takes each agent from its makers' npm package. Those with a
 // native program are started directly, without their launcher in JavaScript.
 func installPeers() []contender {
