@@ -59,7 +59,7 @@ type place struct{ inOld, inNew, index int32 }
 
 // deepDiff sets aside the lines that only one side has, which are most of those
 // that change, and compares the rest between anchors.
-func deepDiff(old, now []string) (diffs []lcs.Diff) {
+func deepDiff(old, now []string) []lcs.Diff {
 	places := make(map[string]place, len(old))
 	for _, line := range old {
 		places[line] = place{inOld: places[line].inOld + 1}
@@ -82,19 +82,29 @@ func deepDiff(old, now []string) (diffs []lcs.Diff) {
 		}
 	}
 
-	var next lcs.Diff
-	keep := func(i, j int) {
-		if next.End, next.ReplEnd = i, j; size(next) > 0 {
-			diffs = append(diffs, next)
+	between := func(anchors []pair) (diffs []lcs.Diff) {
+		var next lcs.Diff
+		keep := func(i, j int) {
+			if next.End, next.ReplEnd = i, j; size(next) > 0 {
+				diffs = append(diffs, next)
+			}
+			next = lcs.Diff{Start: i + 1, ReplStart: j + 1}
 		}
-		next = lcs.Diff{Start: i + 1, ReplStart: j + 1}
+		var from pair
+		for _, anchor := range append(anchors, pair{len(a), len(b)}) {
+			match(a, b, lcs.Diff{Start: from.i, End: anchor.i, ReplStart: from.j, ReplEnd: anchor.j}, func(i, j int) { keep(indexesInOld[i], indexesInNew[j]) })
+			from = anchor
+		}
+		keep(len(old), len(now))
+		return diffs
 	}
-	var from pair
-	for _, anchor := range append(longestRising(unique), pair{len(a), len(b)}) {
-		match(a, b, lcs.Diff{Start: from.i, End: anchor.i, ReplStart: from.j, ReplEnd: anchor.j}, func(i, j int) { keep(indexesInOld[i], indexesInNew[j]) })
-		from = anchor
+	diffs := between(longestRising(unique))
+	// An anchor may be the very line that moved, across many that repeat.
+	if oneSided := len(old) - len(a) + len(now) - len(b); len(unique) > 0 && size(diffs...) > oneSided {
+		if unanchored := between(nil); size(unanchored...) < size(diffs...) {
+			return unanchored
+		}
 	}
-	keep(len(old), len(now))
 	return diffs
 }
 

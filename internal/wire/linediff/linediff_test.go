@@ -30,6 +30,7 @@ func TestScatteredChangesAreFoundOneByOne(t *testing.T) {
 	}
 	block := rows(200, func(i int) string { return fmt.Sprint("moved ", i, "\n}\n") })
 	rest := every(3, "#\n}\n", "#\n")
+	table, fresh := rows(5000, func(i int) string { return fmt.Sprintln("row", i%50) }), rows(60, func(i int) string { return fmt.Sprintln("new", i) })
 	for name, c := range map[string]struct {
 		before, after  string
 		added, removed int
@@ -39,6 +40,7 @@ func TestScatteredChangesAreFoundOneByOne(t *testing.T) {
 		"among equal lines":    {every(10, "old\n", "same\n"), every(10, "new\n", "same\n"), 3000, 3000},
 		"some blank lines go":  {every(30, "#\n\n\n", "#\n\n"), every(30, "#\n\n", "#\n\n"), 0, 1000},
 		"a block moves":        {block + rest, rest + block, 400, 400},
+		"a header moves":       {"header\n" + table, table + "header\n" + fresh, 61, 1},
 		"nothing stays at all": {every(1, "# old\n", ""), every(1, "# new\n", ""), 30_000, 30_000},
 	} {
 		added, removed := 0, 0
