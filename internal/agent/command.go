@@ -27,7 +27,8 @@ type Command struct {
 	Unlisted bool
 	// Unsaved commands only refuse, and leave no trace, since their arguments may be a key.
 	Unsaved bool
-	// Shows, if set, reports whether with these arguments it only shows something, and so can run beside a turn.
+	// Shows, if set, reports whether with these arguments it only shows something, and so can
+	// run beside a turn, or while one is interrupted.
 	Shows func(args string) bool
 	Run   func(ctx context.Context, turn *Turn, args string) (Reply, error)
 }
@@ -91,23 +92,6 @@ func (s *Session) commandFirst(blocks []session.Block) []session.Block {
 		return parted
 	}
 	return blocks
-}
-
-// Peek returns a function that answers a line without a turn, or nil unless the
-// line is a command that only shows something. Nothing of it is saved.
-func (s *Session) Peek(line string) func(context.Context) (markdown string, err error) {
-	blocks := []session.Block{{Text: line}}
-	if !looksLikeCommand(blocks) {
-		return nil
-	}
-	command, args := s.findCommand(blocks)
-	if command == nil || command.Shows == nil || !command.Shows(args) {
-		return nil
-	}
-	return func(ctx context.Context) (string, error) {
-		reply, err := command.Run(ctx, s.newTurn(&recorder{ledger: s.ledger, showErr: session.ErrBusy}), args)
-		return reply.Text, err
-	}
 }
 
 func labelOf(blocks []session.Block) string {

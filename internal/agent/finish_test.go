@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -40,7 +41,7 @@ func TestFinishAsksAgainAndRepeatsNothing(t *testing.T) {
 	equal(t, r.open().Unfinished(), false)
 }
 
-// A process can die after any record. Whichever it was, the turn can be finished.
+// A process can die after any record. Whichever it was, the turn can be finished, also after a look at it.
 func TestFinishFromEveryRecord(t *testing.T) {
 	model := func(ctx context.Context, request *llm.Request, onText func([]llm.Part) error) (*llm.Reply, error) {
 		if strings.Contains(textOf(request), "[call") {
@@ -49,8 +50,12 @@ func TestFinishFromEveryRecord(t *testing.T) {
 		return use("change", "look", "change")(ctx, request, onText)
 	}
 	runs := 0
+	show := Command{Name: "show", Shows: func(string) bool { return true }, Run: func(context.Context, *Turn, string) (Reply, error) {
+		return Reply{Text: "Shown."}, nil
+	}}
 	equip := func() *rig {
 		r := newRig(t)
+		r.setup.Commands = func() []Command { return []Command{show} }
 		r.addTool("change", tool.Other, func(context.Context) (tool.Result, error) { runs++; return tool.Result{}, nil })
 		r.addTool("look", tool.Read, gives("seen"))
 		return r
@@ -58,8 +63,8 @@ func TestFinishFromEveryRecord(t *testing.T) {
 	whole := equip()
 	s := whole.open()
 	whole.prompt(s, "Go to @there.", model)
-	for n := 1; n <= len(s.Records()); n++ {
-		r := equip()
+	for i := range 2 * len(s.Records()) {
+		r, n, looks := equip(), 1+i/2, i%2
 		runs = 0
 		for _, record := range s.Records()[:n] {
 			if record.Note != nil && record.Note.Running != "" {
@@ -68,13 +73,41 @@ func TestFinishFromEveryRecord(t *testing.T) {
 		}
 		_, err := r.agent.Store.Create(t.Context(), session.NewHeader("s", Project(r.dir)), s.Records()[:n]...)
 		r.check(err)
+		for range looks {
+			r.prompt(r.open(), "/show")
+		}
 		_, err = r.try(t.Context(), r.open(), Finish{}, model)
 		r.check(err)
 		r.prompt(r.open(), "Next.")
 		equal(t, runs, 2)
+		var prompts, interrupted int
+		for event := range r.open().Transcript(t.Context()) {
+			if _, ok := event.(session.Prompt); ok {
+				prompts++
+			} else if ended, ok := event.(session.CallEnded); ok && ended.Status == session.Interrupted {
+				interrupted++
+			}
+		}
+		equal(t, prompts, 2+looks)
+		equal(t, interrupted, strings.Count(textOf(&r.requests[len(r.requests)-1].Request), "Interrupted"))
 		r.wantCount(r.last(), "Go to", 1)
 		r.wantCount(r.last(), "Done.", 1)
 	}
+}
+
+func TestCommandThatEndsAnInterruptedTurnSaysSo(t *testing.T) {
+	r := newRig(t)
+	r.setup.Commands = func() []Command {
+		return []Command{{Name: "change", Run: func(context.Context, *Turn, string) (Reply, error) { return Reply{}, nil }}}
+	}
+	prompt := session.NewPrompt(words("Go.").Blocks)
+	prompt.Begins = true
+	_, err := r.agent.Store.Create(t.Context(), session.NewHeader("s", Project(r.dir)), prompt)
+	r.check(err)
+	r.prompt(r.open(), "/change")
+	r.prompt(r.open(), "/change")
+	equal(t, strings.Count(fmt.Sprint(r.events), "can no longer be finished"), 1)
+	equal(t, r.open().Unfinished(), false)
 }
 
 func TestCancelledTurnIsNotFinished(t *testing.T) {

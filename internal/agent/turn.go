@@ -52,7 +52,11 @@ func (s *Session) Run(ctx context.Context, work Work, client Client) (Outcome, e
 		if id := s.Keyed(prompt.Key); id != "" {
 			return Outcome{Ended: session.Ended{Stop: session.EndTurn}}, errors.Join(client.Show(Repeated{id}), log.release())
 		}
+		if l, ok := s.lookOf(prompt.Blocks); ok && s.Unfinished() {
+			work = l
+		}
 	}
+	_, looks := work.(look)
 	t := s.newTurn(log)
 	ended, err := recovered(func() (session.Ended, error) {
 		if err := t.begin(ctx, work, known); err != nil {
@@ -65,7 +69,7 @@ func (s *Session) Run(ctx context.Context, work Work, client Client) (Outcome, e
 		err = failed
 	}
 	ended, err = conclude(ctx, ended, err)
-	if failed := log.stop(ended, suspended(ctx) || errors.Is(err, ErrSuspended)); failed != nil && !errors.Is(err, errUnsaved) {
+	if failed := log.stop(ended, looks || suspended(ctx) || errors.Is(err, ErrSuspended)); failed != nil && !errors.Is(err, errUnsaved) {
 		err = failed
 	}
 	slog.Debug("turn", "session", s.ID(), "stop", ended.Stop, "took", time.Since(started))
@@ -105,10 +109,15 @@ func recovered[T any](run func() (T, error)) (result T, err error) {
 func (t *Turn) begin(ctx context.Context, work Work, known session.Settings) error {
 	now := t.settings()
 	records := t.optionNotes()
-	if _, finishing := work.(Finish); !finishing {
+	prompt, _ := work.(Prompt)
+	displaces := t.Unfinished() && t.IsCommand(prompt.Blocks)
+	switch work.(type) {
+	case look, Finish:
+		if !t.Unfinished() {
+			return nil
+		}
+	default:
 		records = append(t.abandon(), records...)
-	} else if !t.Unfinished() {
-		return nil
 	}
 	if err := t.append(records...); err != nil {
 		return err
@@ -121,6 +130,9 @@ func (t *Turn) begin(ctx context.Context, work Work, known session.Settings) err
 	t.mu.Unlock()
 
 	_ = t.log.show(Began{})
+	if displaces {
+		t.log.warn("This command ends the turn that was interrupted, which can no longer be finished.")
+	}
 	if now.Mode != known.Mode || now.Model != known.Model || now.Thinking != known.Thinking {
 		_ = t.log.show(SettingsChanged{})
 	}

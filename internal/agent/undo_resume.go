@@ -23,7 +23,9 @@ func (t *Turn) beforeChanges(ctx context.Context) error {
 	if t.Session.undo.checked == conversation {
 		return nil
 	}
-	t.Session.undo.checked = conversation
+	if !t.Unfinished() { // or the model cannot be told yet
+		t.Session.undo.checked = conversation
+	}
 	return t.checkFiles(ctx)
 }
 

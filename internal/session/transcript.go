@@ -108,11 +108,13 @@ func (t *Transcriber) noteEvents(r *Record) []Event {
 		t.input = prompt.ID
 		return append(t.End(), prompt)
 	case note.Command != nil:
-		c, events := note.Command, t.End()
+		// One that only shows something may come in the middle of an interrupted turn, whose calls stay open.
+		c := note.Command
+		var events []Event
 		if c.ID != t.input {
 			events = append(events, Prompt{ID: c.ID, Time: r.Time, Blocks: []Block{{Text: c.Input}}})
 		}
-		if t.input = c.ID; c.Output != "" {
+		if c.Output != "" {
 			events = append(events, Text{MessageID: c.ID + "-reply", Text: c.Output})
 		}
 		return events

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -50,6 +51,12 @@ func undo(ctx context.Context, turn *agent.Turn, args string) (string, error) {
 }
 
 func option(word string) string { return strings.TrimLeft(strings.ToLower(word), "-") }
+
+func previews(args string) bool {
+	return slices.ContainsFunc(strings.Fields(args), func(word string) bool { return option(word) == "preview" })
+}
+
+func listsOrPreviews(args string) bool { return args == "" || previews(args) }
 
 // ParseRewind reads the words after /rewind: the number of a prompt, and any options.
 func ParseRewind(prompts []*session.Record, words []string) (request agent.Rewind, preview bool, err error) {

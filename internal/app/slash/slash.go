@@ -46,7 +46,7 @@ func Commands(s Sources) []agent.Command {
 		{Name: "model", Description: "List the models, or change to one", Hint: "name", Shows: oneOf("", "list"), Run: answer(model)},
 		{Name: "tools", Description: "List the tools that the model has", Shows: always, Run: answer(tools)},
 		stats,
-		{Name: "rewind", Description: "Take the conversation, the files or both back to a prompt", Hint: "number " + rewindWords, Run: answer(rewind)},
+		{Name: "rewind", Description: "Take the conversation, the files or both back to a prompt", Hint: "number " + rewindWords, Shows: listsOrPreviews, Run: answer(rewind)},
 	}
 	// People have commands of their own under these names.
 	yielding := slices.Concat([]agent.Command{
@@ -54,7 +54,7 @@ func Commands(s Sources) []agent.Command {
 		{Name: "review", Description: "Have the model review the uncommitted changes, or what is named", Hint: "what", Run: review},
 		{Name: "thinking", Description: "List the model's thinking levels, or choose one", Hint: "level", Shows: oneOf(""), Run: answer(thinking)},
 		{Name: "permissions", Description: "List what is allowed for this session, or take it back", Hint: "revoke NUMBER | all", Shows: oneOf("", "list"), Run: answer(permissions)},
-		{Name: "undo", Description: "Take the last turn back", Hint: rewindWords, Run: answer(undo)},
+		{Name: "undo", Description: "Take the last turn back", Hint: rewindWords, Shows: previews, Run: answer(undo)},
 		{Name: "redo", Description: "Take the last rewind back", Hint: "[force]", Run: answer(redo)},
 		{Name: "diff", Description: "Show what the session changed, or one turn", Hint: "number | last", Shows: always, Run: answer(diff)},
 		directory, jobs,
