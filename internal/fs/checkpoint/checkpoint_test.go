@@ -147,6 +147,17 @@ func TestWhatIsNotCoveredIsNamed(t *testing.T) {
 	}
 }
 
+func TestLostHistoryIsNamedAlsoInIgnoredFolders(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, `printf '%s\n' one deps > .gitignore; `+commit+`; git init -q one; git init -q deps/two; (cd deps; touch $(seq 9)); sleep 0.03`)
+	difference := r.run("git -C one commit -q --allow-empty -m next; git init -q deps/new")
+	equal(t, difference.Heads, nil)
+	equal(t, difference.Gaps, []Gap{{"deps/new/", Ignored}})
+	equal(t, r.run("rm -rf one/.git deps").Gaps, []Gap{
+		{"deps/new/.git", RepositoryRemoved}, {"deps/two/.git", RepositoryRemoved}, {"deps/", Ignored}, {"one/.git", RepositoryRemoved},
+	})
+}
+
 func TestCacheVouchesOnlyForFilesThatAreAsExpected(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "")

@@ -116,18 +116,19 @@ func (c *comparison) entry(path string, before, after side) {
 	if path != "" {
 		c.self(path, before, after)
 	}
-	c.repository(path, before.head(), after.head())
 	if before.isFolder() && before.folder.opaque || after.isFolder() && after.folder.opaque {
 		if reason := cmp.Or(before.gap(), after.gap()); reason == Unwatched || c.touchedInside(before, after) {
 			c.Gaps = append(c.Gaps[:gaps], Gap{cmp.Or(path, ".") + "/", cmp.Or(reason, Lost)})
 		}
 		return
 	}
+	c.repository(path, before, after)
 	c.inside(path, before, after)
 	const mostNamed = 5
 	if before.isFolder() && before.gap() == Ignored || after.isFolder() && after.gap() == Ignored {
 		if len(c.Gaps)-gaps > mostNamed || len(c.Gaps) == gaps && before.isFolder() != after.isFolder() {
-			c.Gaps = append(c.Gaps[:gaps], Gap{path + "/", Ignored})
+			histories := slices.DeleteFunc(c.Gaps[gaps:], func(gap Gap) bool { return gap.Reason != RepositoryRemoved })
+			c.Gaps = append(c.Gaps[:gaps+len(histories)], Gap{path + "/", Ignored})
 		}
 	}
 }
@@ -233,11 +234,12 @@ func (c *comparison) followMoves() {
 	c.Gaps = slices.DeleteFunc(c.Gaps, func(gap Gap) bool { return found[gap.Path] })
 }
 
-func (c *comparison) repository(path string, before, after *Head) {
-	switch {
+func (c *comparison) repository(path string, was, is side) {
+	switch before, after := was.head(), is.head(); {
 	case before == nil && after == nil:
 	case after == nil:
 		c.Gaps = append(c.Gaps, Gap{strings.TrimPrefix(path+"/.git", "/"), RepositoryRemoved})
+	case was.gap() == Ignored || is.gap() == Ignored:
 	case before == nil:
 		c.Gaps = append(c.Gaps, Gap{strings.TrimPrefix(path+"/.git", "/"), RepositoryCreated})
 	case *before != *after:

@@ -257,12 +257,15 @@ func (s *scan) admit(count int, at place) bool {
 
 // enter adds what a folder's own files say to what it inherits.
 func (s *scan) enter(f *folder, at place, names []string) place {
-	if at.ignoredLeft != nil {
-		return at
-	}
 	has := func(name string) bool {
 		_, found := slices.BinarySearch(names, name)
 		return found
+	}
+	if at.ignoredLeft != nil {
+		if has(".git") && exists(filepath.Join(s.root, at.path, ".git", "HEAD")) {
+			f.head = new(Head) // only its loss is told
+		}
+		return at
 	}
 	if has(".git") {
 		s.enterRepository(&at, f, filepath.Join(s.root, at.path))
