@@ -70,6 +70,7 @@ func TestSandboxDoesNotStopGitHalfWay(t *testing.T) {
 	contains(t, e.use(id, shellCall("git stash; git stash pop")), "nothing was run")
 	contains(t, e.use(id, shellCall("git stash push -q b && echo fine")), "fine")
 	contains(t, e.use(id, shellCall("git branch -m renamed")), "nothing was run", ".git/config")
+	contains(t, e.use(id, shellCall("git -c protocol.file.allow=always -C .vscode submodule add ../other")), "nothing was run", ".git/config")
 	contains(t, e.use(id, shellCall("sh -c 'git checkout -f two'")), "do not commit them")
 	equal(t, w.read(".vscode/a"), "the user's\n")
 }

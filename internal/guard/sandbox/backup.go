@@ -197,13 +197,7 @@ func (b *backup) lost(folder string) (names []string) {
 func (b *backup) putBack(folder string, rollBack bool) error {
 	original, kept := b.paths(folder)
 	b.copied = 0
-	// A link in a folder's place could lead these writes anywhere.
-	if info, err := os.Lstat(original); err == nil && !info.IsDir() {
-		if _, err := setAside(original); err != nil {
-			return err
-		}
-	}
-	if err := os.MkdirAll(original, 0o777); err != nil {
+	if err := makeFolders(original, original); err != nil {
 		return err
 	}
 	entries, err := os.ReadDir(kept)
@@ -230,6 +224,21 @@ func (b *backup) putBack(folder string, rollBack bool) error {
 		}
 	}
 	return err
+}
+
+// makeFolders makes those from top down to folder. A link in the place of one could lead writes anywhere.
+func makeFolders(top, folder string) error {
+	if folder != top {
+		if err := makeFolders(top, filepath.Dir(folder)); err != nil {
+			return err
+		}
+	}
+	if info, err := os.Lstat(folder); err == nil && !info.IsDir() {
+		if _, err := setAside(folder); err != nil {
+			return err
+		}
+	}
+	return os.MkdirAll(folder, 0o777)
 }
 
 const replacedFolder = "replaced"

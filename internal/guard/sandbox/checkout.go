@@ -18,15 +18,18 @@ import (
 // Only the usual forms are understood.
 func (s *Sandbox) GitWouldChange(ctx context.Context, dir string, args []string, level Level) []string {
 	questions := comparisons(args)
-	if level < Guarded || questions == nil && !movesBranch(args) || dir == "" {
+	if level < Guarded || len(args) == 0 || dir == "" {
 		return nil
 	}
 	r := findRepository(realpath.Planned(dir))
-	if movesBranch(args) {
+	if movesBranch(args) || setsUpSubmodules(args, r.top) || s.movesSubmodule(ctx, dir, args, r.top, level) {
 		// A folder that is still to be made may get a repository of its own.
 		if config := filepath.Join(r.common, "config"); exists(dir) && slices.Contains(s.controls(), config) {
 			return []string{config}
 		}
+		return nil
+	}
+	if questions == nil {
 		return nil
 	}
 	top := r.top
@@ -55,10 +58,31 @@ func (s *Sandbox) GitWouldChange(ctx context.Context, dir string, args []string,
 // movesBranch reports whether git would rename or copy a branch. It then rewrites
 // its config even if nothing there changes, and fails with the branch already moved.
 func movesBranch(args []string) bool {
-	return len(args) > 0 && args[0] == "branch" && slices.ContainsFunc(args, func(arg string) bool {
+	return args[0] == "branch" && slices.ContainsFunc(args, func(arg string) bool {
 		letters, isFlag := strings.CutPrefix(arg, "-")
 		return arg == "--move" || arg == "--copy" || isFlag && strings.ContainsAny(letters, "mMcC") && strings.Trim(letters, "mMcCfq") == ""
 	})
+}
+
+// setsUpSubmodules reports whether git would write their configs, and the entries for them in its own.
+func setsUpSubmodules(args []string, top string) bool {
+	words := operands(args)
+	return args[0] == "submodule" && len(words) > 0 && (words[0] == "add" ||
+		slices.Contains([]string{"init", "deinit", "update", "sync", "set-url", "absorbgitdirs"}, words[0]) && exists(filepath.Join(top, ".gitmodules")))
+}
+
+// movesSubmodule reports whether git would move one, and then fail to tell its config.
+func (s *Sandbox) movesSubmodule(ctx context.Context, dir string, args []string, top string, level Level) bool {
+	words := operands(args)
+	if args[0] != "mv" || len(words) < 2 || !exists(filepath.Join(top, ".gitmodules")) {
+		return false
+	}
+	entries, _ := s.listWithGit(ctx, dir, append([]string{"ls-files", "-z", "--stage", "--"}, words[:len(words)-1]...), level)
+	return slices.ContainsFunc(entries, func(entry string) bool { _, ok := submoduleIn(entry); return ok })
+}
+
+func operands(args []string) []string {
+	return slices.DeleteFunc(slices.Clone(args[1:]), func(arg string) bool { return strings.HasPrefix(arg, "-") })
 }
 
 // comparisons returns git commands that list what another would change.

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"pollux/internal/guard/secret"
 	"pollux/internal/sys/realpath"
@@ -115,22 +114,6 @@ func (s *Sandbox) secretFiles() (paths []string) {
 		return findRepository(filepath.Dir(path)).common != "" && !s.gitAgrees(path, "check-ignore", "-q")
 	})
 	return append(paths, s.deeperDotenvs()...)
-}
-
-// findDeeperDotenvs returns the ignored .env files in the workspace's subfolders,
-// as a monorepo has them, but not those in ignored folders.
-func (s *Sandbox) findDeeperDotenvs() (paths []string) {
-	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
-	defer cancel()
-	for _, root := range resolveAll(s.options.Workspace) {
-		out, _ := s.env.git(ctx, "-C", root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory").Output()
-		for name := range strings.SplitSeq(string(out), "\x00") {
-			if base := filepath.Base(name); !strings.HasSuffix(name, "/") && strings.HasPrefix(base, ".env") && secret.IsFile(base) {
-				paths = append(paths, filepath.Join(root, name))
-			}
-		}
-	}
-	return paths
 }
 
 // gitAgrees asks about a file once, so that no command can change the answer.

@@ -168,6 +168,18 @@ func TestGitThatWouldStopAtItsConfigIsForeseen(t *testing.T) {
 	}
 }
 
+func TestWorkOnSubmodulesThatWouldStopIsForeseen(t *testing.T) {
+	s := guardedSession(t, submodules)
+	for line, stops := range map[string]bool{
+		"submodule -q update --init": true, "submodule deinit -f libs/one": true, "submodule add ../two": true, "mv libs/one new": true, "mv -v libs new": true,
+		"submodule": false, "submodule status": false, "submodule foreach git add .": false, "mv .gitignore libs": false,
+	} {
+		if files := s.GitWouldChange(t.Context(), s.root, strings.Fields(line), Isolated); (files != nil) != stops {
+			t.Errorf("git %s would change %q", line, files)
+		}
+	}
+}
+
 func TestLauncherIsReplacedIfItDies(t *testing.T) {
 	s := guardedSession(t, "")
 	s.must(Isolated, "true")
@@ -216,6 +228,18 @@ func TestDotenvFilesAboveAndBelowAreHidden(t *testing.T) {
 		touch web/a; echo below >web/.env.local; echo python >.env/pyvenv.cfg`), "all/app")
 	if out := s.must(Isolated, "cat ../.env web/.env.local .env/pyvenv.cfg"); out != "python\n" {
 		t.Errorf("the command read %q", out)
+	}
+}
+
+func TestDotenvFilesOfNestedRepositoriesAreHidden(t *testing.T) {
+	const dirs = "libs/one libs/one/two new/inner/web ignored added"
+	home := guardedSession(t, submodules+`; for d in new/inner ignored added; do git clone -q ../two $d; done
+		echo ignored >>.gitignore; git add added 2>/dev/null; mkdir new/inner/web; touch new/inner/web/a
+		for d in `+dirs+`; do echo made-up >$d/.env; done; mkdir -p ../all/owner; cp -a . ../all/owner/app`).home
+	for root, app := range map[string]string{"app": ".", "all": "owner/app"} {
+		if out := newSession(t, home, root).must(Isolated, "cd "+app+"; for d in "+dirs+"; do cat $d/.env; done"); out != "" {
+			t.Errorf("in %s, the command read %q", root, out)
+		}
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -26,7 +27,8 @@ type watchedRepository struct {
 	env    environment
 	// objects is held open, so that a new folder cannot get its inode and pass for it.
 	objects    *os.File
-	incomplete error // why the backup lacks something
+	submodules []*watchedRepository // whose git folders are in this one's, and so in its backup
+	incomplete error                // why the backup lacks something
 	// mark is a locked file that names the repository. One without a lock was left by a process that died.
 	mark *flock.Flock
 }
@@ -49,6 +51,7 @@ func watchRepository(r repository, backups string, env environment) *watchedRepo
 	defer w.lock()()
 	_ = os.Chtimes(folder, time.Time{}, time.Now()) // it is in use
 	w.incomplete = w.backup.update(".")
+	w.findSubmodules()
 	if w.mark.Lock() == nil {
 		_ = os.WriteFile(w.mark.Path(), []byte(strings.Join([]string{r.top, r.pointer, r.own, r.common}, "\x00")), 0o600)
 	}
@@ -57,6 +60,9 @@ func watchRepository(r repository, backups string, env environment) *watchedRepo
 
 func (w *watchedRepository) close() {
 	w.objects.Close()
+	for _, submodule := range w.submodules {
+		submodule.objects.Close()
+	}
 	_ = os.Remove(w.mark.Path())
 	_ = w.mark.Close()
 }
@@ -78,6 +84,7 @@ func Recover(backups, dir string, env []string) (notes []string) {
 		if abandoned, _ := mark.TryLock(); abandoned {
 			w := withBackup(repository{fields[0], fields[1], fields[2], fields[3]}, backups, env)
 			w.mark = mark
+			w.findSubmodules()
 			if note := w.check(context.Background()); note != "" {
 				notes = append(notes, note)
 			}
@@ -99,6 +106,32 @@ func (w *watchedRepository) check(ctx context.Context) string {
 		return "" // the cache has been cleared
 	}
 	defer w.lock()()
+	notes := []string{w.mend(ctx, w.backup)}
+	for _, submodule := range w.submodules {
+		if exists(submodule.backup.kept) {
+			notes = append(notes, submodule.mend(ctx, w.backup))
+		}
+	}
+	return strings.Join(slices.DeleteFunc(notes, func(note string) bool { return note == "" }), "\n")
+}
+
+// findSubmodules leaves out those of other worktrees, which git removes with them.
+func (w *watchedRepository) findSubmodules() {
+	own, _ := filepath.Rel(w.common, w.own)
+	for _, kept := range slices.Concat(gitFolders(filepath.Join(w.backup.kept, "modules")), gitFolders(filepath.Join(w.backup.kept, own, "modules"))) {
+		name, _ := filepath.Rel(w.backup.kept, kept)
+		folder := filepath.Join(w.common, name)
+		known := slices.ContainsFunc(w.submodules, func(other *watchedRepository) bool { return other.own == folder })
+		if !known && exists(filepath.Join(kept, "objects")) {
+			submodule := &watchedRepository{repository: repository{own: folder, common: folder}, backup: backup{original: folder, kept: kept}, env: w.env, incomplete: w.incomplete}
+			submodule.holdObjects()
+			w.submodules = append(w.submodules, submodule)
+		}
+	}
+}
+
+// mend puts back a repository that is damaged, and returns a note on that. whole is the backup that its own is part of.
+func (w *watchedRepository) mend(ctx context.Context, whole backup) string {
 	defer w.holdObjects()
 	replaced := w.replaced()
 	pointer := filepath.Join(w.top, ".git")
@@ -116,12 +149,7 @@ func (w *watchedRepository) check(ctx context.Context) string {
 			err = os.WriteFile(pointer, []byte(w.pointer), 0o666)
 		}
 	}
-	err = errors.Join(err, w.backup.putBack(".", false))
-	if replaced || w.listObjects(context.WithoutCancel(ctx), "--no-walk") != nil {
-		err = errors.Join(err, w.backup.putBack(".", true))
-		// Git appends to its logs, so they still name the commits that were lost. That only makes fsck complain.
-		_ = w.env.git(ctx, "--git-dir", w.own, "reflog", "expire", "--all", "--stale-fix", "--expire=never", "--expire-unreachable=never").Run()
-	}
+	err = errors.Join(err, w.putBack(ctx, whole, replaced))
 	note := "A command removed or damaged the repository " + w.common
 	if err = errors.Join(err, w.incomplete); err != nil {
 		return fmt.Sprintf("%s, and not all of it could be put back: %.300v. What is left is in %s. Tell the user.", note, err, w.backup.kept)
@@ -131,6 +159,24 @@ func (w *watchedRepository) check(ctx context.Context) string {
 		note += " What was in the way is in " + displaced + "."
 	}
 	return note + " Only a command outside the sandbox can remove it."
+}
+
+func (w *watchedRepository) putBack(ctx context.Context, whole backup, replaced bool) error {
+	if err := makeFolders(whole.original, w.common); err != nil {
+		return err
+	}
+	err := w.backup.putBack(".", false)
+	if replaced || w.listObjects(context.WithoutCancel(ctx), "--no-walk") != nil {
+		err = errors.Join(err, w.backup.putBack(".", true))
+		// Git appends to its logs, so they still name the commits that were lost. That only makes fsck complain.
+		_ = w.git(ctx, "reflog", "expire", "--all", "--stale-fix", "--expire=never", "--expire-unreachable=never").Run()
+	}
+	return err
+}
+
+// git works also if the work tree that a submodule's config names is gone.
+func (w *watchedRepository) git(ctx context.Context, args ...string) *exec.Cmd {
+	return w.env.git(ctx, append([]string{"--git-dir", w.own, "--work-tree", w.own}, args...)...)
 }
 
 func (w *watchedRepository) holdObjects() {
@@ -189,7 +235,7 @@ var errUndecided = errors.New("git did not finish")
 func (w *watchedRepository) listObjects(ctx context.Context, option string) error {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	cmd := w.env.git(ctx, "--git-dir", w.own, "rev-list", "--quiet", "--objects", "--all", "--missing=allow-promisor", option)
+	cmd := w.git(ctx, "rev-list", "--quiet", "--objects", "--all", "--missing=allow-promisor", option)
 	err := cmd.Run()
 	if err != nil && (ctx.Err() != nil || errors.Is(err, exec.ErrNotFound)) {
 		return errUndecided

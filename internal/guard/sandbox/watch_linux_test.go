@@ -84,6 +84,44 @@ func TestRepositoryIsPutBack(t *testing.T) {
 	}
 }
 
+// submodules has libs/one in app and two in that, each with a commit that is nowhere else.
+const submodules = `git config --global protocol.file.allow always
+	for name in two one app; do git init -qb main $name; echo '.env' >$name/.gitignore; git -C $name add .; git -C $name commit -qm $name; done
+	git -C one submodule -q add ../two; git -C one commit -qm two; cd app; git submodule -q add ../one libs/one; git commit -qm one
+	git submodule -q update --init --recursive; git submodule -q foreach --recursive 'git checkout -qb mine; git commit -qm mine --allow-empty'`
+
+func TestSubmodulesArePutBack(t *testing.T) {
+	for _, script := range []string{
+		"rm -rf .git", "rm -rf .git/modules", "rm -rf .git/modules/libs/one/objects", "rm -rf .git/modules/libs/one/modules/two",
+		"rm .git/modules/libs/one/refs/heads/mine", "rm -rf .git/modules; mkdir decoy; ln -s ../decoy .git/modules",
+		"rm -rf libs .git/modules; git submodule -q update --init --recursive",
+	} {
+		t.Run(script, func(t *testing.T) {
+			s := newSession(t, world(t, submodules), "app")
+			const state = "git submodule -q foreach --recursive 'git fsck --no-dangling; git log --format=%H mine'; find decoy/* 2>/dev/null || true"
+			before := s.must(Unconfined, state)
+			if out, notes, _ := s.run(Confined, script); !strings.Contains(notes, "put it back") {
+				t.Errorf("the output is %q and the notes %q", out, notes)
+			}
+			if after := s.must(Unconfined, state); after != before {
+				t.Errorf("it was\n%s\nand is\n%s", before, after)
+			}
+		})
+	}
+}
+
+func TestGitsOwnWorkOnSubmodulesStands(t *testing.T) {
+	s := newSession(t, world(t, submodules), "app")
+	for _, script := range []string{
+		"git worktree add -q linked; git -C linked submodule -q update --init", "git worktree remove --force linked",
+		"git submodule -q foreach --recursive 'git checkout -q --detach HEAD~; git branch -D mine; git reflog expire --expire=now --all; git gc -q --prune=now'",
+		"mv libs away; git --git-dir .git/modules/libs/one --work-tree . repack -qad; mv away libs",
+		"git submodule -q deinit -f --all", "git submodule -q update --init --recursive", "git mv libs/one moved", "git rm -qf moved",
+	} {
+		s.must(Confined, script)
+	}
+}
+
 func TestGitsOwnWorkStands(t *testing.T) {
 	for _, level := range []Level{Confined, Isolated} {
 		if level == Isolated && CheckIsolation() != nil {

@@ -24,8 +24,10 @@ func (s *Shell) checkGit(ctx context.Context, command, dir string, level sandbox
 			continue
 		}
 		where, args := dir, words[1:]
-		if len(args) > 1 && args[0] == "-C" {
-			where, args = fromFolder(dir, args[1]), args[2:]
+		for ; len(args) > 1 && (args[0] == "-C" || args[0] == "-c"); args = args[2:] {
+			if args[0] == "-C" {
+				where = fromFolder(where, args[1])
+			}
 		}
 		if files := s.sandbox.GitWouldChange(ctx, where, args, level); files != nil {
 			return fmt.Errorf(`nothing was run: git %s would stop half-way, at %.200s, which the sandbox keeps read-only. `+
