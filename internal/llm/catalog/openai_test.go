@@ -55,6 +55,11 @@ func TestCallFragmentsAsServersSendThem(t *testing.T) {
 		{"an object for a string", "stop", []string{`"tool_calls":[{"id":"a","function":{"name":"f","arguments":{"x":1}}}]`}, `a:f{"x":1}`},
 		{"a bare line end and a trailing comma", "stop", []string{fragment(a, "f", "{\"x\":[\"a,}\n\",],}")}, `a:f{"x":["a,}\u000a"]}`},
 		{"encoded twice", "stop", []string{fragment(a, "f", `"{\"x\":1}"`)}, `a:f{"x":1}`},
+		{"an empty object first", "stop", []string{fragment(a, "f", `{}`), fragment("", "", `{"x":`), fragment("", "", `"}{"}`)}, `a:f{"x":"}{"}`},
+		{"repeated whole", "stop", []string{fragment(a, "f", `{"x":`), fragment("", "", `1}`), fragment("", "", `{"x":1}`), fragment("", "", `{}`)}, `a:f{"x":1}`},
+		{"filled in by id", "stop", []string{fragment(a, "f", `{}`), fragment(a, "f", `{"x":`), fragment(a, "f", `{}}`)}, `a:f{"x":{}}`},
+		{"repeated by id", "stop", []string{fragment(a, "f", `{"x":1}`), fragment(a, "f", `{"x":1}`)}, `a:f{"x":1}`},
+		{"one id and index for all", "stop", []string{fragment(a, "f", `{"x":1}`), fragment(a, "f", `{"x":2}`), fragment(a, "g", `{"x":2}`)}, `a:f{"x":1} :f{"x":2} :g{"x":2}`},
 		{"out of tokens", "length", []string{fragment(a, "f", `{}`), fragment(b, "g", `{"x":"ab`)}, `a:f{}`},
 	} {
 		server.Queue(deltas(c.finish, c.fragments...))
@@ -62,7 +67,7 @@ func TestCallFragmentsAsServersSendThem(t *testing.T) {
 			t.Errorf("%s: got %s, want %s", c.name, got, c.want)
 		}
 	}
-	for _, args := range []string{`{"x":`, `[]`, `{}{}`} {
+	for _, args := range []string{`{"x":`, `[]`, `{"x":1}{"x":2}`, `{}{"x":`, `{}1`} {
 		server.Queue(deltas("tool_calls", fragment(a, "f", args)))
 		equal(t, succeed(t, model, ask("Hi")).Parts[0].Call, &llm.Call{ID: "a", Name: "f", Args: []byte("{}"), Malformed: args})
 	}

@@ -5,10 +5,14 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/base32"
+	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"pollux/internal/llm"
 	"pollux/internal/wire/jsonx"
@@ -138,10 +142,26 @@ func readArguments(text []byte) (jsonx.Raw, bool) {
 	if args.Kind() == '{' && args.IsValid(jsonx.Options()) {
 		return args, true
 	}
-	if args = mendJSON(args); args.Kind() == '{' && args.IsValid(jsonx.Options()) {
-		return args, true
+	return soleObject(mendJSON(args))
+}
+
+// soleObject returns the one object in text. Some servers stream an empty one
+// before it, or repeat it whole at the end. Two that differ may be two calls.
+func soleObject(text []byte) (sole jsonx.Raw, ok bool) {
+	dec := jsontext.NewDecoder(bytes.NewBuffer(text), jsonx.Options())
+	for {
+		value, err := dec.ReadValue()
+		switch {
+		case err != nil:
+			return sole, errors.Is(err, io.EOF) && sole != nil
+		case value.Kind() != '{':
+			return nil, false
+		case sole == nil || string(sole) == "{}":
+			sole = value.Clone()
+		case string(value) != "{}" && !bytes.Equal(value, sole):
+			return nil, false
+		}
 	}
-	return nil, false
 }
 
 // mendJSON escapes control characters in strings and drops trailing commas.
