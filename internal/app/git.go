@@ -12,6 +12,7 @@ import (
 
 	"pollux/internal/fs/textfile"
 	"pollux/internal/session"
+	"pollux/internal/sys/inertgit"
 )
 
 const (
@@ -73,10 +74,11 @@ func (r repository) changes(ctx context.Context, env []string, hidden func(name 
 	}
 	ctx, cancel := context.WithTimeout(ctx, statusPatience)
 	defer cancel()
-	status := exec.CommandContext(ctx, "git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "color.status=false", "-c", "core.quotePath=false",
-		"status", "--short", "--no-branch", "--no-renames", "--ignore-submodules=dirty")
-	status.Dir, status.Env, status.WaitDelay = r.dir, env, statusPatience
-	out, err := status.Output()
+	if r.hasOwnFilters(ctx, env) {
+		return unknown
+	}
+	out, err := r.git(ctx, env, "--no-optional-locks", "-c", "color.status=false", "-c", "core.quotePath=false",
+		"status", "--short", "--no-branch", "--no-renames", "--ignore-submodules=dirty").Output()
 	if err != nil {
 		return unknown
 	} else if len(out) == 0 {
@@ -90,4 +92,24 @@ func (r repository) changes(ctx context.Context, env []string, hidden func(name 
 		}
 		return hidden(name)
 	})
+}
+
+// hasOwnFilters reports whether a status could run a program that the repository's own
+// config names. Trust does not vouch for that: a confined command may have made the repository.
+func (r repository) hasOwnFilters(ctx context.Context, env []string) bool {
+	query := r.git(ctx, env, "config", "--show-scope", "--name-only", "--get-regexp", `^filter\.`)
+	out, err := query.Output()
+	for line := range strings.Lines(string(out)) {
+		if strings.HasPrefix(line, "local") || strings.HasPrefix(line, "worktree") {
+			return true
+		}
+	}
+	const noneSet = 1
+	return err != nil && query.ProcessState.ExitCode() != noneSet
+}
+
+func (r repository) git(ctx context.Context, env []string, args ...string) *exec.Cmd {
+	cmd := inertgit.Command(ctx, env, args...)
+	cmd.Dir, cmd.WaitDelay = r.dir, statusPatience
+	return cmd
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"pollux/internal/guard/secret"
+	"pollux/internal/sys/inertgit"
 	"pollux/internal/sys/realpath"
 )
 
@@ -127,9 +128,7 @@ func (s *Sandbox) gitAgrees(path string, question ...string) bool {
 
 // git returns a command that runs no program that a repository names.
 func (e environment) git(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "git", append([]string{"-c", "core.fsmonitor=false", "-c", "core.hooksPath=" + os.DevNull}, args...)...)
-	cmd.Env = slices.DeleteFunc(append([]string{}, e...), func(entry string) bool { return strings.HasPrefix(entry, "GIT_") })
-	return cmd
+	return inertgit.Command(ctx, slices.DeleteFunc(slices.Clone(e), func(entry string) bool { return strings.HasPrefix(entry, "GIT_") }), args...)
 }
 
 // localSockets returns the sockets that are bound outside the sandbox. Those

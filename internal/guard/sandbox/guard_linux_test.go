@@ -243,6 +243,17 @@ func TestDotenvFilesOfNestedRepositoriesAreHidden(t *testing.T) {
 	}
 }
 
+func TestLookingIntoANestedRepositoryRunsNothingOfIts(t *testing.T) {
+	s := guardedSession(t, `git init -q app; git init -q app/inner; cd app/inner; mkdir a b; echo 1 >a/f; echo 2 >b/f; git add .; git commit -qm a
+		git sparse-checkout set --cone --sparse-index a; rm .git/objects/$(git rev-parse HEAD:b | sed 's|..|&/|')
+		git config remote.origin.url .; git config remote.origin.promisor true; git config remote.origin.uploadpack "touch $HOME/ran; false"
+		git config core.fsmonitor "touch $HOME/ran; false"`)
+	s.must(Isolated, "true")
+	if exists(s.home + "/ran") {
+		t.Error("a program that the repository names ran outside the sandbox")
+	}
+}
+
 func TestNpmKeepsItsRegistriesAndLosesItsLogins(t *testing.T) {
 	const kept = "registry=https://a.example/\n@us:registry = https://b.example/\nignore-scripts=true\n"
 	s := guardedSession(t, "echo '"+kept+"//a.example/:_authToken=made-up\n@them:registry=https://me:made-up@c.example/' >.npmrc")
