@@ -95,6 +95,26 @@ func TestFinishFromEveryRecord(t *testing.T) {
 	}
 }
 
+func TestALookIsKnownByItsKeyAndAfterPipedInput(t *testing.T) {
+	r, runs := newRig(t), 0
+	r.setup.Commands = func() []Command {
+		return []Command{{Name: "show", Shows: func(string) bool { return true }, Run: func(context.Context, *Turn, string) (Reply, error) {
+			runs++
+			return Reply{Text: "Shown."}, nil
+		}}}
+	}
+	prompt := session.NewPrompt(words("Go.").Blocks)
+	prompt.Begins = true
+	_, err := r.agent.Store.Create(t.Context(), session.NewHeader("s", Project(r.dir)), prompt)
+	r.check(err)
+	for range 2 {
+		_, err = r.try(t.Context(), r.open(), Prompt{Blocks: []session.Block{{Text: "y\n\n/show", Piped: 1}}, Key: "k"})
+		r.check(err)
+	}
+	equal(t, runs, 1)
+	equal(t, r.open().Unfinished(), true)
+}
+
 func TestCommandThatEndsAnInterruptedTurnSaysSo(t *testing.T) {
 	r := newRig(t)
 	r.setup.Commands = func() []Command {

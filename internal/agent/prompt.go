@@ -57,7 +57,6 @@ func (s *Session) Keyed(key string) string {
 }
 
 func (p Prompt) do(ctx context.Context, t *Turn) (session.Ended, error) {
-	p.Blocks = t.commandFirst(p.Blocks)
 	input, err := p.accepted(t.setup.Context)
 	if err != nil {
 		return session.Ended{}, err

@@ -68,7 +68,7 @@ func (r *recorder) commit(record *session.Record) error {
 		return err
 	}
 	// Whoever gave a key takes the event for a receipt.
-	if note := record.Note; record.Key != "" || note != nil && note.Accepted != nil && note.Accepted.Key != "" {
+	if record.InputKey() != "" {
 		if err := r.sync(); err != nil {
 			return err
 		}

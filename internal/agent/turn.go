@@ -52,7 +52,9 @@ func (s *Session) Run(ctx context.Context, work Work, client Client) (Outcome, e
 		if id := s.Keyed(prompt.Key); id != "" {
 			return Outcome{Ended: session.Ended{Stop: session.EndTurn}}, errors.Join(client.Show(Repeated{id}), log.release())
 		}
-		if l, ok := s.lookOf(prompt.Blocks); ok && s.Unfinished() {
+		prompt.Blocks = s.commandFirst(prompt.Blocks)
+		work = prompt
+		if l, ok := s.lookOf(prompt); ok && s.Unfinished() {
 			work = l
 		}
 	}

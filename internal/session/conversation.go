@@ -193,8 +193,11 @@ func (c *Conversation) Keyed(key string) string {
 
 // InputKey returns the key that a client gave a prompt, or the input that a note is about.
 func (r *Record) InputKey() string {
-	if r.Note != nil && r.Note.Accepted != nil {
+	switch {
+	case r.Note != nil && r.Note.Accepted != nil:
 		return r.Note.Accepted.Key
+	case r.Note != nil && r.Note.Command != nil:
+		return r.Note.Command.Key
 	}
 	return r.Key
 }

@@ -76,6 +76,7 @@ type Command struct {
 	ID     string `json:"id"`
 	Input  string `json:"input,omitzero"`
 	Output string `json:"output"`
+	Key    string `json:"key,omitzero"` // if no [Accepted] has it
 }
 
 // Accepted is input that is saved before it can be a message: hooks have yet to
