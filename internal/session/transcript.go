@@ -96,6 +96,9 @@ func (t *Transcriber) resultEvents(i int, r *Record) []Event {
 	return []Event{ended}
 }
 
+// ReplyID returns the message id of a slash command's answer.
+func ReplyID(command string) string { return command + "-reply" }
+
 func (t *Transcriber) noteEvents(r *Record) []Event {
 	switch note := r.Note; {
 	case note.Compaction != nil:
@@ -115,7 +118,7 @@ func (t *Transcriber) noteEvents(r *Record) []Event {
 			events = append(events, Prompt{ID: c.ID, Time: r.Time, Blocks: []Block{{Text: c.Input}}})
 		}
 		if c.Output != "" {
-			events = append(events, Text{MessageID: c.ID + "-reply", Text: c.Output})
+			events = append(events, Text{MessageID: ReplyID(c.ID), Text: c.Output})
 		}
 		return events
 	case note.Rewritten != nil:

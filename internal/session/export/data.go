@@ -76,6 +76,8 @@ func (s *Source) dataEntries(yield func(Entry) bool) {
 		switch e := step.(type) {
 		case prompt:
 			entry, turn = Entry{Source: "user", Time: e.Time, Text: e.text(), Steers: e.Steers}, max(turn, e.turn)
+		case continuation:
+			continue
 		case session.Text:
 			if entry = (Entry{Source: "agent", Text: e.Text}); e.Thought {
 				entry.Source = "thought"

@@ -27,11 +27,14 @@ type prompt struct {
 	images []session.Block // that it named, which the model got besides its blocks
 }
 
-// entries returns the transcript as prompt, *call, and the events Text, Compacted and Ended.
+// continuation is the heading of what an interrupted turn did after a slash command was answered.
+type continuation string
+
+// entries returns the transcript as prompt, continuation, *call, and the events Text, Compacted and Ended.
 func (s *Source) entries() iter.Seq[any] {
 	waiting := s.Turn.Steering
 	return func(yield func(any) bool) {
-		turns := 0
+		turns, reply, answered := 0, "", false
 		for step := range s.steps() {
 			numbers := map[string]int{} // as Fork counts them
 			for _, r := range step {
@@ -47,8 +50,12 @@ func (s *Source) entries() iter.Seq[any] {
 			})
 			for _, entry := range fold(session.NewConversation(&session.Log{Header: s.Header, Records: step}).Replay(s.ctx, s.store)) {
 				if p, ok := entry.(session.Prompt); ok {
-					entry = prompt{p, numbers[p.ID], namedImages(step, p.ID)}
+					entry, reply = prompt{p, numbers[p.ID], namedImages(step, p.ID)}, session.ReplyID(p.ID)
+				} else if answered && !yield(continuation(fmt.Sprintf("Turn %d, continued", turns))) {
+					return
 				}
+				text, isText := entry.(session.Text)
+				answered = isText && text.MessageID == reply
 				if !yield(entry) {
 					return
 				}

@@ -226,6 +226,7 @@ func TestTheWholeTurnIsShown(t *testing.T) {
 		note(session.Note{Rewritten: &session.Rewritten{ID: session.CallID(message, 0), Name: "f", Summary: tool.Summary{Title: "As run"}}}),
 		note(session.Note{Delegated: &session.Delegated{CallID: session.CallID(message, 0), SessionID: "child", Name: "scout"}}),
 		note(session.Note{Accepted: &session.Accepted{ID: words.ID, Blocks: words.Blocks(), Steers: true}}),
+		note(session.Note{Command: &session.Command{ID: "look", Input: "/diff", Output: "No change."}}),
 		done(), storetest.Answer("Half way."), words,
 		note(session.Note{Spent: &session.Spent{Model: "m", Usage: llm.Usage{Input: 70}}}),
 		note(session.Note{Accepted: &session.Accepted{ID: "late", Blocks: []session.Block{{Text: "too late"}}, Steers: true}}),
@@ -239,6 +240,13 @@ Session id · 70 tokens
 > go
   • As run
   • scout: Read a
+
+── Command
+> /diff
+
+No change.
+
+── Turn 1, continued
 
 Half way.
 

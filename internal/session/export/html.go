@@ -42,6 +42,8 @@ func (s *Source) HTML(w io.Writer) error {
 		switch e := entry.(type) {
 		case prompt:
 			p.prompt(e)
+		case continuation:
+			p.write("<h2>%s</h2>\n", string(e))
 		case session.Text:
 			if e.Thought {
 				p.folded("thought", "Thinking", e.Text)

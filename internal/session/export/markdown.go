@@ -23,6 +23,8 @@ func (s *Source) Markdown(w io.Writer) error {
 		case prompt:
 			write("## " + e.heading())
 			write(termtext.Fence(e.text()))
+		case continuation:
+			write("## " + string(e))
 		case session.Text:
 			if e.Thought {
 				writeSafe(contained(prefixLines("> ", e.Text)))

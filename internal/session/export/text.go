@@ -19,6 +19,8 @@ func (s *Source) Text(w io.Writer) error {
 		switch e := entry.(type) {
 		case prompt:
 			write("\n── " + e.heading() + "\n" + prefixLines("> ", e.text()))
+		case continuation:
+			write("\n── " + string(e))
 		case session.Text:
 			if !e.Thought {
 				write("\n" + strings.TrimRight(e.Text, "\n"))
