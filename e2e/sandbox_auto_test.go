@@ -60,7 +60,7 @@ func TestSandboxDoesNotStopGitHalfWay(t *testing.T) {
 		git checkout -qb two; echo 2 >.vscode/a; git commit -qam 2; git update-ref refs/remotes/origin/far HEAD; git checkout -q one`, "unconfined"))
 	for _, command := range []string{
 		"git checkout two", "git switch -", "git switch far", `git checkout -qb new "two"`, "cd .vscode && git merge two",
-		"git -C . rebase two", "git reset --hard two", "git cherry-pick two",
+		"git -C . rebase two", "git reset --hard two", "git cherry-pick two", "(cd /; true); git --no-pager checkout two",
 	} {
 		contains(t, e.use(id, shellCall(command)), "nothing was run", ".vscode/a")
 	}

@@ -18,11 +18,18 @@ import (
 // Only the usual forms are understood.
 func (s *Sandbox) GitWouldChange(ctx context.Context, dir string, args []string, level Level) []string {
 	questions := comparisons(args)
-	if level < Guarded || len(args) == 0 || dir == "" {
+	if level < Guarded || len(args) == 0 || dir == "" || touchesNothing(args) {
 		return nil
 	}
-	r := findRepository(realpath.Planned(dir))
-	if movesBranch(args) || setsUpSubmodules(args, r.top) || s.movesSubmodule(ctx, dir, args, r.top, level) {
+	r, words := findRepository(realpath.Planned(dir)), operands(args)
+	switch {
+	case args[0] == "rm" && len(words) > 0:
+		return s.hiddenIn(s.submodulesAmong(ctx, dir, words, r.top, level))
+	case args[0] == "worktree" && len(words) == 2 && words[0] == "remove":
+		return s.hiddenIn([]string{from(dir, words[1])})
+	// Git moves a submodule, and then fails to tell its config.
+	case args[0] == "mv" && len(words) > 1 && s.submodulesAmong(ctx, dir, words[:len(words)-1], r.top, level) != nil,
+		movesBranch(args), setsUpSubmodules(args, r.top):
 		// A folder that is still to be made may get a repository of its own.
 		if config := filepath.Join(r.common, "config"); exists(dir) && slices.Contains(s.controls(), config) {
 			return []string{config}
@@ -68,17 +75,27 @@ func movesBranch(args []string) bool {
 func setsUpSubmodules(args []string, top string) bool {
 	words := operands(args)
 	return args[0] == "submodule" && len(words) > 0 && (words[0] == "add" ||
-		slices.Contains([]string{"init", "deinit", "update", "sync", "set-url", "absorbgitdirs"}, words[0]) && exists(filepath.Join(top, ".gitmodules")))
+		slices.Contains([]string{"deinit", "update", "set-url", "absorbgitdirs"}, words[0]) && exists(filepath.Join(top, ".gitmodules")))
 }
 
-// movesSubmodule reports whether git would move one, and then fail to tell its config.
-func (s *Sandbox) movesSubmodule(ctx context.Context, dir string, args []string, top string, level Level) bool {
-	words := operands(args)
-	if args[0] != "mv" || len(words) < 2 || !exists(filepath.Join(top, ".gitmodules")) {
-		return false
+// touchesNothing reports whether git would leave the checkout as it is.
+func touchesNothing(args []string) bool {
+	return slices.ContainsFunc(args, func(arg string) bool {
+		return arg == "-h" || arg == "--help" || (args[0] == "mv" || args[0] == "rm") && (arg == "-n" || arg == "--dry-run" || arg == "--cached")
+	})
+}
+
+func (s *Sandbox) submodulesAmong(ctx context.Context, dir string, pathspecs []string, top string, level Level) (folders []string) {
+	if !exists(filepath.Join(top, ".gitmodules")) {
+		return nil
 	}
-	entries, _ := s.listWithGit(ctx, dir, append([]string{"ls-files", "-z", "--stage", "--"}, words[:len(words)-1]...), level)
-	return slices.ContainsFunc(entries, func(entry string) bool { _, ok := submoduleIn(entry); return ok })
+	entries, _ := s.listWithGit(ctx, dir, append([]string{"ls-files", "-z", "--stage", "--"}, pathspecs...), level)
+	for _, entry := range entries {
+		if name, ok := submoduleIn(entry); ok {
+			folders = append(folders, filepath.Join(dir, name))
+		}
+	}
+	return folders
 }
 
 func operands(args []string) []string {

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -15,12 +16,19 @@ import (
 	"pollux/internal/sys/realpath"
 )
 
-// findDeeperDotenvs returns the ignored .env files in the workspace's subfolders,
+// surveyPatience is how long git may take to list one repository.
+var surveyPatience = 30 * time.Second
+
+// findDeeperDotenvs notes the ignored .env files in the workspace's subfolders,
 // as a monorepo has them, and in the repositories nested there. Of the ignored
-// folders it enters only those that are repositories.
-func (s *Sandbox) findDeeperDotenvs() (paths []string) {
-	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
-	defer cancel()
+// folders it enters only those that are repositories. It needs s.mu.
+func (s *Sandbox) findDeeperDotenvs() error {
+	if s.dotenvs != nil {
+		return nil
+	}
+	paths := []string{}
+	ctx, giveUp := context.WithCancelCause(context.Background())
+	defer giveUp(nil)
 	roots := resolveAll(s.options.Workspace)
 	seen := map[string]bool{}
 	for dirs := slices.Clone(roots); len(dirs) > 0; {
@@ -29,8 +37,31 @@ func (s *Sandbox) findDeeperDotenvs() (paths []string) {
 		for _, dir := range dirs {
 			seen[dir] = true
 		}
-		parallel.Each(ctx, len(dirs), len(dirs), func(_ *struct{}, i int) { dotenvs[i], nested[i] = s.survey(ctx, dirs[i]) })
+		parallel.Each(ctx, len(dirs), len(dirs), func(_ *struct{}, i int) {
+			defer time.AfterFunc(surveyPatience, func() {
+				giveUp(fmt.Errorf("git did not list the files of %s in %v, so its .env files cannot be hidden; try again, or use another mode than auto", dirs[i], surveyPatience))
+			}).Stop()
+			dotenvs[i], nested[i] = s.survey(ctx, dirs[i])
+		})
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
 		paths, dirs = append(paths, slices.Concat(dotenvs...)...), resolveAll(slices.Concat(nested...))
+	}
+	s.dotenvs = paths
+	return nil
+}
+
+// hiddenIn returns the .env files in folders that no guarded command can remove.
+func (s *Sandbox) hiddenIn(folders []string) (paths []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	_ = s.findDeeperDotenvs() // the command's start reports it
+	folders = resolveAll(folders)
+	for _, path := range s.dotenvs {
+		if realpath.Within(path, folders...) && exists(path) {
+			paths = append(paths, path)
+		}
 	}
 	return paths
 }

@@ -114,7 +114,7 @@ func (s *Sandbox) secretFiles() (paths []string) {
 		}
 		return findRepository(filepath.Dir(path)).common != "" && !s.gitAgrees(path, "check-ignore", "-q")
 	})
-	return append(paths, s.deeperDotenvs()...)
+	return append(paths, s.dotenvs...)
 }
 
 // gitAgrees asks about a file once, so that no command can change the answer.

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+	"time"
 )
 
 // playPart lets the test program be a server or a client in a script.
@@ -169,10 +170,13 @@ func TestGitThatWouldStopAtItsConfigIsForeseen(t *testing.T) {
 }
 
 func TestWorkOnSubmodulesThatWouldStopIsForeseen(t *testing.T) {
-	s := guardedSession(t, submodules)
+	s := guardedSession(t, submodules+"; git worktree add -q plain; git worktree add -q linked; echo made-up | tee linked/.env >libs/one/two/.env")
 	for line, stops := range map[string]bool{
 		"submodule -q update --init": true, "submodule deinit -f libs/one": true, "submodule add ../two": true, "mv libs/one new": true, "mv -v libs new": true,
 		"submodule": false, "submodule status": false, "submodule foreach git add .": false, "mv .gitignore libs": false,
+		"mv -n libs/one new": false, "submodule add -h": false, "submodule init": false,
+		"rm libs/one": true, "rm -rf libs": true, "rm --cached libs/one": false, "rm .gitignore": false,
+		"worktree remove --force linked": true, "worktree remove plain": false,
 	} {
 		if files := s.GitWouldChange(t.Context(), s.root, strings.Fields(line), Isolated); (files != nil) != stops {
 			t.Errorf("git %s would change %q", line, files)
@@ -240,6 +244,20 @@ func TestDotenvFilesOfNestedRepositoriesAreHidden(t *testing.T) {
 		if out := newSession(t, home, root).must(Isolated, "cd "+app+"; for d in "+dirs+"; do cat $d/.env; done"); out != "" {
 			t.Errorf("in %s, the command read %q", root, out)
 		}
+	}
+}
+
+func TestNoCommandRunsWhileDotenvFilesAreUnknown(t *testing.T) {
+	s := guardedSession(t, "git init -q app; git init -q app/inner; cd app/inner; echo .env >.gitignore; echo made-up >.env; mkfifo .git/index")
+	usual := surveyPatience
+	surveyPatience = 100 * time.Millisecond
+	err := s.Start(shell(s.root, "true"), Isolated)
+	surveyPatience = usual
+	if err == nil || !strings.Contains(err.Error(), "cannot be hidden") {
+		t.Fatalf("the command started with %v", err)
+	}
+	if out := s.must(Unconfined, "rm inner/.git/index") + s.must(Isolated, "cat inner/.env"); out != "" {
+		t.Errorf("the command read %q", out)
 	}
 }
 

@@ -108,26 +108,17 @@ func (w *watchedRepository) check(ctx context.Context) string {
 	defer w.lock()()
 	notes := []string{w.mend(ctx, w.backup)}
 	for _, submodule := range w.submodules {
-		if exists(submodule.backup.kept) {
-			notes = append(notes, submodule.mend(ctx, w.backup))
+		notes = append(notes, w.mendSubmodule(ctx, submodule))
+	}
+	if notes = slices.DeleteFunc(notes, func(note string) bool { return note == "" }); len(notes) == 0 {
+		return ""
+	}
+	for _, submodule := range w.submodules {
+		if err := submodule.reconnect(context.WithoutCancel(ctx), w.top); err != nil {
+			notes = append(notes, fmt.Sprintf("The checkout of %s no longer leads to it: %v.", submodule.common, err))
 		}
 	}
-	return strings.Join(slices.DeleteFunc(notes, func(note string) bool { return note == "" }), "\n")
-}
-
-// findSubmodules leaves out those of other worktrees, which git removes with them.
-func (w *watchedRepository) findSubmodules() {
-	own, _ := filepath.Rel(w.common, w.own)
-	for _, kept := range slices.Concat(gitFolders(filepath.Join(w.backup.kept, "modules")), gitFolders(filepath.Join(w.backup.kept, own, "modules"))) {
-		name, _ := filepath.Rel(w.backup.kept, kept)
-		folder := filepath.Join(w.common, name)
-		known := slices.ContainsFunc(w.submodules, func(other *watchedRepository) bool { return other.own == folder })
-		if !known && exists(filepath.Join(kept, "objects")) {
-			submodule := &watchedRepository{repository: repository{own: folder, common: folder}, backup: backup{original: folder, kept: kept}, env: w.env, incomplete: w.incomplete}
-			submodule.holdObjects()
-			w.submodules = append(w.submodules, submodule)
-		}
-	}
+	return strings.Join(notes, "\n")
 }
 
 // mend puts back a repository that is damaged, and returns a note on that. whole is the backup that its own is part of.
@@ -193,8 +184,9 @@ func (w *watchedRepository) replaced() bool {
 
 // damaged tells a loss from what git removes by itself.
 func (w *watchedRepository) damaged(ctx context.Context) bool {
+	own, _ := filepath.Rel(w.common, w.own)
 	if head, _ := os.ReadFile(filepath.Join(w.own, "HEAD")); !bytes.HasPrefix(head, []byte("ref:")) && len(head) < 40 {
-		return true
+		return !w.backup.same(filepath.Join(own, "HEAD")) // or it was so before
 	}
 	var lostObjects bool
 	packed := sync.OnceValue(func() []byte {

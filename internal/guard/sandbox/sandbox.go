@@ -53,8 +53,6 @@ type Sandbox struct {
 	env     environment
 	// base is worked out once, so that no command can widen the next one's sandbox.
 	base func() (layout, error)
-	// deeperDotenvs is looked for once, since git must walk the tree.
-	deeperDotenvs func() []string
 
 	mu        sync.Mutex
 	tempDir   string // made only if the usual one cannot be granted
@@ -62,6 +60,7 @@ type Sandbox struct {
 	npmrc     string          // a copy of the user's, without logins
 	gnupg     *gnupg          // nil until the first command
 	answers   map[string]bool // from git, about files that might be hidden
+	dotenvs   []string        // in subfolders; nil until they are found, which is once, since git must walk the tree
 }
 
 // layout is one command's view of the files, in absolute paths without symbolic links.
@@ -75,7 +74,7 @@ type layout struct {
 // New does no work until the first command.
 func New(options Options) *Sandbox {
 	s := &Sandbox{options: options, env: options.Env, answers: map[string]bool{}}
-	s.base, s.deeperDotenvs = sync.OnceValues(s.plan), sync.OnceValue(s.findDeeperDotenvs)
+	s.base = sync.OnceValues(s.plan)
 	return s
 }
 
@@ -101,6 +100,9 @@ func (s *Sandbox) Start(cmd *exec.Cmd, level Level) error {
 	if level == Confined {
 		l.writable = slices.Concat(l.writable, s.unprotected(unguardedPlaces(s.env)))
 	} else {
+		if err := s.findDeeperDotenvs(); err != nil {
+			return err
+		}
 		s.guard(&l)
 		cmd.Env = append(cmd.Env, s.npmWithoutLogins()...)
 	}

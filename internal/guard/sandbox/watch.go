@@ -88,9 +88,14 @@ func (w *Watch) Close() {
 
 // setAside gives a file or folder a name that nothing looks for.
 func setAside(path string) (string, error) {
+	aside := asideName(path)
+	return aside, os.Rename(path, aside)
+}
+
+func asideName(path string) string {
 	aside := path + ".set-aside"
 	for n := 2; exists(aside); n++ {
 		aside = fmt.Sprintf("%s.set-aside-%d", path, n)
 	}
-	return aside, os.Rename(path, aside)
+	return aside
 }

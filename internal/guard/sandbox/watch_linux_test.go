@@ -94,7 +94,7 @@ func TestSubmodulesArePutBack(t *testing.T) {
 	for _, script := range []string{
 		"rm -rf .git", "rm -rf .git/modules", "rm -rf .git/modules/libs/one/objects", "rm -rf .git/modules/libs/one/modules/two",
 		"rm .git/modules/libs/one/refs/heads/mine", "rm -rf .git/modules; mkdir decoy; ln -s ../decoy .git/modules",
-		"rm -rf libs .git/modules; git submodule -q update --init --recursive",
+		"rm -rf .git/modules libs/one/.git libs/one/two/.git", "rm -rf .git/modules/libs/one; git init -q --bare .git/modules/libs/one",
 	} {
 		t.Run(script, func(t *testing.T) {
 			s := newSession(t, world(t, submodules), "app")
@@ -110,9 +110,27 @@ func TestSubmodulesArePutBack(t *testing.T) {
 	}
 }
 
-func TestGitsOwnWorkOnSubmodulesStands(t *testing.T) {
-	s := newSession(t, world(t, submodules), "app")
+func TestASubmoduleThatIsClonedAgainStaysBesideTheOldOne(t *testing.T) {
 	for _, script := range []string{
+		"rm -rf libs .git/modules; git submodule -q update --init --recursive",
+		"git rm -qf libs/one; rm -rf .git/modules; git submodule -q add ../two libs/one; git -C libs/one commit -qm new --allow-empty; git commit -qam new",
+	} {
+		s := newSession(t, world(t, submodules), "app")
+		before := s.must(Unconfined, "git -C libs/one log --format=%H mine; git -C libs/one/two log --format=%H mine")
+		if out, notes, _ := s.run(Confined, script); strings.Count(notes, "A command") != 1 || !strings.Contains(notes, "libs/one.set-aside") {
+			t.Errorf("%s: the output is %q and the notes %q", script, out, notes)
+		}
+		const after = "git status -s; for d in . modules/two; do git --git-dir .git/modules/libs/one.set-aside/$d --work-tree . log --format=%H mine; done"
+		if got := s.must(Confined, after); got != before {
+			t.Errorf("%s: got\n%s\nwant\n%s", script, got, before)
+		}
+	}
+}
+
+func TestGitsOwnWorkOnSubmodulesStands(t *testing.T) {
+	s := newSession(t, world(t, submodules+"; git init -q --bare .git/modules/broken; : >.git/modules/broken/HEAD"), "app")
+	for _, script := range []string{
+		"git -C libs/one worktree add -q $PWD/inner; git -C inner submodule -q update --init", "git -C libs/one worktree remove --force $PWD/inner",
 		"git worktree add -q linked; git -C linked submodule -q update --init", "git worktree remove --force linked",
 		"git submodule -q foreach --recursive 'git checkout -q --detach HEAD~; git branch -D mine; git reflog expire --expire=now --all; git gc -q --prune=now'",
 		"mv libs away; git --git-dir .git/modules/libs/one --work-tree . repack -qad; mv away libs",

@@ -3,6 +3,7 @@ package shell
 import (
 	"context"
 	"fmt"
+	"iter"
 	"path/filepath"
 	"strings"
 
@@ -16,19 +17,7 @@ func (s *Shell) checkGit(ctx context.Context, command, dir string, level sandbox
 	if level < sandbox.Guarded || !strings.Contains(command, "git ") {
 		return nil
 	}
-	for _, words := range simpleCommands(command) {
-		if len(words) == 2 && words[0] == "cd" {
-			dir = fromFolder(dir, words[1])
-		}
-		if words[0] != "git" {
-			continue
-		}
-		where, args := dir, words[1:]
-		for ; len(args) > 1 && (args[0] == "-C" || args[0] == "-c"); args = args[2:] {
-			if args[0] == "-C" {
-				where = fromFolder(where, args[1])
-			}
-		}
+	for where, args := range gitCommands(command, dir) {
 		if files := s.sandbox.GitWouldChange(ctx, where, args, level); files != nil {
 			return fmt.Errorf(`nothing was run: git %s would stop half-way, at %.200s, which the sandbox keeps read-only. `+
 				`Run that step alone with escape "unconfined", or leave those files out`, args[0], strings.Join(files, ", "))
@@ -48,22 +37,54 @@ func fromFolder(dir, path string) string {
 	return filepath.Join(dir, path)
 }
 
-// simpleCommands returns the words of each, with "" for one that is more than text.
-func simpleCommands(line string) (commands [][]string) {
-	file, err := syntax.NewParser().Parse(strings.NewReader(line), "")
-	if err != nil {
-		return nil
+// gitCommands yields the folder and arguments of each in a line that starts in dir, with "" for a word that is more than text.
+func gitCommands(line, dir string) iter.Seq2[string, []string] {
+	type subshell struct {
+		end   syntax.Pos
+		outer string // the folder that it returns to
 	}
-	for node := range syntax.Preorder(file) {
-		if call, ok := node.(*syntax.CallExpr); ok && len(call.Args) > 0 {
-			var words []string
-			for _, word := range call.Args {
-				words = append(words, literal(word.Parts))
+	return func(yield func(string, []string) bool) {
+		file, err := syntax.NewParser().Parse(strings.NewReader(line), "")
+		if err != nil {
+			return
+		}
+		var open []subshell
+		for node := range syntax.Preorder(file) {
+			for len(open) > 0 && !open[len(open)-1].end.After(node.Pos()) {
+				dir, open = open[len(open)-1].outer, open[:len(open)-1]
 			}
-			commands = append(commands, words)
+			switch node := node.(type) {
+			case *syntax.Subshell, *syntax.CmdSubst:
+				open = append(open, subshell{node.End(), dir})
+			case *syntax.CallExpr:
+				var words []string
+				for _, word := range node.Args {
+					words = append(words, literal(word.Parts))
+				}
+				if len(words) == 2 && words[0] == "cd" {
+					dir = fromFolder(dir, words[1])
+				} else if len(words) > 0 && words[0] == "git" && !yield(afterOptions(dir, words[1:])) {
+					return
+				}
+			}
 		}
 	}
-	return commands
+}
+
+// afterOptions applies those that git takes before its command.
+func afterOptions(dir string, args []string) (string, []string) {
+	for ; len(args) > 1; args = args[1:] {
+		switch args[0] {
+		case "-C":
+			dir, args = fromFolder(dir, args[1]), args[1:]
+		case "-c":
+			args = args[1:]
+		case "-P", "--no-pager", "--no-optional-locks", "--no-advice":
+		default:
+			return dir, args
+		}
+	}
+	return dir, args
 }
 
 func literal(parts []syntax.WordPart) string {
