@@ -147,6 +147,26 @@ func TestWhatIsNotCoveredIsNamed(t *testing.T) {
 	}
 }
 
+func TestAChangeIsNamedThoughTheFileSystemsClockLags(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, `printf '%s\n' '*.log' build > .gitignore; mkdir build; touch a.log build/a; `+commit)
+	before, err := r.Take(t.Context(), nil)
+	must(t, err)
+	mark, err := r.Mark(t.Context(), before)
+	must(t, err)
+	r.sh("echo x | tee a.log build/a")
+	written, err := os.Stat(filepath.Join(r.root, "a.log"))
+	must(t, err)
+	mark.Taken = written.ModTime().Add(10 * time.Millisecond) // a tick at 100 Hz
+	before, err = r.Recover(t.Context(), mark)
+	must(t, err)
+	after, err := r.Take(t.Context(), nil)
+	must(t, err)
+	difference, err := r.Compare(t.Context(), Between{Before: before, After: after})
+	must(t, err)
+	equal(t, difference.Gaps, []Gap{{"a.log", Ignored}, {"build/", Ignored}})
+}
+
 func TestLostHistoryIsNamedAlsoInIgnoredFolders(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, `printf '%s\n' one deps > .gitignore; `+commit+`; git init -q one; git init -q deps/two; (cd deps; touch $(seq 9)); sleep 0.03`)

@@ -160,7 +160,7 @@ func (c *comparison) inside(path string, before, after side) {
 func (c *comparison) unchanged(old, now *node) bool {
 	switch {
 	case old.gap != "" && c.Before.recovered:
-		return now.latest() < c.Before.taken.UnixNano()
+		return !now.racyAt(c.Before.taken)
 	case old.stamp == now.stamp && (!old.racy || old.gap != ""):
 		return true
 	}
@@ -169,15 +169,15 @@ func (c *comparison) unchanged(old, now *node) bool {
 
 // touchedInside is for a folder whose entries are not known on one side.
 func (c *comparison) touchedInside(before, after side) bool {
-	if before.node == nil || after.node == nil || after.latest() >= c.Before.taken.UnixNano() && (c.Before.recovered || before.stamp != after.stamp) {
+	if before.node == nil || after.node == nil || after.racyAt(c.Before.taken) && (c.Before.recovered || before.stamp != after.stamp) {
 		return true
 	}
-	return touchedSince(after.entries(), c.Before.taken.UnixNano())
+	return touchedSince(after.entries(), c.Before.taken)
 }
 
-func touchedSince(entries []node, since int64) bool {
+func touchedSince(entries []node, since time.Time) bool {
 	return slices.ContainsFunc(entries, func(n node) bool {
-		return n.latest() >= since || n.folder != nil && touchedSince(n.folder.entries, since)
+		return n.racyAt(since) || n.folder != nil && touchedSince(n.folder.entries, since)
 	})
 }
 
