@@ -60,6 +60,8 @@ func TestCallFragmentsAsServersSendThem(t *testing.T) {
 		{"filled in by id", "stop", []string{fragment(a, "f", `{}`), fragment(a, "f", `{"x":`), fragment(a, "f", `{}}`)}, `a:f{"x":{}}`},
 		{"repeated by id", "stop", []string{fragment(a, "f", `{"x":1}`), fragment(a, "f", `{"x":1}`)}, `a:f{"x":1}`},
 		{"one id and index for all", "stop", []string{fragment(a, "f", `{"x":1}`), fragment(a, "f", `{"x":2}`), fragment(a, "g", `{"x":2}`)}, `a:f{"x":1} :f{"x":2} :g{"x":2}`},
+		{"all repeated at the end", "stop", []string{fragment(a, "f", `{"x":1}`), fragment(`"id":"b",`, "f", `{}`), fragment(a, "f", ` {"x": 1}`), fragment(`"id":"b",`, "f", `{}`)}, `a:f{"x":1} b:f{}`},
+		{"one id for a call made twice", "stop", []string{fragment(a, "f", `{"x":1}`), fragment(a, "f", `{"x":1}`), fragment(a, "g", `{}`)}, `a:f{"x":1} :f{"x":1} :g{}`},
 		{"out of tokens", "length", []string{fragment(a, "f", `{}`), fragment(b, "g", `{"x":"ab`)}, `a:f{}`},
 	} {
 		server.Queue(deltas(c.finish, c.fragments...))

@@ -197,7 +197,7 @@ func (d *chatDecoder) callFor(fragment toolCall, reply *remote.Draft) *llm.Call 
 			continue
 		}
 		renamed := fragment.Function.Name != "" && call.Name != ""
-		if !renamed || (fragment.ID == "" || string(fragment.ID) == call.ID) && !restarts(call.Call, fragment) {
+		if !renamed || (fragment.ID == "" || string(fragment.ID) == call.ID) && !restarts(call.Args, fragment.Function.Arguments) {
 			return call.Call
 		}
 		break
@@ -208,14 +208,9 @@ func (d *chatDecoder) callFor(fragment toolCall, reply *remote.Draft) *llm.Call 
 	return call
 }
 
-// restarts reports whether a fragment begins an object although the call has a whole
-// one, unless it only fills in or repeats the call that it names by id.
-func restarts(call *llm.Call, fragment toolCall) bool {
-	next := string(fragment.Function.Arguments)
-	if fragment.ID != "" && fragment.Function.Name == call.Name && (string(call.Args) == "{}" || string(call.Args) == next) {
-		return false
-	}
-	return jsonx.Raw(next).Kind() == '{' && call.Args.IsValid(jsonx.Options())
+// restarts reports whether next begins an object although args is a whole one.
+func restarts(args jsonx.Raw, next arguments) bool {
+	return jsonx.Raw(next).Kind() == '{' && args.IsValid(jsonx.Options())
 }
 
 func finish(reason string, reply *remote.Draft) error {

@@ -80,7 +80,6 @@ func errTooLong() error {
 // settleCalls gives each call its declared name, an id of its own or none, and
 // arguments that are an object. It drops those that were blocked or cut off.
 func (d *Draft) settleCalls(tools []llm.ToolSpec) {
-	issued := map[string]bool{}
 	d.Parts = slices.DeleteFunc(d.Parts, func(p llm.Part) bool {
 		call := p.Call
 		if call == nil {
@@ -95,10 +94,36 @@ func (d *Draft) settleCalls(tools []llm.ToolSpec) {
 			call.Malformed = string(call.Args)
 		}
 		call.Name, call.Args = declaredName(tools, call.Name), Arguments(args)
-		if issued[call.ID] { // results are told apart by id, so a repeated one is none
-			call.ID = ""
-		}
-		issued[call.ID] = true
 		return false
 	})
+	d.settleIDs()
+}
+
+// settleIDs makes one call of those that share an id and only fill in or repeat each other.
+// If they differ, the server has one id for all, and only the first keeps it, since results are told apart by id.
+func (d *Draft) settleIDs() {
+	byID := map[string][]*llm.Call{}
+	for _, p := range d.Parts {
+		if p.Call != nil && p.Call.ID != "" {
+			byID[p.Call.ID] = append(byID[p.Call.ID], p.Call)
+		}
+	}
+	repeats := map[*llm.Call]bool{}
+	for _, calls := range byID {
+		if len(calls) == 1 {
+			continue
+		}
+		var all []byte
+		for _, call := range calls {
+			all = append(all, call.Args...)
+		}
+		args, same := soleObject(all)
+		if same = same && !slices.ContainsFunc(calls, func(c *llm.Call) bool { return c.Name != calls[0].Name || c.Malformed != "" }); same {
+			calls[0].Args = args
+		}
+		for _, call := range calls[1:] {
+			call.ID, repeats[call] = "", same
+		}
+	}
+	d.Parts = slices.DeleteFunc(d.Parts, func(p llm.Part) bool { return repeats[p.Call] })
 }

@@ -151,13 +151,15 @@ func soleObject(text []byte) (sole jsonx.Raw, ok bool) {
 	dec := jsontext.NewDecoder(bytes.NewBuffer(text), jsonx.Options())
 	for {
 		value, err := dec.ReadValue()
-		switch {
-		case err != nil:
+		if err != nil {
 			return sole, errors.Is(err, io.EOF) && sole != nil
-		case value.Kind() != '{':
+		}
+		value = value.Clone()
+		switch {
+		case value.Kind() != '{' || value.Compact(jsonx.Options()) != nil:
 			return nil, false
 		case sole == nil || string(sole) == "{}":
-			sole = value.Clone()
+			sole = value
 		case string(value) != "{}" && !bytes.Equal(value, sole):
 			return nil, false
 		}
