@@ -51,7 +51,7 @@ func (s *Source) entries() iter.Seq[any] {
 			for _, entry := range fold(session.NewConversation(&session.Log{Header: s.Header, Records: step}).Replay(s.ctx, s.store)) {
 				if p, ok := entry.(session.Prompt); ok {
 					entry, reply = prompt{p, numbers[p.ID], namedImages(step, p.ID)}, session.ReplyID(p.ID)
-				} else if answered && !yield(continuation(fmt.Sprintf("Turn %d, continued", turns))) {
+				} else if _, ends := entry.(session.Ended); answered && !ends && !yield(continuation(fmt.Sprintf("Turn %d, continued", turns))) {
 					return
 				}
 				text, isText := entry.(session.Text)
