@@ -110,6 +110,6 @@ func (r repository) hasOwnFilters(ctx context.Context, env []string) bool {
 
 func (r repository) git(ctx context.Context, env []string, args ...string) *exec.Cmd {
 	cmd := inertgit.Command(ctx, env, args...)
-	cmd.Dir, cmd.WaitDelay = r.dir, statusPatience
+	cmd.Dir = r.dir
 	return cmd
 }

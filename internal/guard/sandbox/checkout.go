@@ -24,9 +24,9 @@ func (s *Sandbox) GitWouldChange(ctx context.Context, dir string, args []string,
 	r, words := findRepository(realpath.Planned(dir)), operands(args)
 	switch {
 	case args[0] == "rm" && len(words) > 0:
-		return s.hiddenIn(s.submodulesAmong(ctx, dir, words, r.top, level))
+		return s.hiddenIn(ctx, s.submodulesAmong(ctx, dir, words, r.top, level))
 	case args[0] == "worktree" && len(words) == 2 && words[0] == "remove":
-		return s.hiddenIn([]string{from(dir, words[1])})
+		return s.hiddenIn(ctx, append(r.worktreesEndingIn(words[1]), from(dir, words[1])))
 	// Git moves a submodule, and then fails to tell its config.
 	case args[0] == "mv" && len(words) > 1 && s.submodulesAmong(ctx, dir, words[:len(words)-1], r.top, level) != nil,
 		movesBranch(args), setsUpSubmodules(args, r.top):
@@ -81,7 +81,8 @@ func setsUpSubmodules(args []string, top string) bool {
 // touchesNothing reports whether git would leave the checkout as it is.
 func touchesNothing(args []string) bool {
 	return slices.ContainsFunc(args, func(arg string) bool {
-		return arg == "-h" || arg == "--help" || (args[0] == "mv" || args[0] == "rm") && (arg == "-n" || arg == "--dry-run" || arg == "--cached")
+		dry := arg == "--dry-run" || strings.HasPrefix(arg, "-") && strings.Trim(arg[1:], "fkqrv") == "n"
+		return arg == "-h" || arg == "--help" || (args[0] == "mv" || args[0] == "rm") && (dry || arg == "--cached")
 	})
 }
 
@@ -150,6 +151,7 @@ func (s *Sandbox) listWithGit(ctx context.Context, dir string, args []string, le
 	defer reader.Close()
 	cmd := s.env.git(context.WithoutCancel(ctx), append([]string{"--no-optional-locks"}, args...)...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, writer, writer
+	cmd.Env = s.env.withoutGits() // a partial clone may fetch, as the command could
 	err = s.Start(cmd, level)
 	if writer.Close(); err != nil {
 		return nil, false

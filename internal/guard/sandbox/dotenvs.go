@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"pollux/internal/guard/secret"
@@ -22,12 +23,12 @@ var surveyPatience = 30 * time.Second
 // findDeeperDotenvs notes the ignored .env files in the workspace's subfolders,
 // as a monorepo has them, and in the repositories nested there. Of the ignored
 // folders it enters only those that are repositories. It needs s.mu.
-func (s *Sandbox) findDeeperDotenvs() error {
+func (s *Sandbox) findDeeperDotenvs(ctx context.Context) error {
 	if s.dotenvs != nil {
 		return nil
 	}
 	paths := []string{}
-	ctx, giveUp := context.WithCancelCause(context.Background())
+	ctx, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
 	roots := resolveAll(s.options.Workspace)
 	seen := map[string]bool{}
@@ -52,11 +53,21 @@ func (s *Sandbox) findDeeperDotenvs() error {
 	return nil
 }
 
-// hiddenIn returns the .env files in folders that no guarded command can remove.
-func (s *Sandbox) hiddenIn(folders []string) (paths []string) {
+// Prepare does what could make the first [Sandbox.Start] slow, but can be cancelled.
+func (s *Sandbox) Prepare(ctx context.Context, level Level) error {
+	if level < Guarded {
+		return nil
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	_ = s.findDeeperDotenvs() // the command's start reports it
+	return s.findDeeperDotenvs(ctx)
+}
+
+// hiddenIn returns the .env files in folders that no guarded command can remove.
+func (s *Sandbox) hiddenIn(ctx context.Context, folders []string) (paths []string) {
+	_ = s.Prepare(ctx, Guarded) // the command's start reports it
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	folders = resolveAll(folders)
 	for _, path := range s.dotenvs {
 		if realpath.Within(path, folders...) && exists(path) {
@@ -71,17 +82,23 @@ func (s *Sandbox) survey(ctx context.Context, dir string) (dotenvs, nested []str
 	if findRepository(dir).common == "" {
 		return nil, checkoutsNear(dir)
 	}
+	var failed atomic.Bool
 	list := func(options ...string) []string {
-		out, _ := s.env.git(ctx, append([]string{"-C", dir, "ls-files", "-z", "--others", "--exclude-standard"}, options...)...).Output()
+		out, err := s.env.git(ctx, append([]string{"-C", dir, "ls-files", "-z", "--others", "--exclude-standard"}, options...)...).Output()
+		if err != nil {
+			failed.Store(true)
+		}
 		return strings.Split(string(out), "\x00")
 	}
 	var ignored []string
 	var listing sync.WaitGroup
 	listing.Go(func() { ignored = list("--ignored", "--directory") })
 	others := list("--stage")
-	listing.Wait()
+	if listing.Wait(); failed.Load() {
+		return allDotenvs(ctx, dir), nil
+	}
 	for _, name := range ignored {
-		if base := filepath.Base(name); !strings.HasSuffix(name, "/") && strings.HasPrefix(base, ".env") && secret.IsFile(base) {
+		if !strings.HasSuffix(name, "/") && isDotenv(filepath.Base(name)) {
 			dotenvs = append(dotenvs, filepath.Join(dir, name))
 		}
 	}
@@ -92,6 +109,23 @@ func (s *Sandbox) survey(ctx context.Context, dir string) (dotenvs, nested []str
 		}
 	}
 	return dotenvs, nested
+}
+
+func isDotenv(name string) bool { return strings.HasPrefix(name, ".env") && secret.IsFile(name) }
+
+// allDotenvs is for a repository of which git cannot say what it ignores.
+func allDotenvs(ctx context.Context, dir string) (paths []string) {
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+		case entry.IsDir() && (entry.Name() == ".git" || entry.Name() == "node_modules"):
+			return fs.SkipDir
+		case !entry.IsDir() && isDotenv(entry.Name()):
+			paths = append(paths, path)
+		}
+		return ctx.Err()
+	})
+	return paths
 }
 
 // submoduleIn returns the path in an entry of ls-files --stage if that is a submodule's, and else the entry.

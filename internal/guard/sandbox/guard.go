@@ -128,7 +128,11 @@ func (s *Sandbox) gitAgrees(path string, question ...string) bool {
 
 // git returns a command that runs no program that a repository names.
 func (e environment) git(ctx context.Context, args ...string) *exec.Cmd {
-	return inertgit.Command(ctx, slices.DeleteFunc(slices.Clone(e), func(entry string) bool { return strings.HasPrefix(entry, "GIT_") }), args...)
+	return inertgit.Command(ctx, e.withoutGits(), args...)
+}
+
+func (e environment) withoutGits() []string {
+	return slices.DeleteFunc(append([]string{}, e...), func(entry string) bool { return strings.HasPrefix(entry, "GIT_") })
 }
 
 // localSockets returns the sockets that are bound outside the sandbox. Those

@@ -2,6 +2,8 @@ package sandbox
 
 import (
 	"bufio"
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -170,13 +172,13 @@ func TestGitThatWouldStopAtItsConfigIsForeseen(t *testing.T) {
 }
 
 func TestWorkOnSubmodulesThatWouldStopIsForeseen(t *testing.T) {
-	s := guardedSession(t, submodules+"; git worktree add -q plain; git worktree add -q linked; echo made-up | tee linked/.env >libs/one/two/.env")
+	s := guardedSession(t, submodules+"; git worktree add -q plain; git worktree add -q trees/linked; echo made-up | tee trees/linked/.env >libs/one/two/.env")
 	for line, stops := range map[string]bool{
 		"submodule -q update --init": true, "submodule deinit -f libs/one": true, "submodule add ../two": true, "mv libs/one new": true, "mv -v libs new": true,
 		"submodule": false, "submodule status": false, "submodule foreach git add .": false, "mv .gitignore libs": false,
 		"mv -n libs/one new": false, "submodule add -h": false, "submodule init": false,
 		"rm libs/one": true, "rm -rf libs": true, "rm --cached libs/one": false, "rm .gitignore": false,
-		"worktree remove --force linked": true, "worktree remove plain": false,
+		"rm -rn libs": false, "mv -nv libs/one new": false, "worktree remove --force trees/linked": true, "worktree remove linked": true, "worktree remove plain": false,
 	} {
 		if files := s.GitWouldChange(t.Context(), s.root, strings.Fields(line), Isolated); (files != nil) != stops {
 			t.Errorf("git %s would change %q", line, files)
@@ -256,8 +258,28 @@ func TestNoCommandRunsWhileDotenvFilesAreUnknown(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), "cannot be hidden") {
 		t.Fatalf("the command started with %v", err)
 	}
+	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	if err := s.Prepare(ctx, Isolated); !errors.Is(err, context.DeadlineExceeded) {
+		t.Fatalf("the search ended with %v", err)
+	}
 	if out := s.must(Unconfined, "rm inner/.git/index") + s.must(Isolated, "cat inner/.env"); out != "" {
 		t.Errorf("the command read %q", out)
+	}
+}
+
+func TestDotenvFilesAreHiddenWhereGitFails(t *testing.T) {
+	s := guardedSession(t, `git init -q app; cd app; echo .env >.gitignore; mkdir a; echo made-up | tee .env >a/.env; : >.git/index`)
+	if out := s.must(Isolated, "cat .env a/.env"); out != "" {
+		t.Errorf("the command read %q", out)
+	}
+}
+
+func TestACheckoutThatMustFetchIsForeseen(t *testing.T) {
+	s := guardedSession(t, `git init -qb main up; cd up; git config uploadpack.allowFilter true; mkdir .vscode; echo 1 >.vscode/a; git add .; git commit -qm 1
+		git checkout -qb two; echo 2 >.vscode/a; git commit -qam 2; git checkout -q main; git clone -q --filter=tree:0 file://$PWD ../app`)
+	if files := s.GitWouldChange(t.Context(), s.root, []string{"checkout", "origin/two"}, Isolated); files == nil {
+		t.Error("git would change nothing")
 	}
 }
 

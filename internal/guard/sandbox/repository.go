@@ -64,18 +64,35 @@ func (r repository) controls(root string) (paths []string) {
 	for _, folder := range gitFolders(r.common) {
 		paths = append(paths, under(folder, "hooks config config.worktree commondir")...)
 	}
-	config, _ := textfile.Read(filepath.Join(r.common, "config"))
-	for line := range strings.Lines(string(config)) {
-		key, value, _ := strings.Cut(line, "=")
-		value = strings.Trim(value, " \t\r\n\"")
-		switch strings.ToLower(strings.TrimSpace(key)) {
-		case "hookspath":
-			paths = append(paths, from(r.top, value))
-		case "path": // of an included file
-			paths = append(paths, from(r.common, value))
-		}
+	for _, path := range settingsNamed(r.common, "hookspath") {
+		paths = append(paths, from(r.top, path))
+	}
+	for _, included := range settingsNamed(r.common, "path") {
+		paths = append(paths, from(r.common, included))
 	}
 	return paths
+}
+
+// settingsNamed returns the values of a key in any section of a git folder's config.
+func settingsNamed(folder, name string) (values []string) {
+	config, _ := textfile.Read(filepath.Join(folder, "config"))
+	for line := range strings.Lines(string(config)) {
+		if key, value, _ := strings.Cut(line, "="); strings.EqualFold(strings.TrimSpace(key), name) {
+			values = append(values, strings.Trim(value, " \t\r\n\""))
+		}
+	}
+	return values
+}
+
+// worktreesEndingIn returns the linked worktrees that git may know by that name.
+func (r repository) worktreesEndingIn(name string) (tops []string) {
+	for _, folder := range gitFolders(filepath.Join(r.common, "worktrees")) {
+		pointer, _ := textfile.Read(filepath.Join(folder, "gitdir"))
+		if top := filepath.Dir(from(folder, strings.TrimSpace(string(pointer)))); strings.HasSuffix(top, "/"+name) {
+			tops = append(tops, top)
+		}
+	}
+	return tops
 }
 
 // gitFolders returns folder, if git keeps a HEAD there, and those of its worktrees and submodules.

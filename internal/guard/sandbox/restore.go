@@ -28,6 +28,7 @@ type watchedRepository struct {
 	// objects is held open, so that a new folder cannot get its inode and pass for it.
 	objects    *os.File
 	submodules []*watchedRepository // whose git folders are in this one's, and so in its backup
+	checkout   repository           // a submodule's, as it was when the watch began
 	incomplete error                // why the backup lacks something
 	// mark is a locked file that names the repository. One without a lock was left by a process that died.
 	mark *flock.Flock
@@ -106,6 +107,10 @@ func (w *watchedRepository) check(ctx context.Context) string {
 		return "" // the cache has been cleared
 	}
 	defer w.lock()()
+	// After a kill, the new one may be the user's own work since.
+	if w.objects == nil && w.replacedByWorkingOne(ctx) {
+		return w.keepBeside(filepath.Join(w.common, "old"))
+	}
 	notes := []string{w.mend(ctx, w.backup)}
 	for _, submodule := range w.submodules {
 		notes = append(notes, w.mendSubmodule(ctx, submodule))
@@ -114,7 +119,7 @@ func (w *watchedRepository) check(ctx context.Context) string {
 		return ""
 	}
 	for _, submodule := range w.submodules {
-		if err := submodule.reconnect(context.WithoutCancel(ctx), w.top); err != nil {
+		if err := submodule.reconnect(context.WithoutCancel(ctx)); err != nil {
 			notes = append(notes, fmt.Sprintf("The checkout of %s no longer leads to it: %v.", submodule.common, err))
 		}
 	}
@@ -165,6 +170,18 @@ func (w *watchedRepository) putBack(ctx context.Context, whole backup, replaced 
 	return err
 }
 
+// keepBeside sets the backup aside under a name, and leaves the repository that has taken its place.
+func (w *watchedRepository) keepBeside(name string) string {
+	defer w.holdObjects()
+	old := backup{original: asideName(name), kept: w.backup.kept}
+	note := "A command replaced the repository " + w.common
+	if err := errors.Join(old.putBack(".", false), w.incomplete); err != nil {
+		return fmt.Sprintf("%s, and not all of the old one could be kept: %.300v. What is left is in %s. Tell the user.", note, err, old.kept)
+	}
+	w.incomplete = w.backup.update(".")
+	return note + ". The old one, with its branches, stashes and worktrees, is in " + old.original + "."
+}
+
 // git works also if the work tree that a submodule's config names is gone.
 func (w *watchedRepository) git(ctx context.Context, args ...string) *exec.Cmd {
 	return w.env.git(ctx, append([]string{"--git-dir", w.own, "--work-tree", w.own}, args...)...)
@@ -177,9 +194,22 @@ func (w *watchedRepository) holdObjects() {
 
 // replaced is false for a new folder that lacks nothing, as when another watch has put it back.
 func (w *watchedRepository) replaced() bool {
-	before, errBefore := w.objects.Stat()
-	now, errNow := os.Stat(filepath.Join(w.common, "objects"))
-	return errBefore == nil && (errNow != nil || !os.SameFile(before, now) && w.backup.lost("objects") != nil)
+	lacks := func() bool {
+		return w.backup.lost("objects") != nil || w.backup.lost("refs") != nil || w.backup.lost("logs") != nil
+	}
+	if before, err := w.objects.Stat(); err == nil {
+		now, err := os.Stat(filepath.Join(w.common, "objects"))
+		return err != nil || !os.SameFile(before, now) && lacks()
+	}
+	// After a kill nothing is held open. Git writes this file once, when it makes a repository.
+	original, kept := w.backup.paths("description")
+	now, errNow := os.Stat(original)
+	before, errBefore := os.Stat(kept)
+	return errNow == nil && errBefore == nil && !now.ModTime().Equal(before.ModTime()) && lacks()
+}
+
+func (w *watchedRepository) replacedByWorkingOne(ctx context.Context) bool {
+	return w.replaced() && realpath.Planned(w.common) == w.common && w.git(context.WithoutCancel(ctx), "rev-parse", "--verify", "HEAD^{tree}").Run() == nil
 }
 
 // damaged tells a loss from what git removes by itself.

@@ -11,6 +11,7 @@
 package sandbox
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -100,7 +101,7 @@ func (s *Sandbox) Start(cmd *exec.Cmd, level Level) error {
 	if level == Confined {
 		l.writable = slices.Concat(l.writable, s.unprotected(unguardedPlaces(s.env)))
 	} else {
-		if err := s.findDeeperDotenvs(); err != nil {
+		if err := s.findDeeperDotenvs(context.Background()); err != nil {
 			return err
 		}
 		s.guard(&l)

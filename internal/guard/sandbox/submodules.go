@@ -2,12 +2,9 @@ package sandbox
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"pollux/internal/sys/realpath"
 )
@@ -24,7 +21,14 @@ func (w *watchedRepository) findSubmodules() {
 			worktrees = append(worktrees, kept)
 		} else if !known && !realpath.Within(kept, worktrees...) {
 			submodule := &watchedRepository{repository: repository{own: folder, common: folder}, backup: backup{original: folder, kept: kept}, env: w.env, incomplete: w.incomplete}
-			submodule.holdObjects()
+			for _, checkout := range settingsNamed(folder, "worktree") {
+				if r := findRepository(realpath.Planned(from(folder, checkout))); r.own == folder && realpath.Within(r.top, w.top) {
+					submodule.checkout = r
+				}
+			}
+			if w.objects != nil { // or the process that watched was killed, and the folder may be a new one
+				submodule.holdObjects()
+			}
 			w.submodules = append(w.submodules, submodule)
 		}
 	}
@@ -35,36 +39,22 @@ func (w *watchedRepository) mendSubmodule(ctx context.Context, submodule *watche
 		return ""
 	}
 	// A new clone stays, since the checkout and the superproject go with it.
-	if submodule.replaced() && realpath.Planned(submodule.common) == submodule.common &&
-		submodule.git(context.WithoutCancel(ctx), "rev-parse", "--verify", "HEAD^{tree}").Run() == nil {
-		return submodule.keepBeside()
+	if submodule.replacedByWorkingOne(ctx) {
+		return submodule.keepBeside(submodule.common)
 	}
 	return submodule.mend(ctx, w.backup)
 }
 
-// keepBeside puts the backup next to the repository that has taken its place.
-func (w *watchedRepository) keepBeside() string {
-	defer w.holdObjects()
-	old := backup{original: asideName(w.common), kept: w.backup.kept}
-	note := "A command replaced the repository " + w.common
-	if err := errors.Join(old.putBack(".", false), w.incomplete); err != nil {
-		return fmt.Sprintf("%s, and not all of the old one could be kept: %.300v. What is left is in %s. Tell the user.", note, err, old.kept)
-	}
-	w.incomplete = w.backup.update(".")
-	return note + ". The old one, with its branches and stashes, is in " + old.original + "."
-}
-
-// reconnect gives a submodule's checkout in top its .git file again, unless git has emptied it.
-func (w *watchedRepository) reconnect(ctx context.Context, top string) error {
-	out, _ := w.git(ctx, "config", "--local", "core.worktree").Output()
-	checkout := realpath.Planned(from(w.common, strings.TrimSuffix(string(out), "\n")))
-	entries, _ := os.ReadDir(checkout)
-	if len(out) == 0 || len(entries) == 0 || !realpath.Within(checkout, top) || exists(filepath.Join(checkout, ".git")) {
+// reconnect gives a submodule's checkout the .git file that it had, unless git has emptied it or no longer takes it for a submodule.
+func (w *watchedRepository) reconnect(ctx context.Context) error {
+	top := w.checkout.top
+	pointer := filepath.Join(top, ".git")
+	if entries, _ := os.ReadDir(top); len(entries) == 0 || exists(pointer) || realpath.Planned(top) != top {
 		return nil
 	}
-	way, err := filepath.Rel(checkout, w.common)
-	if err != nil {
-		return err
+	entry, _ := w.env.git(ctx, "-C", filepath.Dir(top), "--literal-pathspecs", "ls-files", "-z", "--stage", "--", filepath.Base(top)).Output()
+	if name, ok := submoduleIn(string(entry)); !ok || name != filepath.Base(top)+"\x00" {
+		return nil
 	}
-	return os.WriteFile(filepath.Join(checkout, ".git"), []byte("gitdir: "+way+"\n"), 0o666)
+	return os.WriteFile(pointer, []byte(w.checkout.pointer), 0o666)
 }

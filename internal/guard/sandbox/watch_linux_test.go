@@ -193,6 +193,40 @@ func TestRepositoryIsRecoveredAfterAKill(t *testing.T) {
 	s.must(Unconfined, "git fsck; git show v1")
 }
 
+func TestAReplacedHistoryIsKeptAfterAKill(t *testing.T) {
+	for script, old := range map[string]string{
+		"rm -rf .git; git init -q":                                      ".git/modules/libs/one",
+		"rm -rf .git; git init -q; git commit -qm new --allow-empty":    ".git/old.set-aside/modules/libs/one",
+		"rm -rf libs .git/modules; git submodule -q update --init":      ".git/modules/libs/one.set-aside",
+		"git gc -q; git -C libs/one gc -q; echo mine >.git/description": ".git/modules/libs/one",
+	} {
+		s := newSession(t, world(t, submodules), "app")
+		before := s.must(Unconfined, "git -C libs/one log --format=%H mine")
+		watch := s.Watch(Confined)
+		s.must(Unconfined, script)
+		_ = watch.repositories[0].mark.Unlock() // as a kill does
+		if notes := Recover(s.options.Backups, s.root, s.options.Env); (len(notes) == 1) != strings.HasPrefix(script, "rm") {
+			t.Errorf("%s: the notes are %q", script, notes)
+		}
+		if after := s.must(Confined, "git --git-dir "+old+" --work-tree . log --format=%H mine"); after != before {
+			t.Errorf("%s: it was\n%s\nand is\n%s", script, before, after)
+		}
+	}
+}
+
+func TestAFormerSubmoduleGetsNoPointer(t *testing.T) {
+	const vendor = "git rm -q --cached libs/one; rm -r libs/one/.git libs/one/two/.git"
+	for _, scripts := range [][]string{{vendor + "; rm -rf .git/modules"}, {vendor, "rm -rf .git/modules"}} {
+		s := newSession(t, world(t, submodules), "app")
+		for _, script := range scripts {
+			_, _, _ = s.run(Confined, script)
+		}
+		if out := s.must(Unconfined, "find libs -name .git"); out != "" {
+			t.Errorf("after %q there is %s", scripts, out)
+		}
+	}
+}
+
 func TestLongerWatchDoesNotRollBackLaterWork(t *testing.T) {
 	s := newSession(t, world(t, history), "app")
 	server := s.Watch(Confined)

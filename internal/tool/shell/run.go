@@ -148,6 +148,9 @@ func (s *Shell) run(ctx context.Context, env *tool.Env, args runArgs, dir string
 			return result, err
 		}
 	}
+	if err := s.sandbox.Prepare(ctx, level); err != nil {
+		return tool.Result{}, err
+	}
 	if err := s.checkGit(ctx, args.Command, dir, level); err != nil {
 		return tool.Result{}, err
 	}
