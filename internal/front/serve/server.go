@@ -145,9 +145,25 @@ func (s *Server) handle(ctx context.Context, w http.ResponseWriter, r *http.Requ
 		}
 		lines.close()
 	})
-	s.Speak(client, bufio.NewReader(lines), lines)
+	s.Speak(client, bufio.NewReader(lines), whilePresent{client, lines})
 	client.Leave()
 	watching.Wait()
+}
+
+// whilePresent writes until a client leaves. Leaving cancels its prompts and questions, and
+// word of that must not beat the socket's closing: they go on, and a bridge comes back for them.
+type whilePresent struct {
+	client *host.Client
+	out    io.Writer
+}
+
+func (w whilePresent) Write(p []byte) (int, error) {
+	select {
+	case <-w.client.Gone():
+		return 0, net.ErrClosed
+	default:
+		return w.out.Write(p)
+	}
 }
 
 func (s *Server) hasToken(r *http.Request) bool {
